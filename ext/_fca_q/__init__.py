@@ -1,0 +1,1 @@
+"""The compiled kernels of fca-q. Private: use `fca_q`."""

@@ -1,0 +1,88 @@
+"""The named tables that the rest of the package works on."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MISSING = -1
+
+
+def names_in(mask: int, names: Sequence[str]) -> tuple[str, ...]:
+    """The names whose bits are set in `mask`.
+
+    >>> names_in(0b101, ["a", "b", "c"])
+    ('a', 'c')
+    """
+    return tuple(name for bit, name in enumerate(names) if mask >> bit & 1)
+
+
+@dataclass(frozen=True, eq=False)
+class QMatrix:
+    """Which attributes each item needs. `entries` is (items, attributes), 0 or 1."""
+
+    items: tuple[str, ...]
+    attributes: tuple[str, ...]
+    entries: NDArray[np.uint8]
+    source: str = "the Q-matrix"
+
+    @classmethod
+    def from_rows(
+        cls, items: Iterable[str], attributes: Sequence[str], rows: Iterable[int]
+    ) -> Self:
+        """Build one from bit masks."""
+        bits = [[row >> bit & 1 for bit in range(len(attributes))] for row in rows]
+        entries = np.array(bits, np.uint8).reshape(len(bits), len(attributes))
+        return cls(tuple(items), tuple(attributes), entries)
+
+    @cached_property
+    def rows(self) -> tuple[int, ...]:
+        """Each row as a bit mask, in which bit k stands for attribute k."""
+        packed = np.packbits(self.entries, axis=1, bitorder="little")
+        return tuple(int.from_bytes(row.tobytes(), "little") for row in packed)
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row per item and a 0/1 column per attribute."""
+        import pandas as pd
+
+        index = pd.Index(self.items, name="item")
+        return pd.DataFrame(self.entries.astype(int), index=index, columns=list(self.attributes))
+
+
+@dataclass(frozen=True, eq=False)
+class Responses:
+    """People's scores. `scores` is (people, items), with `MISSING` where there is no answer.
+
+    `people` holds the IDs, or is None where the source has none.
+    """
+
+    items: tuple[str, ...]
+    scores: NDArray[np.int8]
+    people: Sequence[str] | None = None
+    source: str = "the responses"
+
+
+@dataclass(frozen=True, eq=False)
+class Bank:
+    """A Q-matrix with its responses.
+
+    The response columns are the items of `q`, in its order, then the raw items in their input
+    order. `notes` tells the user how the input was read, where that is not obvious.
+    """
+
+    q: QMatrix
+    responses: Responses
+    notes: tuple[str, ...] = ()
+
+    @property
+    def raw_items(self) -> tuple[str, ...]:
+        """The answered items that have no row in the Q-matrix."""
+        return self.responses.items[len(self.q.items) :]

@@ -1,0 +1,39 @@
+"""Run kernels that release the GIL on every core."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import TypeVar
+
+Task = TypeVar("Task")
+Outcome = TypeVar("Outcome")
+
+
+@cache
+def cores() -> int:
+    """The number of cores that this process may use."""
+    affinity = getattr(os, "sched_getaffinity", None)
+    return len(affinity(0)) if affinity else os.cpu_count() or 1
+
+
+@cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """One pool per process: a forked child does not inherit its parent's threads."""
+    return ThreadPoolExecutor(max(cores() - 1, 1), thread_name_prefix=f"fca-q-{process}")
+
+
+def in_parallel(work: Callable[[Task], Outcome], tasks: Sequence[Task]) -> list[Outcome]:
+    """Apply `work` to every task, in order. The caller takes part, so calls may nest."""
+    if len(tasks) < 2 or cores() == 1:
+        return [work(task) for task in tasks]
+    futures = [_pool(os.getpid()).submit(work, task) for task in tasks[1:]]
+    try:
+        done = {0: work(tasks[0])}
+        for index in range(len(futures), 0, -1):
+            if futures[index - 1].cancel():
+                done[index] = work(tasks[index])
+        return [done[i] if i in done else futures[i - 1].result() for i in range(len(tasks))]
+    finally:
+        for future in futures:
+            future.cancel()

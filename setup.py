@@ -1,0 +1,39 @@
+"""Build the Cython kernels in ext/ as the private package `_fca_q`."""
+
+import os
+import sys
+from pathlib import Path
+
+from Cython.Build import cythonize
+from setuptools import Extension, find_packages, setup
+
+KERNELS = Path("ext/_fca_q")
+CHECKED = bool(os.environ.get("FCA_Q_CHECKED"))  # keep bounds checks, for testing the kernels
+FLAGS = ["/O2"] if sys.platform == "win32" else ["-O3", "-g0", "-fno-math-errno"]
+
+setup(
+    packages=[*find_packages(include=["fca_q*"]), "_fca_q"],
+    package_dir={"_fca_q": KERNELS.as_posix()},
+    package_data={"fca_q": ["py.typed"], "_fca_q": ["py.typed", "*.pyi"]},
+    include_package_data=False,
+    ext_modules=cythonize(
+        [
+            Extension(
+                f"_fca_q.{source.stem}",
+                [source.as_posix()],
+                extra_compile_args=[] if CHECKED else FLAGS,
+            )
+            for source in sorted(KERNELS.glob("*.pyx"))
+        ],
+        build_dir="build/checked" if CHECKED else "build/cython",
+        include_path=["ext"],
+        compiler_directives={
+            "language_level": 3,
+            "boundscheck": CHECKED,
+            "initializedcheck": CHECKED,
+            "wraparound": False,
+            "cdivision": True,
+        },
+    ),
+    options={"build_ext": {"parallel": os.cpu_count()}},
+)

@@ -1,0 +1,90 @@
+"""A hierarchy together with what each of its edges rests on."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass
+from os import PathLike
+from typing import TYPE_CHECKING, Any, Literal
+
+from fca_q.structure import Hierarchy
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+    from fca_q.render.diagram import Diagram
+
+Basis = Literal["given", "implied by Q", "inferred"]
+
+
+@dataclass(frozen=True)
+class Edge:
+    """One prerequisite: `before` comes before `after`.
+
+    `against` is the share of people who hold `after` without `before`, and `stability` the share
+    of random halves of the people in which the edge holds. Both are None without responses, or
+    where the items cannot show such people. `refuted` marks an edge that the responses contradict.
+    """
+
+    before: str
+    after: str
+    basis: Basis
+    against: float | None = None
+    stability: float | None = None
+    refuted: bool = False
+
+
+@dataclass(frozen=True, repr=False)
+class HierarchyResult:
+    """The attribute hierarchy, with no edge that others imply.
+
+    `dropped` holds edges that the expert's rows imply but the responses break. Each group in
+    `inseparable` always occurs together and counts as one attribute; `unused` attributes are in
+    no expert item.
+    """
+
+    structure: Hierarchy
+    evidence: tuple[Edge, ...]
+    dropped: tuple[Edge, ...] = ()
+    inseparable: tuple[tuple[str, ...], ...] = ()
+    unused: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    @property
+    def attributes(self) -> tuple[str, ...]:
+        return self.structure.attributes
+
+    @property
+    def edges(self) -> list[tuple[str, str]]:
+        """The (before, after) pairs."""
+        return [(edge.before, edge.after) for edge in self.evidence]
+
+    def to_networkx(self) -> nx.DiGraph:
+        """A graph whose edges carry their evidence."""
+        graph = self.structure.to_networkx()
+        graph.add_edges_from((edge.before, edge.after, asdict(edge)) for edge in self.evidence)
+        return graph
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "attributes": list(self.attributes),
+            "hierarchy": [list(edge) for edge in self.edges],
+            "edge_evidence": [asdict(edge) for edge in self.evidence],
+            "dropped_edges": [asdict(edge) for edge in self.dropped],
+            "inseparable": [list(group) for group in self.inseparable],
+            "unused": list(self.unused),
+            "notes": list(self.notes),
+        }
+
+    def draw(self, path: str | PathLike[str] | None = None) -> Diagram:
+        """The diagram, saved as SVG, PNG, PDF or DOT if a path is given."""
+        from fca_q.render.hierarchy_diagram import draw_hierarchy
+
+        return draw_hierarchy(self, path)
+
+    def _repr_svg_(self) -> str:
+        return self.draw()._repr_svg_()
+
+    def __repr__(self) -> str:
+        from fca_q.render.hierarchy_text import describe_hierarchy
+
+        return describe_hierarchy(self)

@@ -1,0 +1,158 @@
+"""The result of `check`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from fca_q.lattices import Lattice
+from fca_q.prerequisites.results import HierarchyResult
+from fca_q.structure import Finding
+from fca_q.tables import QMatrix
+from fca_q.tagging.results import LeftOut, RawItem, SuspectRow
+
+if TYPE_CHECKING:
+    from fca_q.render.diagram import Diagram
+
+Verdict = Literal["sufficient", "insufficient", "undecided"]
+
+FORMAT_VERSION = 1
+
+QUESTIONS = {
+    "complete": "Can the items tell every permitted knowledge state apart?",
+    "identifiable": "Can the model's parameters be recovered from these items?",
+    "maximal": "Would tagging more items leave the lattice as it is?",
+    "explained": "Do the listed attributes explain what the items share?",
+}
+
+
+def plain(value: Any) -> Any:
+    """Dataclasses and tuples as the dicts and lists of JSON."""
+    if hasattr(value, "__dataclass_fields__"):
+        value = vars(value)
+    if isinstance(value, Mapping):
+        return {key: plain(entry) for key, entry in value.items()}
+    return [plain(entry) for entry in value] if isinstance(value, list | tuple) else value
+
+
+@dataclass(frozen=True)
+class Step:
+    """One raw item added to the lattice: its size afterwards, and how far it moved."""
+
+    item: str
+    attributes: tuple[str, ...]
+    concepts: int
+    distance: float
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """The four findings about one Q-matrix, keyed as `QUESTIONS` is."""
+
+    q: QMatrix
+    findings: Mapping[str, Finding]
+
+    @property
+    def answers(self) -> dict[str, str]:
+        return {question: finding.answer for question, finding in self.findings.items()}
+
+    @property
+    def verdict(self) -> Verdict:
+        answers = self.answers.values()
+        if "no" in answers:
+            return "insufficient"
+        return "undecided" if "undecided" in answers else "sufficient"
+
+    @property
+    def scope(self) -> str:
+        """What the verdict was tried against."""
+        if self.answers["explained"] == "not_asked":
+            return "structure only"
+        if self.answers["maximal"] == "not_asked":
+            return "not tried on raw items"
+        return "tried on raw items"
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "verdict": self.verdict,
+            "scope": self.scope,
+            "answers": self.answers,
+            "findings": {key: finding.to_dict() for key, finding in self.findings.items()},
+        }
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class CheckResult(Judgement):
+    """The verdict on the expert's Q-matrix `q`, and everything that it rests on.
+
+    `extended` judges the Q-matrix with the accepted raw items added. `start` is the expert's
+    lattice (its rows closed under the hierarchy) and `lattice` the one after `steps`. `alerts`
+    must be read before the verdict; `notes` are advice. `risk_bound` is the upper bound on the
+    chance that one more item would move the lattice.
+    """
+
+    extended: Judgement
+    hierarchy: HierarchyResult
+    start: Lattice
+    lattice: Lattice
+    people: int = 0
+    converged: bool = False
+    risk_bound: float | None = None
+    raw_items: tuple[RawItem, ...] = ()
+    steps: tuple[Step, ...] = ()
+    suspect_rows: tuple[SuspectRow, ...] = ()
+    left_out: tuple[LeftOut, ...] = ()
+    unexplained: tuple[tuple[str, ...], ...] = ()
+    alerts: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    settings: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def maximal(self) -> bool | None:
+        return {"yes": True, "no": False}.get(self.answers["maximal"])
+
+    def to_dict(self) -> dict[str, Any]:
+        """Everything but the lattices, as `fca-q check --json` prints it."""
+        hierarchy = self.hierarchy.to_dict()
+        return {
+            "format": "fca-q check",
+            "version": FORMAT_VERSION,
+            **super().to_dict(),
+            "extended": self.extended.to_dict(),
+            "maximal": self.maximal,
+            **hierarchy,
+            "notes": [*self.notes, *hierarchy["notes"]],
+            **{name: plain(getattr(self, name)) for name in _PLAIN_FIELDS},
+        }
+
+    def draw(self, path: str | PathLike[str] | None = None, **options: Any) -> Diagram:
+        """The Hasse diagram, with the concepts that raw items added marked."""
+        return self.lattice.draw(path, since=self.start, **options)
+
+    def save(self, folder: str | PathLike[str]) -> list[Path]:
+        """Write the extended Q-matrix, this result and the diagrams into a folder."""
+        from fca_q.render.check_folder import save_check
+
+        return save_check(self, folder)
+
+    def __repr__(self) -> str:
+        from fca_q.render.check_text import describe_check
+
+        return describe_check(self)
+
+
+_PLAIN_FIELDS = (
+    "people",
+    "converged",
+    "risk_bound",
+    "raw_items",
+    "steps",
+    "suspect_rows",
+    "left_out",
+    "unexplained",
+    "alerts",
+    "settings",
+)

@@ -1,5 +1,38 @@
 """Named Q-matrices, responses and contexts; reading and writing them."""
 
-from fca_q.tables.named import MISSING, Bank, QMatrix, Responses, names_in
+from fca_q.tables.files import read_text
+from fca_q.tables.named import MISSING, Bank, Context, QMatrix, Responses, names_in
+from fca_q.tables.options import FilePath, Reading, Source
+from fca_q.tables.readers import read_bank, read_cells, read_context, read_q, read_responses
+from fca_q.tables.writing import (
+    json_text,
+    read_json,
+    refuse_overwrite,
+    write_bytes,
+    write_csv,
+    write_json,
+)
 
-__all__ = ["MISSING", "Bank", "QMatrix", "Responses", "names_in"]
+__all__ = [
+    "MISSING",
+    "Bank",
+    "Context",
+    "FilePath",
+    "QMatrix",
+    "Reading",
+    "Responses",
+    "Source",
+    "json_text",
+    "names_in",
+    "read_bank",
+    "read_cells",
+    "read_context",
+    "read_json",
+    "read_q",
+    "read_responses",
+    "read_text",
+    "refuse_overwrite",
+    "write_bytes",
+    "write_csv",
+    "write_json",
+]

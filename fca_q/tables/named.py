@@ -58,6 +58,16 @@ class QMatrix:
 
 
 @dataclass(frozen=True, eq=False)
+class Context:
+    """A formal context. `entries` is (objects, attributes), 0 or 1. Names may repeat."""
+
+    objects: tuple[str, ...]
+    attributes: tuple[str, ...]
+    entries: NDArray[np.uint8]
+    source: str = "the context"
+
+
+@dataclass(frozen=True, eq=False)
 class Responses:
     """People's scores. `scores` is (people, items), with `MISSING` where there is no answer.
 

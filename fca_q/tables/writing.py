@@ -1,0 +1,127 @@
+"""Saving results: atomically, safely for spreadsheets, and never over an input."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from fca_q.errors import InputError
+from fca_q.tables.files import read_text
+from fca_q.tables.options import FilePath
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FORMAT_VERSION = 1
+_FORMULA = re.compile(r"'*\s*[=+\-@\t\r\uff1d\uff0b\uff0d\uff20]")
+
+
+def guarded(text: str) -> str:
+    """Text that no spreadsheet runs as a formula. `unguarded` undoes it.
+
+    >>> guarded("=1+1"), guarded("add")
+    ("'=1+1", 'add')
+    """
+    return "'" + text if _FORMULA.match(text) else text
+
+
+def unguarded(text: str) -> str:
+    """The text that `guarded` was given."""
+    return text[1:] if text[:1] == "'" and _FORMULA.match(text) else text
+
+
+def write_bytes(path: FilePath, data: bytes) -> Path:
+    """Write a whole file or none of it, making its folder if need be."""
+    target = Path(os.path.realpath(os.path.expanduser(path)))
+    draft = target.parent / f".{os.urandom(8).hex()}.part"
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            draft.write_bytes(data)
+            if target.exists():
+                draft.chmod(target.stat().st_mode)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(
+            f"Cannot write {path}: {error.strerror}. Choose another place, or close the file "
+            "if another program has it open."
+        ) from error
+    return Path(path)
+
+
+def write_csv(path: FilePath, frame: pd.DataFrame) -> Path:
+    """Write a CSV file that Excel opens rightly. An unnamed 0, 1, 2... index is left out."""
+    import pandas as pd
+
+    def safe(value: Any) -> Any:
+        return guarded(value) if isinstance(value, str) else value
+
+    if any(frame.index.names) or not frame.index.equals(pd.RangeIndex(len(frame))):
+        names = [name or "" for name in frame.index.names]
+        frame = frame.rename_axis(index=names).reset_index(allow_duplicates=True)
+    frame = frame.rename(columns=safe)
+    for place, dtype in enumerate(frame.dtypes):
+        if dtype.kind == "O":
+            frame.isetitem(place, frame.iloc[:, place].astype(object).map(safe).to_numpy())
+    return write_bytes(path, frame.to_csv(index=False, lineterminator="\r\n").encode("utf-8-sig"))
+
+
+def _plain(value: Any) -> Any:
+    """The same data in JSON's own types, with null for NaN and infinity."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {_plain(key): _plain(entry) for key, entry in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(entry) for entry in value]
+    return None if isinstance(value, float) and not np.isfinite(value) else value
+
+
+def json_text(data: Mapping[str, Any]) -> str:
+    """Strict JSON for a result, NumPy values included."""
+    return json.dumps(_plain(data), indent=2, ensure_ascii=False)
+
+
+def write_json(path: FilePath, data: Mapping[str, Any], kind: str | None = None) -> Path:
+    """Write JSON with a "version", and with `kind` as its "format" unless `data` has one."""
+    stamp = {"format": kind} if kind else {}
+    text = json_text({**stamp, "version": FORMAT_VERSION, **data})
+    return write_bytes(path, f"{text}\n".encode())
+
+
+def read_json(path: FilePath, kind: str, version: int = FORMAT_VERSION) -> dict[str, Any]:
+    """Read a JSON file whose "format" is `kind` and whose "version" is at most `version`."""
+    try:
+        data = json.loads(read_text(path))
+    except (json.JSONDecodeError, RecursionError) as error:
+        raise InputError(f"{path} is not valid JSON ({error}). Save it again.") from None
+    found = data.get("format") if isinstance(data, dict) else None
+    if found != kind:
+        raise InputError(f"{path} is not a saved {kind!r} file: its format is {found!r}.")
+    if data.get("version") not in range(1, version + 1):
+        raise InputError(
+            f"{path} has format version {data.get('version')!r}, and this fca-q reads up to "
+            f"{version}. Upgrade fca-q, or save the file again."
+        )
+    return data
+
+
+def refuse_overwrite(outputs: Iterable[FilePath | None], inputs: Iterable[object]) -> None:
+    """Raise if an output is one of the inputs, under any name. Other than paths are skipped."""
+
+    def files(sources: Iterable[object]) -> list[str]:
+        paths = [os.path.expanduser(s) for s in sources if isinstance(s, str | os.PathLike)]
+        return [path for path in paths if os.path.exists(path)]
+
+    given = files(inputs)
+    for output in files(outputs):
+        if any(os.path.samefile(output, path) for path in given):
+            raise InputError(f"{output} is an input, and would be overwritten. Write elsewhere.")

@@ -1,0 +1,1 @@
+"""Text and diagrams. Results reach this part only inside their display methods."""

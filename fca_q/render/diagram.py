@@ -1,0 +1,119 @@
+"""An editable graph that is drawn by the Graphviz inside the pygraphviz wheel."""
+
+import os
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import graphviz
+
+from fca_q.errors import InputError
+from fca_q.render.fonts import undrawable
+from fca_q.render.labels import FONT, LINE, PAPER
+from fca_q.render.words import listed
+from fca_q.tables import FilePath, write_bytes
+
+FORMATS = {".svg": "svg", ".png": "png", ".pdf": "pdf", ".dot": "dot", ".gv": "dot"}
+PNG_DPI = 144
+
+_one_at_a_time = threading.Lock()  # Graphviz keeps global state
+
+
+def format_of(path: FilePath) -> str:
+    """The format that a file's extension asks for."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in FORMATS:
+        raise InputError(f"Cannot draw into {path}: end the name in .svg, .png, .pdf or .dot.")
+    return FORMATS[suffix]
+
+
+@contextmanager
+def _without_font_warnings() -> Iterator[None]:
+    """Drop what the bundled Fontconfig prints about settings that are newer than itself."""
+    with tempfile.TemporaryFile() as held, open(os.dup(2), "wb") as stderr:
+        os.dup2(held.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(stderr.fileno(), 2)
+            held.seek(0)
+            stderr.writelines(line for line in held if not line.startswith(b"Fontconfig warning"))
+
+
+class Diagram(graphviz.Digraph):
+    """A `graphviz.Digraph` that needs no `dot` program. Edit it, then `write` it."""
+
+    @classmethod
+    def styled(cls, name: str, legend: str) -> "Diagram":
+        """An empty diagram in the house style, with a legend at its foot."""
+        return cls(
+            name,
+            graph_attr={
+                "fontname": FONT,
+                "label": legend,
+                "labeljust": "l",
+                "nodesep": "0.22",
+                "pad": "0.2",
+                "ranksep": "0.5",
+                "tooltip": " ",
+            },
+            node_attr={
+                "color": LINE,
+                "fillcolor": PAPER,
+                "fontname": FONT,
+                "height": "0.25",
+                "margin": "0.07,0.04",
+                "shape": "box",
+                "style": "rounded,filled",
+                "width": "0.3",
+            },
+            edge_attr={"color": LINE, "fontname": FONT, "tooltip": " "},
+        )
+
+    def write(self, path: FilePath) -> Path:
+        """Save as SVG, PNG, PDF or DOT, by the extension."""
+        kind = format_of(path)
+        return write_bytes(path, self.source.encode() if kind == "dot" else self.pipe(kind))
+
+    def pipe(
+        self, format: str | None = None, *, engine: str | None = None, encoding: str | None = None
+    ) -> Any:
+        """The picture as bytes, or as text if an encoding is given."""
+        import pygraphviz
+
+        kind = format or self.format
+        if kind in ("png", "pdf") and (absent := undrawable(self.source)):
+            raise InputError(
+                f"No installed font has {listed(absent, 5)}, so the {kind.upper()} would show "
+                "empty boxes. Install a font that does (Noto Sans CJK for Chinese), or draw an "
+                "SVG, which uses the fonts of whoever views it."
+            )
+        with _one_at_a_time, _without_font_warnings():
+            graph = pygraphviz.AGraph(string=self.source)
+            if kind == "png" and not graph.graph_attr.get("dpi"):
+                graph.graph_attr["dpi"] = PNG_DPI
+            picture = graph.draw(format=kind, prog=engine or self.engine)
+        return picture.decode(encoding) if encoding else picture
+
+    def render(
+        self,
+        filename: FilePath | None = None,
+        directory: FilePath | None = None,
+        view: bool = False,
+        *,
+        format: str | None = None,
+        outfile: FilePath | None = None,
+        **_: Any,
+    ) -> str:
+        """Save the picture under the name that `graphviz` would give it, with no source file."""
+        name = outfile or f"{filename or self.filename}.{format or self.format}"
+        path = str(self.write(Path(directory or self.directory, name)))
+        if view:
+            graphviz.view(path)
+        return path
+
+    def _repr_svg_(self) -> str:
+        return self.pipe("svg", encoding="utf-8")

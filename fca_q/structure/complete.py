@@ -1,0 +1,122 @@
+"""Can the items tell every permitted knowledge state apart?"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from fca_q.structure.conditions import Design, hierarchy_for
+from fca_q.structure.findings import Finding
+from fca_q.structure.hierarchies import Hierarchy, inseparable, unused
+from fca_q.structure.phrases import braced, counted, items_needing, listed
+from fca_q.tables.named import QMatrix
+
+
+def completeness(q: QMatrix, given: Hierarchy | None = None) -> Finding:
+    """Whether all permitted states have different ideal responses under DINA (Ding's sufficiency).
+
+    That holds exactly when each attribute has an item that needs it and nothing but its
+    prerequisites. With no `given` hierarchy, the one that `q` implies is used.
+
+    >>> completeness(QMatrix.from_rows("123", "abc", [0b011, 0b101, 0b110])).witness["confused"]
+    [[], ['a']]
+    """
+    hierarchy = hierarchy_for(q, given)
+    design = Design(hierarchy, q.rows)
+    missing = sorted(design.gaps().missing, key=lambda k: hierarchy.reach[k].bit_count())
+    extras = design.implied_extras()
+    witness: dict[str, Any] = {
+        **basis(hierarchy, given),
+        "ding": not missing,
+        "tatsuoka": not extras and all(design.needing),
+        "missing": sorted(q.attributes[k] for k in missing),
+        "unused": list(unused(q)),
+        "inseparable": [list(group) for group in inseparable(q)],
+    }
+    if given is None:
+        alone = set(q.rows)
+        lacking = sorted(name for k, name in enumerate(q.attributes) if 1 << k not in alone)
+        witness["if_independent"] = {"answer": "no" if lacking else "yes", "missing": lacking}
+    notes = (*_assumptions(q, design, witness), *_oddities(q, witness), _tatsuoka(design, witness))
+
+    if not missing:
+        why = (
+            "The items tell every permitted knowledge state apart: each attribute has an item "
+            f"that needs it {'and at most its prerequisites' if hierarchy.edges else 'alone'}."
+        )
+        return Finding("yes", why, notes=notes, witness=witness)
+
+    first = missing[0]
+    lower = hierarchy.named(hierarchy.prerequisites[first])
+    write = [hierarchy.named(hierarchy.reach[k]) for k in missing]
+    witness |= {"confused": [lower, hierarchy.named(hierarchy.reach[first])], "write": write}
+    name = q.attributes[first]
+    people = (
+        f"only {braced(lower)} and one who has also mastered {name}"
+        if lower
+        else f"nothing and one who has mastered only {name}"
+    )
+    alone_or_not = "with nothing but its prerequisites" if lower else "alone"
+    why = (
+        f"No item needs {name} {alone_or_not}, so a person who has mastered {people} are "
+        "expected to answer alike."
+    )
+    if others := [q.attributes[k] for k in missing[1:]]:
+        why += f" The same goes for {listed(others)}."
+    return Finding("no", why, f"Write {items_needing(write)}.", notes, witness)
+
+
+def basis(hierarchy: Hierarchy, given: Hierarchy | None) -> dict[str, Any]:
+    """The part of a witness that says which hierarchy the answer rests on."""
+    return {
+        "hierarchy": [list(edge) for edge in hierarchy.edges],
+        "hierarchy_source": "implied" if given is None else "given",
+    }
+
+
+def _assumptions(q: QMatrix, design: Design, witness: dict[str, Any]) -> list[str]:
+    if witness["hierarchy_source"] == "given":
+        rows = zip(q.items, q.rows, design.closed, strict=True)
+        open_rows = sorted(item for item, row, closed in rows if row != closed)
+        if not open_rows:
+            return []
+        return [
+            f"Prerequisites from the given hierarchy were added to "
+            f"{counted(len(open_rows), 'row')}: {listed(open_rows)}."
+        ]
+    if not witness["hierarchy"]:
+        return ["No hierarchy was given and Q implies none, so attributes count as independent."]
+    edges = listed([" -> ".join(edge) for edge in witness["hierarchy"]], 3)
+    return [
+        f"No hierarchy was given, so this assumes the one that Q implies: {edges}.",
+        "If the attributes are in fact independent, Q is not complete: an item that needs the "
+        f"attribute alone is lacking for {listed(witness['if_independent']['missing'])}.",
+    ]
+
+
+def _oddities(q: QMatrix, witness: dict[str, Any]) -> list[str]:
+    notes = []
+    if witness["unused"]:
+        notes.append(f"No item is tagged with {listed(witness['unused'])}.")
+    if witness["inseparable"]:
+        groups = listed([braced(group) for group in witness["inseparable"]], 2)
+        notes.append(f"Always tagged together: {groups}. Separate them, or merge them into one.")
+    if empty := sorted(item for item, row in zip(q.items, q.rows, strict=True) if not row):
+        notes.append(f"Left out for needing no attribute: {listed(empty)}.")
+    return notes
+
+
+def _tatsuoka(design: Design, witness: dict[str, Any]) -> str:
+    if witness["ding"]:
+        return "Q is sufficient in Ding's sense (complete) and in Tatsuoka's."
+    if witness["tatsuoka"]:
+        return (
+            "Q is sufficient in Tatsuoka's weaker sense (its columns give back the hierarchy), "
+            "but not in Ding's (complete)."
+        )
+    names = design.hierarchy.attributes
+    if idle := [names[k] for k in design.order if not design.needing[k]]:
+        cause = f"no item needs {idle[0]}"
+    else:
+        before, after = (names[k] for k in design.implied_extras()[0])
+        cause = f"every item that needs {after} needs {before}, which is not its prerequisite"
+    return f"Q is sufficient neither in Ding's sense (complete) nor in Tatsuoka's: {cause}."

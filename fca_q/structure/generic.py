@@ -1,0 +1,66 @@
+"""Generic identifiability of G-DINA with independent attributes (Gu & Xu 2021)."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from fca_q.structure.findings import Answer
+from fca_q.structure.masks import augment, bits, matching, transpose, union
+from fca_q.structure.phrases import listed
+from fca_q.tables.named import QMatrix
+
+SEARCH_LIMIT = 2000
+
+
+def generic_identifiability(q: QMatrix) -> tuple[Answer, str]:
+    """The answer for G-DINA at almost all parameter values, and a sentence that gives it."""
+    names = sorted(q.attributes)
+    rank = {name: 1 << k for k, name in enumerate(names)}
+    renumbered = [rank[name] for name in q.attributes]
+    rows = sorted((union(renumbered, row) for row in q.rows), key=lambda r: (r.bit_count(), r))
+    columns = transpose(rows, len(names))
+
+    opening = "Under G-DINA with independent attributes, the parameters"
+    if rare := [name for name, items in zip(names, columns, strict=True) if items.bit_count() < 3]:
+        return "no", f"{opening} cannot be recovered: fewer than 3 items need {listed(rare)}."
+    holder = matching(columns * 2)
+    if holder is not None and _leaves_a_cover(rows, columns, holder):
+        return "yes", f"{opening} can be recovered at almost all values (generic identifiability)."
+    if holder is None and matching(columns) is None:
+        return "no", f"{opening} cannot be recovered: some attributes outnumber their items."
+    return "undecided", (
+        f"{opening} are not known to be recoverable: that takes two separate items for each "
+        "attribute, and every attribute again among the rest."
+    )
+
+
+def _leaves_a_cover(rows: Sequence[int], columns: list[int], first: dict[int, int]) -> bool:
+    """Whether some choice of two items an attribute leaves items that need every attribute.
+
+    A depth-first search sets items aside for the cover and mends the matching after each.
+    """
+    options = columns * 2
+
+    def branches(
+        uncovered: int, allowed: int, holder: dict[int, int]
+    ) -> Iterator[tuple[int, int, dict[int, int]]]:
+        rarest = min(bits(uncovered), key=lambda k: columns[k].bit_count())
+        distinct = {rows[item]: item for item in bits(columns[rarest] & allowed)}
+        for row in sorted(distinct, key=lambda row: -(row & uncovered).bit_count()):
+            mended, rest = dict(holder), allowed & ~(1 << distinct[row])
+            displaced = mended.pop(distinct[row], None)
+            if displaced is None or augment(displaced, options, mended, rest):
+                yield uncovered & ~row, rest, mended
+
+    stack = [branches((1 << len(columns)) - 1, -1, first)]
+    for _ in range(SEARCH_LIMIT + len(columns)):
+        step = next(stack[-1], None)
+        if step is None:
+            stack.pop()
+            if not stack:
+                break
+        elif not step[0]:
+            return True
+        else:
+            stack.append(branches(*step))
+    return False

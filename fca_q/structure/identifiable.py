@@ -1,0 +1,124 @@
+"""Can DINA's parameters be recovered from these items?"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from fca_q.structure.complete import basis
+from fca_q.structure.conditions import Design, Gaps, hierarchy_for
+from fca_q.structure.findings import Answer, Finding
+from fca_q.structure.generic import generic_identifiability
+from fca_q.structure.hierarchies import Hierarchy
+from fca_q.structure.new_rows import simplest_rows
+from fca_q.structure.phrases import counted, items_needing, listed
+from fca_q.structure.repairs import repair
+from fca_q.tables.named import QMatrix
+
+
+def identifiability(q: QMatrix, given: Hierarchy | None = None) -> Finding:
+    """Whether slips, guesses and the shares of the permitted states can always be recovered.
+
+    This is strict identifiability under DINA, with every permitted state present and masters
+    doing better than others. With no `given` hierarchy, the one that `q` implies is used.
+
+    >>> identifiability(QMatrix.from_rows("1234567", "abc", [1, 2, 4, 3, 5, 6, 7])).answer
+    'yes'
+    """
+    hierarchy = hierarchy_for(q, given)
+    design = Design(hierarchy, q.rows)
+    gaps = design.gaps()
+    answer, why = _judge(design, gaps)
+    generic, generic_note = generic_identifiability(q)
+    witness = {**basis(hierarchy, given), **_failures(design, gaps), "gdina": generic}
+
+    notes = []
+    if given is None:
+        free = Design(Hierarchy.independent(q.attributes), q.rows) if hierarchy.edges else design
+        free_gaps = free.gaps()
+        witness["if_independent"] = {
+            "answer": _judge(free, free_gaps)[0],
+            **_failures(free, free_gaps),
+        }
+        if hierarchy.edges:
+            notes.append(
+                "This assumes the hierarchy that Q implies. If the attributes are in fact "
+                "independent, the parameters cannot be recovered, as Q is then not complete."
+            )
+    notes.append(generic_note)
+
+    remedy = ""
+    if answer != "yes":
+        plan = repair(q, given)
+        witness["repair"] = plan.to_dict()
+        remedy = f"Write {items_needing(plan.write)}."
+        if gaps.missing:
+            remedy += " That makes Q complete as well."
+        if max(map(len, plan.write)) > max(map(int.bit_count, [*design.closed, *hierarchy.reach])):
+            simple = [hierarchy.named(row) for row in simplest_rows(design, gaps)]
+            witness["simpler"] = simple
+            remedy += f" Or, to keep the items simple, write {items_needing(simple)}."
+    return Finding(answer, why, remedy, tuple(notes), witness)
+
+
+def _named(design: Design, attributes: Iterable[int]) -> list[str]:
+    return [design.hierarchy.attributes[k] for k in attributes]
+
+
+def _too_few(design: Design) -> list[int]:
+    return [k for k in design.order if design.direct[k].bit_count() < design.wanted[k]]
+
+
+def _failures(design: Design, gaps: Gaps) -> dict[str, Any]:
+    return {
+        "missing": _named(design, gaps.missing),
+        "too_few": [
+            {
+                "attribute": design.hierarchy.attributes[k],
+                "items": design.direct[k].bit_count(),
+                "needed": design.wanted[k],
+            }
+            for k in _too_few(design)
+        ],
+        "twins": [_named(design, group) for group in gaps.twins],
+    }
+
+
+def _judge(design: Design, gaps: Gaps) -> tuple[Answer, str]:
+    if gaps.missing:
+        return "no", (
+            "Q is not complete, so the shares of the knowledge states that differ only in "
+            f"{_either(_named(design, gaps.missing))} cannot all be recovered."
+        )
+    if gaps.short:
+        first, *others = gaps.short
+        how = (
+            " other than as a prerequisite" if design.direct[first] != design.needing[first] else ""
+        )
+        why = (
+            f"{design.hierarchy.attributes[first]} is measured{how} by only "
+            f"{counted(design.direct[first].bit_count(), 'item')}, and it takes "
+            f"{design.wanted[first]} to be sure of telling slips and guesses from mastery."
+        )
+        if others:
+            why += f" There are also too few for {listed(_named(design, others))}."
+        return "no", f"The attribute {why}"
+    if confounded := design.confounded():
+        return "no", (
+            f"Beyond one item each, {listed(_named(design, confounded[0]))} are only ever needed "
+            "together, so guessing on those single items cannot be told from mastery."
+        )
+    if gaps.twins:
+        return "undecided", (
+            f"Beyond one basic item for each attribute, {listed(_named(design, gaps.twins[0]))} "
+            "are only ever needed together. Under this hierarchy the known conditions neither "
+            "prove nor rule out that the parameters can be recovered."
+        )
+    return "yes", (
+        "Slips, guesses and the shares of the knowledge states can be recovered under DINA: Q is "
+        "complete, and each attribute has enough items that set it apart from the others."
+    )
+
+
+def _either(names: Sequence[str]) -> str:
+    return names[0] if len(names) == 1 else f"one of {listed(names)}"

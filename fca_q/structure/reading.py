@@ -1,0 +1,208 @@
+"""Hierarchies as users write them: arrows, edge lists, adjacency matrices and graphs."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from fca_q.errors import InputError
+from fca_q.structure.hierarchies import Hierarchy, require_known
+from fca_q.tables import Reading, read_cells, read_text
+
+Edges = list[tuple[str, str]]
+Cells = list[list[str]]
+Known = dict[str, None]
+
+ARROW = re.compile(r"-+>|=+>|→|⟶|⇒")
+WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
+BEFORE = {"before", "from", "source", "parent", "prerequisite", "prereq", "requires"}
+AFTER = {"after", "to", "target", "child", "dependent", "attribute", "skill"}
+MARKS = {"": False, "0": False, "0.0": False, "0,0": False, "false": False}
+MARKS |= {"x": True, "1": True, "1.0": True, "1,0": True, "true": True}
+FORMS = (
+    "Write chains such as 'a -> b -> c', a table with the columns 'before' and 'after', a square "
+    "0/1 matrix, or the word 'independent'."
+)
+
+
+def read_hierarchy(
+    source: Any, attributes: Iterable[str], reading: Reading | None = None
+) -> Hierarchy:
+    """A hierarchy over `attributes`; those that `source` does not mention get no edges.
+
+    `source` is a Hierarchy, arrow text, the word "independent", (before, after) pairs, an edge
+    table, an adjacency matrix whose rows come before its columns, a directed networkx graph, or
+    the path of a file with arrows, a table or a matrix.
+
+    >>> read_hierarchy("a -> b -> c; a -> d", "abcd").edges
+    [('a', 'b'), ('a', 'd'), ('b', 'c')]
+    """
+    names = tuple(attributes)
+    known = dict.fromkeys(names)
+    if isinstance(source, Hierarchy):
+        return source.over(names)
+    if isinstance(source, str) and not os.path.isfile(source):
+        if source.strip().casefold() == "independent":
+            return Hierarchy.independent(names)
+        if ARROW.search(source):
+            return Hierarchy.from_edges(names, _chains(source.splitlines(), known))
+        if not os.path.exists(source):
+            raise InputError(f"The hierarchy {source!r} is no file and has no arrow. {FORMS}")
+    if isinstance(source, str | os.PathLike):
+        return _from_file(Path(source), known, reading)
+    if hasattr(source, "is_directed"):
+        if not source.is_directed():
+            raise InputError("The hierarchy's graph has no directions. Pass a networkx DiGraph.")
+        require_known(map(str, source.nodes), known)
+        return Hierarchy.from_edges(names, [(str(a), str(b)) for a, b in source.edges()])
+    return Hierarchy.from_edges(names, _table(_cells(source), known))
+
+
+def _from_file(path: Path, known: Known, reading: Reading | None) -> Hierarchy:
+    text = "" if path.suffix.lower() in WORKBOOKS else read_text(path, reading)
+    if text.strip().casefold() == "independent":
+        return Hierarchy.independent(known)
+    cells = [] if ARROW.search(text) else read_cells(path, reading)
+    lines = [cell for row in cells for cell in row] or text.splitlines()
+    try:
+        if any(map(ARROW.search, lines)):
+            return Hierarchy.from_edges(known, _chains(lines, known))
+        if not cells:
+            raise InputError(f"The hierarchy is empty. {FORMS}")
+        return Hierarchy.from_edges(known, _table(cells, known))
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _chains(lines: Iterable[str], known: Known) -> Edges:
+    """The edges in arrow text. A comma or semicolon inside an attribute's name is kept."""
+    whole = sorted((name for name in known if re.search("[,;]", name)), key=len, reverse=True)
+    chain = re.compile("(?:" + "|".join([*map(re.escape, whole), "[^,;]"]) + ")+")
+    edges: Edges = []
+    for line in map(str.strip, lines):
+        if line.startswith("#") and not line.startswith(tuple(known)):
+            continue
+        chains = [
+            [_unquoted(name, known) for name in ARROW.split(text)]
+            for text in chain.findall(line)
+            if _unquoted(text, known)
+        ]
+        for names in chains:
+            if not all(names):
+                raise InputError(f"In the hierarchy, an arrow lacks an attribute: {line!r}.")
+            require_known(names, known)
+            if len(names) == 1 and ARROW.search(line):
+                raise InputError(
+                    f"In the hierarchy, {names[0]!r} has no arrow in {line!r}. Commas separate "
+                    "whole chains, so write each edge in full, as in 'a -> c, b -> c'."
+                )
+            edges += pairwise(names)
+    return edges
+
+
+def _unquoted(text: str, known: Known) -> str:
+    name = text.strip()
+    return name if name in known else name.strip("\"'“”\u2018\u2019").strip()
+
+
+def _cells(source: Any) -> Cells:
+    """A DataFrame, an array or a list of rows as text, with whatever labels it has."""
+    if hasattr(source, "columns"):
+        import pandas as pd
+
+        rows = source.astype(object).where(source.notna(), "").to_numpy().tolist()
+        header = [] if isinstance(source.columns, pd.RangeIndex) else [list(source.columns)]
+        named = set(source.index) == set(source.columns) or source.index.dtype.kind not in "iu"
+        if header and named:
+            rows = [[label, *row] for label, row in zip(source.index, rows, strict=True)]
+            header = [[source.index.name or "", *header[0]]]
+        source = header + rows
+    elif isinstance(source, np.ndarray):
+        source = source.tolist()
+    rows = list(source) if isinstance(source, Iterable) else [source]
+    if all(isinstance(row, Iterable) and not isinstance(row, str) for row in rows):
+        return [[str(cell).strip() for cell in row] for row in rows]
+    raise InputError(f"Cannot read a hierarchy from this {type(source).__name__}. {FORMS}")
+
+
+def _table(cells: Cells, known: Known) -> Edges:
+    """The edges in a matrix or an edge list."""
+    size = len(known)
+    if len(cells) == size and all(len(row) == size and _are_marks(row) for row in cells):
+        return _matrix(
+            [["", *known], *([k, *row] for k, row in zip(known, cells, strict=True))], known
+        )
+
+    rows = [row for row in cells if any(row)]
+    while len(rows) > 1 and sum(map(bool, rows[0])) == 1 and not any(c in known for c in rows[0]):
+        del rows[0]  # A title above the table.
+    if not rows:
+        return []
+    width = max(map(len, rows))
+    padded = zip(*(row + [""] * (width - len(row)) for row in rows), strict=True)
+    rows = [list(row) for row in zip(*filter(any, padded), strict=True)]
+
+    header, body = rows[0], rows[1:]
+    titles = [cell.casefold() for cell in header]
+    before = [i for i, title in enumerate(titles) if title in BEFORE and header[i] not in known]
+    after = [i for i, title in enumerate(titles) if title in AFTER and header[i] not in known]
+    if len(before) == len(after) == 1:
+        return _pairs([(row[before[0]], row[after[0]]) for row in body], known)
+    if len(body) == len(header) and all(map(_are_marks, body)):
+        labelled = ([name, *row] for name, row in zip(header, body, strict=True))
+        return _matrix([["", *header], *labelled], known)
+    if len(header) > 2 and (header[-1] in known or all(_are_marks(row[1:]) for row in body)):
+        return _matrix(rows, known)
+    if len(header) != 2:
+        raise InputError(f"The hierarchy is not in a known form. {FORMS}")
+    if body and not any(name in known for name in header):
+        raise InputError(
+            f"The hierarchy starts with {header[0]!r} and {header[1]!r}, which are not attributes. "
+            "If they are headings, call them 'before' and 'after' to show the direction."
+        )
+    return _pairs(rows, known)
+
+
+def _are_marks(cells: Sequence[str]) -> bool:
+    return all(cell.casefold() in MARKS for cell in cells)
+
+
+def _pairs(rows: Sequence[Sequence[str]], known: Known) -> Edges:
+    """A row with one name is an attribute with no edge."""
+    require_known((name for row in rows for name in row if name), known)
+    return [(before, after) for before, after in rows if before and after]
+
+
+def _matrix(rows: Cells, known: Known) -> Edges:
+    """The edges of a labelled matrix. The diagonal is ignored, so reachability reads as well."""
+    columns, labels = rows[0][1:], [row[0] for row in rows[1:]]
+    if not labels or all(map(_are_marks, rows)):
+        raise InputError(
+            f"A hierarchy matrix needs names, or exactly {len(known)} rows and columns. {FORMS}"
+        )
+    if not _are_marks([cell for row in rows[1:] for cell in row[1:]]):
+        before, after, cell = next(
+            (row[0], name, cell)
+            for row in rows[1:]
+            for name, cell in zip(columns, row[1:], strict=True)
+            if not _are_marks([cell])
+        )
+        raise InputError(
+            f"In the hierarchy matrix, row {before!r} and column {after!r} hold {cell!r}, which is "
+            f"not 0 or 1. {FORMS}"
+        )
+    require_known([*columns, *labels], known)
+    if sorted(columns) != sorted(set(labels)) or len(columns) != len(labels):
+        raise InputError("A hierarchy matrix must name the same attributes, once, on both sides.")
+    return [
+        (before, after)
+        for before, *marks in rows[1:]
+        for after, mark in zip(columns, marks, strict=True)
+        if MARKS[mark.casefold()] and before != after
+    ]

@@ -9,7 +9,9 @@ from setuptools import Extension, find_packages, setup
 
 KERNELS = Path("ext/_fca_q")
 CHECKED = bool(os.environ.get("FCA_Q_CHECKED"))  # keep bounds checks, for testing the kernels
-FLAGS = ["/O2"] if sys.platform == "win32" else ["-O3", "-g0", "-fno-math-errno"]
+# Sums may be reordered, so that they vectorise; infinities and NaN keep their meaning.
+REORDER = ["-fno-math-errno", "-fno-trapping-math", "-fno-signed-zeros", "-fassociative-math"]
+FLAGS = ["/O2"] if sys.platform == "win32" else ["-O3", "-g0", *REORDER]
 
 setup(
     packages=[*find_packages(include=["fca_q*"]), "_fca_q"],

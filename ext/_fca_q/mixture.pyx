@@ -1,0 +1,270 @@
+"""The E-step of any model in which answers are independent within a latent class.
+
+A pattern's likelihood is the product of a few table rows, one per token, so there is no
+exponential and no work for a missing answer. Classes are taken a panel at a time and patterns a
+block at a time, which keeps the tables in cache and never holds people x classes whole.
+"""
+
+from libc.math cimport log
+from libc.stdint cimport int32_t, int64_t, uint32_t
+from libc.string cimport memset
+
+import numpy as np
+
+include "dispatch.pxi"
+
+cdef extern from *:
+    """
+    #if defined(__GNUC__)
+    typedef double lanes __attribute__((vector_size(64), aligned(8), may_alias));
+    #else
+    typedef double lanes;
+    #endif
+    #define VECTORS ((int) (16 * sizeof(double) / sizeof(lanes)))
+    """
+    ctypedef double lanes  # as many doubles as the compiler can treat as one value
+    enum: VECTORS  # lanes per panel
+
+cdef enum:
+    WIDTH = 16
+
+PANEL = WIDTH
+
+cdef double HEADROOM = 1e200  # products start here, far above underflow
+cdef double NEGLIGIBLE = 1e-10  # a panel with less of a pattern's posterior adds no counts
+
+
+cdef inline double* aligned(double[::1] memory) noexcept:
+    return <double*> ((<size_t> &memory[0] + 63) // 64 * 64)
+
+
+cdef class Sweep:
+    """One thread's view of the tokens, with its own scratch space.
+
+    `stride` tokens are multiplied between two rescalings; `block` patterns are held at once.
+    """
+
+    cdef const int64_t[::1] starts
+    cdef const int32_t[::1] tokens, parent, cell
+    cdef readonly Py_ssize_t block
+    cdef Py_ssize_t panels, stride, nodes
+    cdef double[::1] memory
+    cdef double* table
+    cdef double* joint
+    cdef double* sums
+    cdef double* scale
+    cdef double* logs
+
+    def __init__(self, starts, tokens, parent, cell, classes, block, stride):
+        self.starts, self.tokens, self.parent, self.cell = starts, tokens, parent, cell
+        self.panels, self.block, self.stride = classes // WIDTH, block, stride
+        self.nodes = len(parent)
+        self.memory = np.empty((self.nodes + block * (self.panels + 1)) * WIDTH + 2 * block + 8)
+        self.table = aligned(self.memory)
+        self.joint = self.table + self.nodes * WIDTH
+        self.sums = self.joint + self.block * self.panels * WIDTH
+        self.scale = self.sums + self.block * WIDTH
+        self.logs = self.scale + self.block
+
+    def expect(
+        self,
+        Py_ssize_t first,
+        Py_ssize_t last,
+        const double[::1] weights,
+        const double[:, ::1] chance,
+        const double[::1] prior,
+        double[:, ::1] counts,
+    ):
+        """Add the expected counts of some patterns, and return their log-likelihood.
+
+        `chance` is (cells, classes). `counts` has one more row, for the classes' totals.
+        """
+        cdef Py_ssize_t n, i
+        cdef double loglik = 0
+        with nogil:
+            while first < last:
+                n = min(self.block, last - first)
+                multiply(self, first, n, &chance[0, 0], &prior[0])
+                for i in range(n):
+                    loglik += weights[first + i] * self.logs[i]
+                tally(self, first, n, &weights[first], &counts[0, 0], chance.shape[0])
+                first += n
+        return loglik
+
+    def posterior(
+        self, Py_ssize_t first, const double[:, ::1] chance, const double[::1] prior, double[:, ::1] out
+    ):
+        """Fill `out` with the posteriors of at most a block of patterns; return their logliks."""
+        cdef Py_ssize_t n = out.shape[0], i, panel, c
+        cdef double* joint
+        logliks = np.empty(n)
+        cdef double[::1] loglik = logliks
+        with nogil:
+            multiply(self, first, n, &chance[0, 0], &prior[0])
+            for i in range(n):
+                loglik[i] = self.logs[i]
+                for panel in range(self.panels):
+                    joint = self.joint + (panel * n + i) * WIDTH
+                    for c in range(min(WIDTH, out.shape[1] - panel * WIDTH)):
+                        out[i, panel * WIDTH + c] = joint[c] * self.scale[i]
+        return logliks
+
+
+cdef inline double total(const double* values, int n) noexcept nogil:
+    cdef double result = 0
+    cdef int c
+    for c in range(n):
+        result += values[c]
+    return result
+
+
+cdef wide_void multiply(
+    Sweep s, Py_ssize_t first, Py_ssize_t n, const double* chance, const double* prior
+) noexcept nogil:
+    """Leave prior x likelihood in `joint`, what normalises it in `scale`, logliks in `logs`."""
+    cdef const int64_t* starts = &s.starts[first]
+    cdef const int32_t* tokens = &s.tokens[0]
+    cdef lanes* table = <lanes*> s.table
+    cdef lanes* sums = <lanes*> s.sums
+    cdef lanes* joint
+    cdef const lanes* row
+    cdef const lanes* above
+    cdef lanes product[16]
+    cdef Py_ssize_t panel, node, i, t, v, done = 0, longest = 1, stride = s.stride
+    cdef double mass
+    for i in range(n):
+        longest = max(longest, starts[i + 1] - starts[i])
+        s.logs[i] = 0
+    for v in range(WIDTH):
+        s.table[v] = 1
+    while done < longest:
+        memset(sums, 0, n * WIDTH * sizeof(double))
+        for panel in range(s.panels):
+            for node in range(1, s.nodes):
+                row = <const lanes*> (chance + (s.cell[node] * s.panels + panel) * WIDTH)
+                above = table + s.parent[node] * VECTORS
+                for v in range(VECTORS):
+                    table[node * VECTORS + v] = above[v] * row[v]
+            joint = <lanes*> (s.joint + panel * n * WIDTH)
+            row = <const lanes*> (prior + panel * WIDTH)
+            for i in range(n):
+                for v in range(VECTORS):
+                    if done:
+                        product[v] = joint[i * VECTORS + v] * s.scale[i]
+                    else:
+                        product[v] = row[v] * HEADROOM
+                for t in range(starts[i] + done, min(starts[i + 1], starts[i] + done + stride)):
+                    for v in range(VECTORS):
+                        product[v] = product[v] * table[tokens[t] * VECTORS + v]
+                for v in range(VECTORS):
+                    joint[i * VECTORS + v] = product[v]
+                    sums[i * VECTORS + v] = sums[i * VECTORS + v] + product[v]
+        done += stride
+        for i in range(n):
+            mass = max(total(s.sums + i * WIDTH, WIDTH), 1e-100)
+            s.logs[i] += log(mass) - log(HEADROOM)
+            s.scale[i] = (HEADROOM if done < longest else 1) / mass
+
+
+cdef wide_void tally(
+    Sweep s, Py_ssize_t first, Py_ssize_t n, const double* weights, double* counts, Py_ssize_t cells
+) noexcept nogil:
+    """Add each posterior to its tokens, then pass the sums up the tree to the cells."""
+    cdef const int64_t* starts = &s.starts[first]
+    cdef const int32_t* tokens = &s.tokens[0]
+    cdef lanes* table = <lanes*> s.table
+    cdef const lanes* joint
+    cdef lanes* row
+    cdef lanes* above
+    cdef lanes share[16]
+    cdef Py_ssize_t panel, node, i, t, v
+    cdef bint sift = s.panels > 16
+    for panel in range(s.panels):
+        memset(table, 0, s.nodes * WIDTH * sizeof(double))
+        joint = <const lanes*> (s.joint + panel * n * WIDTH)
+        row = <lanes*> (counts + (cells * s.panels + panel) * WIDTH)
+        for i in range(n):
+            for v in range(VECTORS):
+                share[v] = joint[i * VECTORS + v] * (s.scale[i] * weights[i])
+                row[v] = row[v] + share[v]
+            if sift and total(<double*> (joint + i * VECTORS), WIDTH) * s.scale[i] < NEGLIGIBLE:
+                continue
+            for t in range(starts[i], starts[i + 1]):
+                above = table + tokens[t] * VECTORS
+                for v in range(VECTORS):
+                    above[v] = above[v] + share[v]
+        for node in range(s.nodes - 1, 0, -1):
+            row = <lanes*> (counts + (s.cell[node] * s.panels + panel) * WIDTH)
+            above = table + s.parent[node] * VECTORS
+            for v in range(VECTORS):
+                share[v] = table[node * VECTORS + v]
+                row[v] = row[v] + share[v]
+                above[v] = above[v] + share[v]
+
+
+def likeliest(const double[:, ::1] posterior, Py_ssize_t classes, double floor, Py_ssize_t most):
+    """Keep each row's entries above `floor` of its mass, at most `most`, among the first classes.
+
+    Returns how many each row keeps, the row's mass, and the kept classes with their shares.
+    """
+    cdef Py_ssize_t n = posterior.shape[0], i, c, used = 0, count
+    room = n * min(most, classes) + 1
+    sizes, masses = np.empty(n, np.int64), np.empty(n)
+    kept, shares = np.empty(room, np.uint32), np.empty(room, np.float32)
+    cdef int64_t[::1] size = sizes
+    cdef double[::1] mass = masses
+    cdef uint32_t[::1] keep = kept
+    cdef float[::1] share = shares
+    cdef const double* row
+    cdef double least, inverse
+    with nogil:
+        for i in range(n):
+            row = &posterior[i, 0]
+            mass[i] = total(row, classes)
+            least, inverse, count = floor * mass[i], 1 / max(mass[i], 1e-300), classes
+            while count > most:
+                count = 0
+                for c in range(classes):
+                    count += row[c] > least
+                if count > most:
+                    least = 2 * least + 1e-300
+            count = used
+            for c in range(classes):
+                keep[used], share[used] = c, row[c] * inverse
+                used += row[c] > least
+            size[i] = used - count
+    return sizes, masses, kept[:used].copy(), shares[:used].copy()
+
+
+def averages(
+    const double[:, ::1] posterior,
+    const int64_t[::1] starts,
+    const int32_t[::1] cells,
+    const double[:, ::1] values,
+    double[::1] out,
+):
+    """For each answer of some patterns, the posterior mean of its cell's row of `values`."""
+    with nogil:
+        average(
+            &posterior[0, 0], posterior.shape[0], posterior.shape[1],
+            &starts[0], &cells[0], &values[0, 0], &out[0],
+        )
+
+
+cdef wide_void average(
+    const double* posterior,
+    Py_ssize_t n,
+    Py_ssize_t classes,
+    const int64_t* starts,
+    const int32_t* cells,
+    const double* values,
+    double* out,
+) noexcept nogil:
+    cdef Py_ssize_t i, a, c
+    cdef double mean
+    for i in range(n):
+        for a in range(starts[i], starts[i + 1]):
+            mean = 0
+            for c in range(classes):
+                mean += posterior[i * classes + c] * values[cells[a] * classes + c]
+            out[a] = mean

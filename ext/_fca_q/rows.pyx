@@ -1,0 +1,386 @@
+"""Weigh candidate Q-matrix rows for an item, under each person's whole posterior.
+
+Under every item form the chance of a right answer is linear in a few posterior probabilities,
+such as that of holding all of the row's attributes. So each (row, form) is a small concave
+regression. Rows are visited best first, from a row to its neighbours; least squares screens
+them, and only the contenders are fitted exactly.
+"""
+
+from libc.math cimport INFINITY, log, sqrt
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
+
+import numpy as np
+
+include "dispatch.pxi"
+include "regression.pxi"
+
+cdef enum:
+    ALL, EACH, ANY, FREE, FORMS
+
+cdef enum:
+    GAIN, PENALTY, GUESS, TOP
+
+cdef enum:
+    PEOPLE, LEAN, ABILITY_GAIN, WITH_ABILITY
+
+cdef enum:  # rows of the scratch table
+    RIGHT, WEIGHT, CENTRED, SLOPE, BEND, ABILITY, HELD, LEVEL, REST, MARGINALS
+
+cdef double[4] FORM_COST = [0, 1, 5, 1]  # minus the log prior of each form
+cdef double PARAMETER_COST = 0.35  # times log(people), for each parameter past two
+cdef double CLEAR_EFFECT = 0.15  # an attribute that moves the chance less is penalised
+cdef double MARGIN = 12  # rows this far below the best, in log-probability, are not fitted
+
+
+cdef wide_void gather(
+    const uint32_t* states, const float* shares, const int64_t* lengths, Py_ssize_t depth,
+    uint32_t mask, uint32_t value, float* out, Py_ssize_t n,
+) noexcept nogil:
+    """Each person's posterior probability that state & mask == value."""
+    cdef Py_ssize_t slot, i, length
+    for i in range(n):
+        out[i] = 0
+    for slot in range(depth):
+        length = lengths[slot]
+        for i in range(length):
+            out[i] += shares[i] * <float> ((states[i] & mask) == value)
+        states += length
+        shares += length
+
+
+cdef wide_void combine(
+    float* out, float constant, float a, const float* x, float b, const float* y, Py_ssize_t n
+) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(n):
+        out[i] = constant + a * x[i] + b * y[i]
+
+
+cdef class Scorer:
+    """One thread's scorer. The arguments are those of `fca_q.tagging.scoring.score_rows`.
+
+    Posteriors are sparse: pattern i gives `shares` to the `classes` from `starts[i]` on.
+    """
+
+    cdef const int64_t[::1] starts
+    cdef const uint32_t[::1] classes, states, candidates, reach
+    cdef const float[::1] shares
+    cdef const double[::1] weights, prior
+    cdef double temperature
+    cdef int attributes, forms
+    cdef bint exhaustive
+
+    # The item in hand. Slot s holds the s-th state of the first lengths[s] people.
+    cdef Py_ssize_t n, depth, count, most
+    cdef int64_t[::1] lengths, offsets
+    cdef uint32_t[::1] slot_states
+    cdef float[::1] slot_shares
+    cdef float[:, ::1] scratch, inverse
+    cdef double people, mean, flat, best, best_gain
+    cdef bint with_ability
+    cdef Regression model
+
+    # The search.
+    cdef uint8_t[::1] seen, expanded
+    cdef double[::1] promise
+    cdef int32_t[::1] found
+    cdef float[:, :, ::1] fits
+
+    def __init__(
+        self, starts, classes, shares, weights, states, candidates, prior, reach,
+        forms, temperature, exhaustive, most,
+    ):
+        self.starts, self.classes, self.shares, self.weights = starts, classes, shares, weights
+        self.states, self.candidates, self.prior, self.reach = states, candidates, prior, reach
+        self.forms, self.temperature, self.exhaustive, self.most = forms, temperature, exhaustive, most
+        self.attributes = len(reach)
+        self.lengths = np.empty(len(states) + 1, np.int64)
+        self.offsets = np.empty(len(states) + 1, np.int64)
+        self.slot_states = np.empty(len(classes) + 1, np.uint32)
+        self.slot_shares = np.empty(len(classes) + 1, np.float32)
+        self.scratch = np.empty((MARGINALS + 2 * len(reach), len(weights) + 1), np.float32)
+        self.inverse = np.empty((2, len(states)), np.float32)
+        self.seen = np.zeros(len(candidates), np.uint8)
+        self.expanded, self.promise = np.empty(most, np.uint8), np.empty(most)
+
+    def score(
+        self,
+        const int64_t[::1] items,
+        const int64_t[::1] offsets,
+        const int32_t[::1] patterns,
+        const uint8_t[::1] right,
+        const float[::1] ability,
+        bint insist,
+        const int64_t[::1] own,
+        const double[:, ::1] success,
+        const uint32_t[:, ::1] seeds,
+        const int64_t[::1] chosen,
+        int32_t[:, ::1] found,
+        float[:, :, :, ::1] fits,
+        double[:, ::1] summary,
+    ):
+        """Score `items[t]` for each t in `chosen`, into row t of the last three arguments."""
+        cdef Py_ssize_t c, t, first
+        with nogil:
+            for c in range(chosen.shape[0]):
+                t = chosen[c]
+                first = offsets[items[t]]
+                self.n = offsets[items[t] + 1] - first
+                if self.n == 0:
+                    continue
+                self.found, self.fits = found[t], fits[t]
+                self.load(&patterns[first], &right[first], &success[own[t], 0] if own[t] >= 0 else NULL)
+                summary[t, PEOPLE] = self.people
+                if not 1e-9 < self.mean < 1 - 1e-9:
+                    continue
+                summary[t, LEAN] = self.lean()
+                if ability.shape[0]:
+                    summary[t, ABILITY_GAIN] = self.load_ability(&ability[first])
+                self.with_ability = insist
+                self.search(seeds[t])
+                if ability.shape[0] and not insist and self.ability_helps():
+                    self.search(seeds[t])
+                summary[t, WITH_ABILITY] = self.with_ability
+
+    cdef inline float* line(self, int which) noexcept nogil:
+        return &self.scratch[which, 0]
+
+    cdef inline void probability(self, uint32_t mask, uint32_t value, float* out) noexcept nogil:
+        gather(
+            &self.slot_states[0], &self.slot_shares[0], &self.lengths[0], self.depth,
+            mask, value, out, self.n,
+        )
+
+    cdef void load(self, const int32_t* patterns, const uint8_t* right, const double* own) noexcept nogil:
+        """Lay out the posteriors of those who answered, with the item's own evidence removed.
+
+        The patterns come in order of falling posterior size.
+        """
+        cdef Py_ssize_t i, slot, c, size, at
+        cdef int k
+        cdef const uint32_t* classes
+        cdef const float* shares
+        cdef const float* inverse
+        cdef const int64_t* offsets = &self.offsets[0]
+        cdef const uint32_t* states = &self.states[0]
+        cdef uint32_t* slot_states = &self.slot_states[0]
+        cdef float* slot_shares = &self.slot_shares[0]
+        cdef float total
+        cdef double correct = 0
+        for c in range(self.states.shape[0]):
+            self.inverse[0, c] = 1 / (1 - own[c]) if own else 1
+            self.inverse[1, c] = 1 / own[c] if own else 1
+        self.depth, self.offsets[0] = 0, 0
+        for i in range(self.n - 1, -1, -1):
+            while self.depth < self.starts[patterns[i] + 1] - self.starts[patterns[i]]:
+                self.lengths[self.depth] = i + 1
+                self.offsets[self.depth + 1] = self.offsets[self.depth] + i + 1
+                self.depth += 1
+        self.people = 0
+        for i in range(self.n):
+            at = self.starts[patterns[i]]
+            size = self.starts[patterns[i] + 1] - at
+            classes, shares = &self.classes[0] + at, &self.shares[0] + at
+            inverse, total = &self.inverse[right[i], 0], 1e-30
+            for slot in range(size):
+                total += shares[slot] * inverse[classes[slot]]
+            total = 1 / total
+            for slot in range(size):
+                slot_states[offsets[slot] + i] = states[classes[slot]]
+                slot_shares[offsets[slot] + i] = shares[slot] * inverse[classes[slot]] * total
+            self.scratch[RIGHT, i], self.scratch[WEIGHT, i] = right[i], self.weights[patterns[i]]
+            self.people += self.weights[patterns[i]]
+            correct += self.weights[patterns[i]] * right[i]
+        self.mean = correct / max(self.people, 1e-300)
+        for i in range(self.n):
+            self.scratch[CENTRED, i] = self.scratch[WEIGHT, i] * (right[i] - self.mean)
+        self.flat = correct * log(self.mean) + (self.people - correct) * log(1 - self.mean)
+        for k in range(self.attributes):
+            self.probability(1u << k, 1u << k, self.line(MARGINALS + k))
+        self.model.n, self.model.right, self.model.weight = self.n, self.line(RIGHT), self.line(WEIGHT)
+        self.model.slope, self.model.bend = self.line(SLOPE), self.line(BEND)
+
+    cdef void two_levels(self, const float* level) noexcept nogil:
+        """Start a model: one chance where `level` is 0 and another where it is 1."""
+        combine(self.line(REST), 1, -1, level, 0, level, self.n)
+        self.model.terms = 0
+        add_term(&self.model, self.line(REST), EDGE, 1 - EDGE)
+        add_term(&self.model, level, EDGE, 1 - EDGE)
+
+    cdef inline double screen(self) noexcept nogil:
+        """The model's gain in log-likelihood over a constant, roughly."""
+        return least_squares(&self.model, self.line(CENTRED), self.mean) / (self.mean * (1 - self.mean))
+
+    cdef double lean(self) noexcept nogil:
+        """The z-score of the attribute that goes most with a wrong answer, or 0."""
+        cdef double gain, worst = 0
+        cdef int k
+        for k in range(self.attributes):
+            self.two_levels(self.line(MARGINALS + k))
+            gain = self.screen()
+            if self.model.beta[1] < self.model.beta[0]:
+                worst = max(worst, gain)
+        return -sqrt(2 * worst)
+
+    cdef double load_ability(self, const float* ability) noexcept nogil:
+        """Centre the covariate, and return the gain that it makes by itself."""
+        cdef double mean = 0
+        cdef Py_ssize_t i
+        for i in range(self.n):
+            mean += self.scratch[WEIGHT, i] * ability[i]
+        combine(self.line(ABILITY), -mean / self.people, 1, ability, 0, ability, self.n)
+        self.two_levels(ability)
+        self.screen()
+        return maximise(&self.model) - self.flat if self.model.beta[1] > self.model.beta[0] else 0
+
+    cdef uint32_t own_part(self, uint32_t row, bint keep_prerequisites) noexcept nogil:
+        """One of each set of inseparable attributes, without prerequisites unless asked."""
+        cdef uint32_t kept = row
+        cdef int k, l
+        for k in range(self.attributes):
+            if not row >> k & 1:
+                continue
+            for l in range(self.attributes):
+                if l != k and self.reach[k] >> l & 1:
+                    if l > k if self.reach[l] >> k & 1 else not keep_prerequisites:
+                        kept &= ~(1u << l)
+        return kept
+
+    cdef bint build(self, uint32_t row, int form) noexcept nogil:
+        """Set up one form of a row whose HELD line is filled; false if it restates another."""
+        cdef uint32_t parts = self.own_part(row, True), own = self.own_part(row, False)
+        cdef float* level = self.line(LEVEL)
+        cdef float* extra
+        cdef int k, size = 0
+        for k in range(self.attributes):
+            size += parts >> k & 1
+        if form != ALL and (size == 1 or form == ANY and own & (own - 1) == 0):
+            return False
+        if form == ANY:
+            self.probability(own, 0, level)
+            combine(level, 1, -1, level, 0, level, self.n)
+        elif form == EACH:
+            combine(level, 0, 0, self.line(HELD), 0, self.line(HELD), self.n)
+            for k in range(self.attributes):
+                if parts >> k & 1:
+                    combine(level, 0, 1, level, 1.0 / size, self.line(MARGINALS + k), self.n)
+        else:
+            level = self.line(HELD)
+        self.two_levels(level)
+        for k in range(self.attributes if form == FREE else 0):
+            if parts >> k & 1 and own != 1u << k:
+                extra = self.line(MARGINALS + self.attributes + k)
+                combine(extra, 0, 1, self.line(MARGINALS + k), -1, level, self.n)
+                add_term(&self.model, extra, 0, 1)
+        if self.with_ability:
+            add_term(&self.model, self.line(ABILITY), 0, 1.5)
+        return True
+
+    cdef double penalty(self, uint32_t row, int form) noexcept nogil:
+        """Minus the log prior of the fitted form; infinite if an attribute does not help."""
+        cdef uint32_t parts = self.own_part(row, True), own = self.own_part(row, False)
+        cdef double effect = self.model.beta[1] - self.model.beta[0], least = 1
+        cdef int k, term = 2
+        if form == FREE:  # what the least useful of its own attributes adds to all the others
+            for k in range(self.attributes):
+                if parts >> k & 1 and own != 1u << k:
+                    effect -= self.model.beta[term]
+                    if own >> k & 1:
+                        least = min(least, self.model.beta[term])
+                    term += 1
+            effect += least if own & (own - 1) else 0
+        if effect <= 0:
+            return INFINITY
+        return self.size_cost(form) - 2 * log(min(effect / CLEAR_EFFECT, 1))
+
+    cdef inline double size_cost(self, int form) noexcept nogil:
+        cdef int extra = self.model.terms - 2 - self.with_ability
+        return FORM_COST[form] + PARAMETER_COST * extra * log(self.people + 1)
+
+    cdef inline double margin(self) noexcept nogil:
+        return MARGIN + 0.1 * self.best_gain / self.temperature
+
+    cdef void visit(self, uint32_t row, bint exact) noexcept nogil:
+        """Screen every form of a row, unless it is no candidate or was seen; fit the contenders."""
+        cdef Py_ssize_t low = 0, high = self.candidates.shape[0] - 1, middle, at = self.count
+        cdef int form
+        cdef double gain, promise
+        while low < high:
+            middle = (low + high) // 2
+            if self.candidates[middle] < row:
+                low = middle + 1
+            else:
+                high = middle
+        if self.candidates[low] != row or self.seen[low] or at == self.most:
+            return
+        self.seen[low], self.found[at], self.expanded[at], self.promise[at] = 1, low, 0, -INFINITY
+        self.count += 1
+        self.probability(row, row, self.line(HELD))
+        for form in range(FORMS):
+            self.fits[at, form, GAIN], self.fits[at, form, PENALTY] = 0, INFINITY
+            if not (self.forms >> form & 1 and self.build(row, form)):
+                continue
+            gain = self.screen()
+            if self.model.beta[1] <= self.model.beta[0] and not self.exhaustive:
+                gain = 0
+            promise = gain / self.temperature - self.size_cost(form) + self.prior[low]
+            self.promise[at] = max(self.promise[at], promise)
+            if exact or promise > self.best - self.margin():
+                self.fits[at, form, GAIN] = maximise(&self.model) - self.flat
+                self.fits[at, form, PENALTY] = self.penalty(row, form)
+                self.fits[at, form, GUESS] = self.model.beta[0]
+                self.fits[at, form, TOP] = self.model.beta[1]
+                promise += self.size_cost(form) - self.fits[at, form, PENALTY]
+                if promise > self.best:
+                    self.best, self.best_gain = promise, gain
+
+    cdef void search(self, const uint32_t[::1] seeds) noexcept nogil:
+        cdef Py_ssize_t at, top, expansions = 0
+        cdef uint32_t row, smaller
+        cdef int k, l
+        self.count, self.best, self.best_gain = 0, -INFINITY, 0
+        self.found[:] = -1
+        for at in range(self.candidates.shape[0] if self.exhaustive else 0):
+            self.visit(self.candidates[at], True)
+        for at in range(seeds.shape[0]):
+            self.visit(seeds[at], True)
+        for k in range(self.attributes):
+            self.visit(self.reach[k], False)
+        while self.count < self.most:
+            top = -1
+            for at in range(self.count):
+                if not self.expanded[at] and (top < 0 or self.promise[at] > self.promise[top]):
+                    top = at
+            if top < 0 or expansions >= 2 and self.promise[top] < self.best - self.margin():
+                break
+            self.expanded[top], row = 1, self.candidates[self.found[top]]
+            expansions += 1
+            for k in range(self.attributes):
+                smaller = row
+                for l in range(self.attributes):
+                    if self.reach[l] >> k & 1:
+                        smaller &= ~(1u << l)
+                self.visit(smaller if row >> k & 1 else row | self.reach[k], False)
+        for at in range(self.count):
+            self.seen[self.found[at]] = 0
+
+    cdef bint ability_helps(self) noexcept nogil:
+        """Turn the covariate on if it clearly improves the best fit so far."""
+        cdef Py_ssize_t at, top = -1
+        cdef int form, top_form = 0
+        cdef double score, best = -INFINITY
+        for at in range(self.count):
+            for form in range(FORMS):
+                score = self.fits[at, form, GAIN] - self.fits[at, form, PENALTY]
+                if score > best:
+                    best, top, top_form = score, at, form
+        if top < 0:
+            return False
+        cdef uint32_t row = self.candidates[self.found[top]]
+        self.with_ability = True
+        self.probability(row, row, self.line(HELD))
+        self.build(row, top_form)
+        self.screen()
+        score = maximise(&self.model) - self.flat - self.fits[top, top_form, GAIN]
+        self.with_ability = score > 0.5 * log(self.people + 1) + 1
+        return self.with_ability

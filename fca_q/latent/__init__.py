@@ -1,0 +1,1 @@
+"""What every latent-variable model here shares: answer patterns, the E-step, accelerated EM."""

@@ -1,0 +1,136 @@
+"""Posteriors and expected counts over latent classes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from math import ceil, log
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from _fca_q import mixture, patterns
+from fca_q.latent.answers import Answers, Floats, Integers
+from fca_q.threads import cores, in_parallel
+
+Outcome = TypeVar("Outcome")
+
+_BLOCK_CELLS = 1 << 19  # patterns x classes held at once by a thread
+_RESCALE_AFTER = 96  # answers
+_WORTH_A_THREAD = 60_000  # tokens x panels
+
+
+@dataclass(frozen=True, eq=False)
+class Support:
+    """Each pattern's likeliest classes: `shares` of `classes`, from `starts[i]` on.
+
+    `mass` is the posterior probability of the classes that were asked for; shares are within it.
+    """
+
+    starts: Integers
+    classes: NDArray[np.uint32]
+    shares: NDArray[np.float32]
+    mass: Floats
+
+
+class Mixture:
+    """Some items' answers, prepared for repeated E-steps over `n_classes` classes.
+
+    `chance` arguments are (len(items) * width, `padded`): the chance of each score in each
+    class. A `prior` is (`padded`,), zero past the last class.
+    """
+
+    def __init__(self, answers: Answers, items: Sequence[int] | Integers, n_classes: int) -> None:
+        self.answers = answers
+        self.items = np.asarray(items, np.int64)
+        self.n_classes = n_classes
+        self.padded = ceil(n_classes / mixture.PANEL) * mixture.PANEL
+        self._block = max(min(_BLOCK_CELLS // self.padded, 4096), 256)
+        width = answers.width
+        renamed = np.full((answers.n_items, width), -1, np.int32)
+        renamed[self.items] = np.arange(len(self.items) * width).reshape(-1, width)
+        self._tree, self._depth = self._tokenize(renamed.ravel())
+        work = len(self._tree[1]) * self.padded // mixture.PANEL
+        shards = max(min(cores(), work // _WORTH_A_THREAD), 1)
+        self._bounds = [len(answers) * shard // shards for shard in range(shards + 1)]
+
+    def _tokenize(self, renamed: NDArray[np.int32]) -> tuple[tuple[NDArray, ...], int]:
+        """Take as many items to a token as keeps the tables small beside a block of patterns."""
+        answers, items = self.answers, max(len(self.items), 1)
+        room = max(min(len(answers), self._block) // 5, 2)
+        filled = len(answers.cells) / max(len(answers) * answers.n_items, 1)
+        depth = max(int(log(room, max(answers.width, 2))) - 1, 1) if filled > 0.1 else 1
+        while True:
+            trees = ceil(items / depth)
+            depth = ceil(items / trees)
+            most = 2 * room * trees if depth > 1 else len(renamed)
+            span = depth * answers.width
+            tree = patterns.tokenize(answers.starts, answers.cells, renamed, span, most)
+            if tree is not None:
+                return tree, depth
+            depth = depth * 2 // 3
+
+    @cached_property
+    def _shards(self) -> list[tuple[mixture.Sweep, int, int]]:
+        def sweep(size: int) -> mixture.Sweep:
+            block = ceil(max(size, 1) / ceil(max(size, 1) / self._block))
+            return mixture.Sweep(*self._tree, self.padded, block, _RESCALE_AFTER // self._depth)
+
+        return [(sweep(last - first), first, last) for first, last in pairwise(self._bounds)]
+
+    def expect(
+        self, chance: Floats, prior: Floats, weights: Floats | None = None
+    ) -> tuple[float, Floats, Floats]:
+        """The log-likelihood, the expected counts (shaped as `chance`) and the classes' totals."""
+        weights = self.answers.weights if weights is None else weights
+
+        def run(shard: tuple[mixture.Sweep, int, int]) -> tuple[float, Floats]:
+            sweep, first, last = shard
+            counts = np.zeros((len(chance) + 1, self.padded))
+            return sweep.expect(first, last, weights, chance, prior, counts), counts
+
+        (loglik, counts), *others = in_parallel(run, self._shards)
+        for more_loglik, more_counts in others:
+            loglik += more_loglik
+            counts += more_counts
+        return loglik, counts[:-1], counts[-1]
+
+    def each_block(
+        self, chance: Floats, prior: Floats, use: Callable[[slice, Floats, Floats], Outcome]
+    ) -> list[Outcome]:
+        """Call `use(patterns, posterior, logliks)` on block after block, on every core."""
+
+        def run(shard: tuple[mixture.Sweep, int, int]) -> list[Outcome]:
+            sweep, first, last = shard
+            outcomes = []
+            for start in range(first, last, sweep.block):
+                posterior = np.empty((min(sweep.block, last - start), self.n_classes))
+                logliks = sweep.posterior(start, chance, prior, posterior)
+                outcomes.append(use(slice(start, start + len(posterior)), posterior, logliks))
+            return outcomes
+
+        return [outcome for shard in in_parallel(run, self._shards) for outcome in shard]
+
+    def support(
+        self, chance: Floats, prior: Floats, among: int, floor: float = 1e-4, most: int = 512
+    ) -> Support:
+        """The posteriors over the first `among` classes, without their negligible entries."""
+        blocks = self.each_block(
+            chance, prior, lambda _, posterior, __: mixture.likeliest(posterior, among, floor, most)
+        )
+        sizes, mass, classes, shares = map(np.concatenate, zip(*blocks, strict=True))
+        return Support(np.concatenate([[0], np.cumsum(sizes)]), classes, shares, mass)
+
+    def averages(self, chance: Floats, prior: Floats, values: Floats) -> Floats:
+        """For every answer, to any item, the posterior mean of `values[cell]`."""
+        answers, out = self.answers, np.empty(len(self.answers.cells))
+        values = np.ascontiguousarray(values[:, : self.n_classes])
+
+        def use(block: slice, posterior: Floats, _: Floats) -> None:
+            mixture.averages(posterior, answers.starts[block.start :], answers.cells, values, out)
+
+        self.each_block(chance, prior, use)
+        return out

@@ -1,0 +1,158 @@
+"""The EM algorithm for diagnostic models."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+import numpy as np
+
+from fca_q.latent.acceleration import climb
+from fca_q.latent.answers import Answers, Floats, Integers
+from fca_q.latent.mixture import Mixture, Support
+from fca_q.models.forms import Item, partition
+
+FLOOR = 1e-6  # no chance of success comes closer to 0 or 1
+_RAREST = 1e-14  # no class dies out altogether, so each can come back
+_RANDOM_RATE = (0.2, 0.6)  # the chance of success of someone who answers at random
+
+
+@dataclass(frozen=True, eq=False)
+class Smoothing:
+    """Pseudo-counts: `people` per state, and `answers` per chance at its starting value."""
+
+    people: Floats | float = 0.0
+    answers: float = 0.0
+
+
+class Model:
+    """Items over knowledge states, ready to be fitted.
+
+    With `careless`, one more class holds people who answer every item at random.
+    """
+
+    def __init__(
+        self, answers: Answers, items: Sequence[Item], states: Integers, careless: bool = False
+    ) -> None:
+        self.answers, self.items, self.states = answers, tuple(items), states
+        self.careless = careless
+        self.n_classes = len(states) + careless
+        self.mixture = Mixture(answers, [item.column for item in items], self.n_classes)
+        split = cache(lambda row, form: partition(row, form, states))
+        parts = [split(item.row, item.form) for item in items]
+        sizes = [len(levels) for _, levels in parts]
+        self.offsets = np.cumsum([0, *sizes])
+        guess, top = np.repeat([(item.guess, item.top) for item in items], sizes, axis=0).T
+        levels = np.concatenate([levels for _, levels in parts])
+        # The last chance is that of the careless class, and also pads the classes.
+        self.start = np.append(guess + (top - guess) * levels, 0.5)
+        self.groups = np.full((len(items), self.mixture.padded), self.offsets[-1])
+        self.groups[:, : len(states)] = [groups for groups, _ in parts]
+        self.groups[:, : len(states)] += self.offsets[:-1, None]
+        self._cells = (2 * self.groups[:, None] + [[0], [1]]).reshape(-1, self.mixture.padded)
+
+    def chance(self, success: Floats) -> Floats:
+        """The chance of each cell in each class."""
+        both = np.empty(2 * len(success))
+        both[0::2], both[1::2] = 1 - success, success
+        return both.take(self._cells)
+
+    def pad(self, prior: Floats) -> Floats:
+        padded = np.zeros(self.mixture.padded)
+        padded[: self.n_classes] = prior
+        return padded
+
+    def fit(
+        self,
+        prior: Floats | None = None,
+        success: Floats | None = None,
+        *,
+        smoothing: Smoothing | None = None,
+        weights: Floats | None = None,
+        tolerance: float = 1e-5,
+        max_iter: int = 10_000,
+    ) -> Solution:
+        """Maximise the likelihood from a start. A class that starts at zero stays there.
+
+        `prior` may leave out the careless class. `weights` replaces the patterns' counts.
+        """
+        prior = np.ones(len(self.states)) if prior is None else prior
+        if len(prior) < self.n_classes:
+            prior = np.append(prior, 0.01 * prior.sum())
+        prior, size = self.pad(prior / prior.sum()), 2 * len(self.start)
+        success = self.start if success is None else success
+        alive = prior > 0
+        rarest = _RAREST * alive
+        pseudo = np.zeros(size + len(prior))
+        if smoothing is not None:
+            pseudo[0:size:2] = smoothing.answers * (1 - self.start)
+            pseudo[1:size:2] = smoothing.answers * self.start
+            pseudo[size : size + len(self.states)] = smoothing.people
+            pseudo[size:] *= alive
+        low, high = np.full(len(success), FLOOR), np.full(len(success), 1 - FLOOR)
+        low[-1], high[-1] = _RANDOM_RATE
+        cells = self._cells.ravel()
+
+        def normalise(counts: Floats) -> Floats:
+            """Scale, in place, each pair of wrong and right and then the classes to sum to 1."""
+            wrong, right, classes = counts[0:size:2], counts[1:size:2], counts[size:]
+            right /= wrong + right + 1e-300
+            np.minimum(np.maximum(right, low, out=right), high, out=right)
+            np.subtract(1, right, out=wrong)
+            classes /= classes.sum() + 1e-300
+            np.maximum(classes, rarest, out=classes)
+            return counts
+
+        def step(roots: Floats) -> tuple[Floats, float]:
+            # Extrapolating square roots keeps every probability in range.
+            now = normalise(roots * roots)
+            value, counts, totals = self.mixture.expect(now.take(self._cells), now[size:], weights)
+            pooled = np.bincount(cells, counts.ravel(), len(now))
+            pooled[size:] = totals
+            pooled += 1e-12 * now  # a chance that nobody informs stays where it is
+            if smoothing is not None:
+                pooled += pseudo
+                value += float(pseudo @ np.log(now + 1e-300))
+            return np.sqrt(normalise(pooled)), value
+
+        start = np.concatenate([np.column_stack([1 - success, success]).ravel(), prior])
+        end = climb(step, np.sqrt(start), tolerance, max_iter)
+        found = normalise(end.point**2)
+        loglik = end.trace[-1] - float(pseudo @ np.log(found + 1e-300))
+        prior = found[size : size + self.n_classes]
+        return Solution(self, found[1:size:2], prior, loglik, end.n_iter, end.converged, end.trace)
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """A fitted model: a chance of success per group of states, and a share per class."""
+
+    model: Model
+    success: Floats
+    prior: Floats
+    loglik: float
+    n_iter: int
+    converged: bool
+    trace: tuple[float, ...]
+
+    @cached_property
+    def table(self) -> Floats:
+        """The chance of success: (items, classes)."""
+        return self.success[self.model.groups[:, : self.model.n_classes]]
+
+    @cached_property
+    def population(self) -> Floats:
+        """Each state's share of the people who answer with care."""
+        shares = self.prior[: len(self.model.states)]
+        return shares / shares.sum()
+
+    @property
+    def parameters(self) -> tuple[Floats, Floats]:
+        """The `chance` and `prior` that the model's mixture takes."""
+        return self.model.chance(self.success), self.model.pad(self.prior)
+
+    @cached_property
+    def support(self) -> Support:
+        """Each pattern's likeliest states."""
+        return self.model.mixture.support(*self.parameters, len(self.model.states))

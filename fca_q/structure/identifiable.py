@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 from fca_q.structure.complete import basis
@@ -45,6 +45,11 @@ def identifiability(q: QMatrix, given: Hierarchy | None = None) -> Finding:
                 "This assumes the hierarchy that Q implies. If the attributes are in fact "
                 "independent, the parameters cannot be recovered, as Q is then not complete."
             )
+    if not gaps.missing and (pairs := [k for k in gaps.short if design.direct[k].bit_count() == 2]):
+        notes.append(
+            f"With 2 items for {listed(_named(design, pairs))}, recovery at best leans on links "
+            "with the other attributes, and fails where mastery of them is unrelated."
+        )
     notes.append(generic_note)
 
     remedy = ""
@@ -87,8 +92,8 @@ def _failures(design: Design, gaps: Gaps) -> dict[str, Any]:
 def _judge(design: Design, gaps: Gaps) -> tuple[Answer, str]:
     if gaps.missing:
         return "no", (
-            "Q is not complete, so the shares of the knowledge states that differ only in "
-            f"{_either(_named(design, gaps.missing))} cannot all be recovered."
+            "Q is not complete, so the shares of the knowledge states that it confuses cannot be "
+            f"recovered. They differ in {listed(_named(design, gaps.missing))}."
         )
     if gaps.short:
         first, *others = gaps.short
@@ -118,7 +123,3 @@ def _judge(design: Design, gaps: Gaps) -> tuple[Answer, str]:
         "Slips, guesses and the shares of the knowledge states can be recovered under DINA: Q is "
         "complete, and each attribute has enough items that set it apart from the others."
     )
-
-
-def _either(names: Sequence[str]) -> str:
-    return names[0] if len(names) == 1 else f"one of {listed(names)}"

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 
+import numpy as np
+
 
 def bits(mask: int) -> Iterator[int]:
     """The positions of the set bits, lowest first.
@@ -20,8 +22,10 @@ def bits(mask: int) -> Iterator[int]:
 def union(masks: Sequence[int], chosen: int) -> int:
     """The union of the masks at the positions set in `chosen`."""
     result = 0
-    for position in bits(chosen):
+    while chosen:
+        position = chosen.bit_length() - 1
         result |= masks[position]
+        chosen ^= 1 << position
     return result
 
 
@@ -31,11 +35,11 @@ def transpose(rows: Iterable[int], width: int) -> list[int]:
     >>> transpose([0b01, 0b11], 2)
     [3, 2]
     """
-    columns = [0] * width
-    for index, row in enumerate(rows):
-        for column in bits(row):
-            columns[column] |= 1 << index
-    return columns
+    size = width // 8 + 1
+    packed = np.frombuffer(b"".join([row.to_bytes(size, "little") for row in rows]), np.uint8)
+    table = np.unpackbits(packed.reshape(-1, size), axis=1, count=width, bitorder="little")
+    columns = np.packbits(table.T, axis=1, bitorder="little")
+    return [int.from_bytes(column.tobytes(), "little") for column in columns]
 
 
 def augment(start: int, options: Sequence[int], holder: dict[int, int], allowed: int) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -47,6 +48,8 @@ def read_hierarchy(
     known = dict.fromkeys(names)
     if isinstance(source, Hierarchy):
         return source.over(names)
+    if isinstance(source, list | tuple) and source and all(isinstance(s, str) for s in source):
+        source = "\n".join(source)
     if isinstance(source, str) and not os.path.isfile(source):
         if source.strip().casefold() == "independent":
             return Hierarchy.independent(names)
@@ -140,10 +143,12 @@ def _table(cells: Cells, known: Known) -> Edges:
         )
 
     rows = [row for row in cells if any(row)]
-    while len(rows) > 1 and sum(map(bool, rows[0])) == 1 and not any(c in known for c in rows[0]):
-        del rows[0]  # A title above the table.
+    while len(rows) > 1 and _is_title(rows[0], known):
+        del rows[0]
     if not rows:
         return []
+    if len(rows) == len(rows[0]) + 1 and all(len(row) == len(rows) for row in rows[1:]):
+        rows[0] = ["", *rows[0]]  # R's write.table leaves the corner out.
     width = max(map(len, rows))
     padded = zip(*(row + [""] * (width - len(row)) for row in rows), strict=True)
     rows = [list(row) for row in zip(*filter(any, padded), strict=True)]
@@ -161,12 +166,18 @@ def _table(cells: Cells, known: Known) -> Edges:
         return _matrix(rows, known)
     if len(header) != 2:
         raise InputError(f"The hierarchy is not in a known form. {FORMS}")
-    if body and not any(name in known for name in header):
+    if body and all(name and name not in known for name in header):
         raise InputError(
             f"The hierarchy starts with {header[0]!r} and {header[1]!r}, which are not attributes. "
             "If they are headings, call them 'before' and 'after' to show the direction."
         )
     return _pairs(rows, known)
+
+
+def _is_title(row: Sequence[str], known: Known) -> bool:
+    """One cell of text that is no attribute, even misspelt."""
+    first, *others = filter(None, row)
+    return not others and not get_close_matches(first, known, cutoff=0.8)
 
 
 def _are_marks(cells: Sequence[str]) -> bool:

@@ -10,7 +10,7 @@ from fca_q.render.hierarchy_text import evidence_for
 from fca_q.tables import FilePath
 
 if TYPE_CHECKING:
-    from fca_q.prerequisites.results import HierarchyResult
+    from fca_q.prerequisites.results import Edge, HierarchyResult
 
 
 class Stroke(NamedTuple):
@@ -37,6 +37,7 @@ STROKES = {
 
 def draw_hierarchy(result: HierarchyResult, path: FilePath | None = None) -> Diagram:
     """Draw prerequisites above what needs them, and save the picture if a path is given."""
+    edges: list[tuple[Edge, str]]
     edges = [(edge, "refuted" if edge.refuted else edge.basis) for edge in result.evidence]
     edges += [(edge, "dropped") for edge in result.dropped]
     diagram = Diagram.styled("hierarchy", _legend(result, {kind for _, kind in edges}))
@@ -57,7 +58,7 @@ def draw_hierarchy(result: HierarchyResult, path: FilePath | None = None) -> Dia
             color=labels.LINE if unused else labels.BLUE,
             fillcolor="white" if unused else labels.PALE_BLUE,
             peripheries="2" if len(group) > 1 else "1",
-            tooltip=labels.tooltip(*group),
+            tooltip=labels.tooltip(" = ".join(group)),
         )
 
     ends = {(node_of[edge.before], node_of[edge.after]): (edge, kind) for edge, kind in edges[::-1]}

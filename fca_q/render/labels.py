@@ -22,6 +22,7 @@ YELLOW = "#fff176"
 
 LABEL_COLUMNS = 24
 MOST_LINES = 6
+TOOLTIP_CHARACTERS = 1000  # a line; Graphviz refuses a string of 16 kB
 
 
 def _escaped(text: str, backslashes: int = 2) -> str:
@@ -31,7 +32,7 @@ def _escaped(text: str, backslashes: int = 2) -> str:
 
 def tooltip(*lines: str) -> str:
     """Text to show under the pointer. Graphviz unescapes it twice."""
-    return "&#10;".join(_escaped(line, 4) for line in lines)
+    return "&#10;".join(_escaped(line[:TOOLTIP_CHARACTERS], 4) for line in lines)
 
 
 def cell(
@@ -62,7 +63,7 @@ def swatch(fill: str, border: str) -> str:
     """A table cell that looks like a node."""
     return (
         f'<td align="right"><table border="1" color="{border}" bgcolor="{fill}" width="26" '
-        'height="12" cellspacing="0" fixedsize="true"><tr><td></td></tr></table></td>'
+        'height="12" cellspacing="0" fixedsize="true"><tr><td border="0"></td></tr></table></td>'
     )
 
 
@@ -76,13 +77,13 @@ def legend(title: str, entries: Iterable[tuple[str, str]], remarks: Iterable[str
     """A label with a title, remarks, and a (sample cell, meaning) pair on each line."""
 
     def across(text: str, colour: str, size: int, bold: bool = False) -> str:
-        made = cell(text, colour, size=size, bold=bold, columns=72, align="left")
-        return made.replace("<td ", '<td colspan="2" ', 1)
+        made = cell(text, colour, size=size, bold=bold, columns=84, align="left")
+        return made.replace("<td ", '<td colspan="3" ', 1)
 
-    rows = ['<td colspan="2" height="10"></td>', across(title, INK, 12, bold=True)]
+    rows = ['<td colspan="3" height="10"></td>', across(title, INK, 12, bold=True)]
     rows += [across(remark, MUTED, 10) for remark in remarks]
     rows += [
-        sample + cell(meaning, MUTED, size=10, columns=60, align="left")
+        sample + '<td width="6"></td>' + cell(meaning, MUTED, size=10, columns=60, align="left")
         for sample, meaning in entries
     ]
     return stacked(rows, padding=2)

@@ -1,0 +1,5 @@
+"""The `fca-q` command: arguments in, results out."""
+
+from fca_q.cli.app import main
+
+__all__ = ["main"]

@@ -1,0 +1,75 @@
+"""`fca-q check`"""
+
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+import fca_q
+from fca_q.cli.options import AsJson, GivenHierarchy, QFile, ResponsesFile, with_reading_flags
+from fca_q.cli.output import print_json, progress_bar, say_written
+
+if TYPE_CHECKING:
+    from fca_q.tables import Reading
+
+NOT_SUFFICIENT = 1
+
+
+def _loop_option(text: str) -> Any:
+    return typer.Option(help=text, rich_help_panel="Tagging raw items")
+
+
+@with_reading_flags
+def run(
+    q: QFile,
+    responses: ResponsesFile = None,
+    *,
+    hierarchy: GivenHierarchy = None,
+    out: Annotated[
+        str | None,
+        typer.Option(metavar="DIR", help="Save the extended Q-matrix, the JSON and the diagrams."),
+    ] = None,
+    as_json: AsJson = False,
+    full: Annotated[bool, typer.Option("--full", help="List every raw item and note.")] = False,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Exit with 1 unless the verdict is sufficient.")
+    ] = False,
+    method: Annotated[
+        Literal["posterior", "mle"], _loop_option("How a raw item's row is estimated.")
+    ] = "posterior",
+    stop: Annotated[
+        Literal["converged", "first"],
+        _loop_option("With first, stop at the first item that leaves the lattice as it is."),
+    ] = "converged",
+    max_steps: Annotated[int | None, _loop_option("Add at most this many raw items.")] = None,
+    tolerance: Annotated[float, _loop_option("The lattice distance that counts as no move.")] = 0.0,
+    risk: Annotated[float, _loop_option("The allowed chance that one more item moves it.")] = 0.1,
+    reading: "Reading",
+) -> None:
+    """Say whether an expert's Q-matrix is sufficient, and tag the raw items."""
+    from fca_q.render.check_folder import files_in
+    from fca_q.render.check_text import describe_check
+    from fca_q.tables import refuse_overwrite
+
+    if out is not None:
+        refuse_overwrite(files_in(out), [q, responses, hierarchy, reading.key])
+    with progress_bar():
+        result = fca_q.check(
+            q,
+            responses,
+            hierarchy=hierarchy,
+            method=method,
+            stop=stop,
+            max_steps=max_steps,
+            tolerance=tolerance,
+            risk=risk,
+            reading=reading,
+        )
+        written = [] if out is None else result.save(out)
+    if as_json:
+        print_json(result.to_dict())
+    else:
+        typer.echo(describe_check(result, full))
+    if written:
+        say_written(written)
+    if strict and result.verdict != "sufficient":
+        raise typer.Exit(NOT_SUFFICIENT)

@@ -1,0 +1,78 @@
+"""The arguments and flags that subcommands share."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import typer
+
+QFile = Annotated[
+    str,
+    typer.Argument(metavar="Q", help="The Q-matrix: a row per item, a 0/1 column per attribute."),
+]
+ResponsesFile = Annotated[
+    str | None,
+    typer.Argument(
+        metavar="RESPONSES",
+        help="Scores, a row per person. Columns with no row in Q are the raw items.",
+    ),
+]
+GivenHierarchy = Annotated[
+    str | None,
+    typer.Option(
+        "--hierarchy", metavar="H", help='Known prerequisites: a file, or text as "a -> b -> c".'
+    ),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+DiagramFile = Annotated[
+    str | None,
+    typer.Option("--out", metavar="FILE", help="Draw the diagram: .svg, .png, .pdf or .dot."),
+]
+
+# A flag for each field of `Reading`, which checks the values: type, placeholder and help.
+READING_FLAGS: dict[str, tuple[Any, str, str]] = {
+    "id_column": (str, "NAME", "The column that names the people."),
+    "ignore": (list[str], "NAME", "A column to leave out, such as class. Repeatable."),
+    "raw": (list[str], "NAME", "A column that is a raw item, whatever its name. Repeatable."),
+    "missing": (list[str], "CODE", "A code for no answer, besides a blank and NA. Repeatable."),
+    "key": (str, "KEY", "The right answers to letter responses: a file, or text as ABDC."),
+    "repeats": (str, "RULE", "Which repeated answer counts: first, last, best or worst."),
+    "layout": (str, "LAYOUT", "Of the responses: people-in-rows, items-in-rows or log."),
+    "q_layout": (str, "LAYOUT", "Of Q: items-in-rows, attributes-in-rows, pairs or lists."),
+    "log_columns": (list[str], "NAME", "Three times: a log's person, item and score columns."),
+    "sheet": (str, "SHEET", "The sheet of the responses: its name, or its number from 1."),
+    "q_sheet": (str, "SHEET", "The sheet of the Q-matrix."),
+    "encoding": (str, "NAME", "The encoding of text files, such as gbk or cp1252."),
+}
+
+
+def _flag(field: str) -> inspect.Parameter:
+    kind, placeholder, text = READING_FLAGS[field]
+    option = typer.Option(
+        "--" + field.replace("_", "-"),
+        metavar=placeholder,
+        help=text,
+        rich_help_panel="Reading files (seldom needed)",
+    )
+    return inspect.Parameter(
+        field, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind, option]
+    )
+
+
+def with_reading_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Put the flags in place of a command's `reading` parameter, and gather them into it."""
+
+    @functools.wraps(command)
+    def run(**arguments: Any) -> None:
+        from fca_q.tables import Reading
+
+        flags = {field: arguments.pop(field) for field in READING_FLAGS}
+        given = {field: value for field, value in flags.items() if value is not None}
+        command(**arguments, reading=Reading(**given))
+
+    own = [p for p in inspect.signature(command).parameters.values() if p.name != "reading"]
+    signature = inspect.Signature([*own, *map(_flag, READING_FLAGS)])
+    run.__annotations__ = {p.name: p.annotation for p in signature.parameters.values()}
+    run.__dict__["__signature__"] = signature
+    return run

@@ -1,0 +1,86 @@
+import json
+from dataclasses import replace
+
+import pytest
+from rich.cells import cell_len
+
+import fca_q
+from fca_q.render.check_text import describe_check
+from fca_q.structure import Finding
+from fca_q.tables import read_q
+from fca_q.tagging.results import RawItem, Rival, SuspectRow
+
+Q = 'item,"=<b>a</b>",分数\ni1,1,0\ni2,0,1\ni3,1,1\n'
+
+
+@pytest.fixture
+def result(tmp_path, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "100")
+    (tmp_path / "q.csv").write_text(Q, "utf-8")
+    return fca_q.check(tmp_path / "q.csv")
+
+
+@pytest.fixture
+def crowded(result):
+    statuses = ["accepted", "undecided", "rejected", "undecided"] * 50
+    rivals = (Rival(("rival skill",), 0.4),)
+    return replace(
+        result,
+        findings={
+            **result.findings,
+            "maximal": Finding("no", "It moved.", "Adopt the new items."),
+            "explained": Finding("yes", "No group."),
+        },
+        raw_items=tuple(
+            RawItem(f"raw{n}", status, ("分数",), "dina", 0.6, "Because.", rivals=rivals)
+            for n, status in enumerate(statuses)
+        ),
+        suspect_rows=(SuspectRow("i1", ("a",), ("b",), 0.99),),
+        alerts=("One ability explains the answers.\x1b[2J",),
+        notes=tuple(f"Advice {n}." for n in range(30)),
+        risk_bound=0.25,
+        people=500,
+    )
+
+
+def test_alerts_then_verdict_then_why_then_what_to_do_on_one_screen(crowded):
+    text = repr(crowded)
+    parts = ["ALERT", "INSUFFICIENT (tried on raw items)", "Why", "What to do", "Adopt", "i1 may"]
+    places = [text.index(part) for part in parts]
+    assert places == sorted(places)
+    assert places[0] == 0
+    assert len(text.splitlines()) <= 40
+    assert max(map(cell_len, text.splitlines())) <= 100
+    assert "\x1b" not in text
+    for words in ("none detected", "under the model", "100 undecided", "27 more notes"):
+        assert words in " ".join(text.split())
+
+
+def test_full_text_leaves_nothing_off(crowded):
+    text = describe_check(crowded, full=True)
+    assert all(f"  {raw.item} " in text for raw in crowded.raw_items)
+    assert all(note in text for note in crowded.notes)
+    assert "rival skill" in text
+
+
+def test_structure_alone_claims_nothing_about_responses(result):
+    assert "(structure only)" in repr(result)
+    assert "none detected" not in repr(result)
+
+
+def test_the_saved_folder_reads_back(result, tmp_path):
+    q_file, json_file, *pictures = result.save(tmp_path / "new" / "out")
+    again = read_q(q_file)
+    assert (again.items, again.attributes) == (result.q.items, result.q.attributes)
+    assert again.rows == result.q.rows
+    assert json.loads(json_file.read_text("utf-8"))["verdict"] == result.verdict
+    assert ["分数" in path.read_text("utf-8") for path in pictures] == [True, True]
+
+
+def test_saving_never_overwrites_the_input(tmp_path):
+    source = tmp_path / "extended_q.csv"
+    source.write_text(Q, "utf-8")
+    with pytest.raises(fca_q.InputError, match="is an input"):
+        fca_q.check(source).save(tmp_path)
+    assert list(tmp_path.iterdir()) == [source]
+    assert source.read_text("utf-8") == Q

@@ -37,16 +37,21 @@ def run(
         list[str] | None,
         typer.Option(metavar="NAME", help="An item or attribute to pick out. Repeatable."),
     ] = None,
+    max_concepts: Annotated[
+        int | None, typer.Option(help="Raise or lower the cap on the concepts to build.")
+    ] = None,
     reading: "Reading",
 ) -> None:
     """Build the concept lattice, list its concepts and draw its Hasse diagram."""
+    from fca_q.lattices import MAX_CONCEPTS
     from fca_q.render.lattice_diagram import draw_lattice
     from fca_q.render.lattice_text import describe_lattice, lattice_data
     from fca_q.tables import read_context
 
     vet_diagram_file(out, [context])
     with progress_bar():
-        lattice = fca_q.Lattice(read_context(context, reading))
+        cap = MAX_CONCEPTS if max_concepts is None else max_concepts
+        lattice = fca_q.Lattice(read_context(context, reading), max_concepts=cap)
         written = []
         if out is not None:
             diagram = draw_lattice(

@@ -32,7 +32,7 @@ def format_of(path: FilePath) -> str:
 
 @contextmanager
 def _without_font_warnings() -> Iterator[None]:
-    """Drop what the bundled Fontconfig prints about settings that are newer than itself."""
+    """Drop what the bundled Fontconfig prints about system settings that are absent or too new."""
     with tempfile.TemporaryFile() as held, open(os.dup(2), "wb") as stderr:
         os.dup2(held.fileno(), 2)
         try:
@@ -40,7 +40,7 @@ def _without_font_warnings() -> Iterator[None]:
         finally:
             os.dup2(stderr.fileno(), 2)
             held.seek(0)
-            stderr.writelines(line for line in held if not line.startswith(b"Fontconfig warning"))
+            stderr.writelines(line for line in held if not line.startswith(b"Fontconfig "))
 
 
 class Diagram(graphviz.Digraph):

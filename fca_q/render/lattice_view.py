@@ -112,7 +112,8 @@ def _choose(
     concepts = _largest(lattice, columns, most)
     while not readable(concepts):
         concepts.pop()
-    return concepts, f"those with the most items, down to {concepts[-1].extent_mask.bit_count():,}"
+    fewest = concepts[-1].extent_mask.bit_count()
+    return concepts, f"those with the most items ({fewest:,} or more)"
 
 
 def _labelled(lattice: Lattice, columns: _Columns, most: int) -> list[Concept]:

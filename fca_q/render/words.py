@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from rich.cells import cell_len, chop_cells
 
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+_AFTER_JOINER = re.compile("(?<=[-_:/])")
 
 
 def printable(text: str) -> str:
@@ -49,8 +50,22 @@ def wrapped(text: str, width: int) -> list[str]:
         if lines and cell_len(lines[-1]) + 1 + cell_len(word) <= width:
             lines[-1] += " " + word
         else:
-            lines += chop_cells(word, width)
+            lines += _broken(word, width)
     return lines or [""]
+
+
+def _broken(word: str, width: int) -> list[str]:
+    """
+    >>> _broken("convert_whole_to_fraction", 24)
+    ['convert_whole_to_', 'fraction']
+    """
+    lines: list[str] = []
+    for piece in filter(None, _AFTER_JOINER.split(word)):
+        if lines and cell_len(lines[-1] + piece) <= width:
+            lines[-1] += piece
+        else:
+            lines += chop_cells(piece, width)
+    return lines
 
 
 def screen_width() -> int:

@@ -85,6 +85,7 @@ def test_lattice(command):
     assert status == 0
     assert "6 concepts" in out
     assert "borrow" in Path("l.svg").read_text("utf-8")
+    assert command("lattice", Q, "--max-concepts", 5)[0] == 2
     data = json.loads(command("lattice", Q, "--json", "--implications")[1])
     assert (len(data["concepts"]), len(data["edges"])) == (6, 7)
     assert {"premise": [], "conclusion": ["subtract"]} in data["implications"]

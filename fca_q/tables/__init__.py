@@ -1,9 +1,13 @@
 """Named Q-matrices, responses and contexts; reading and writing them."""
 
+from fca_q.tables.banks import read_bank
+from fca_q.tables.contexts import read_context
 from fca_q.tables.files import read_text
+from fca_q.tables.grids import read_cells
 from fca_q.tables.named import MISSING, Bank, Context, QMatrix, Responses, names_in
 from fca_q.tables.options import FilePath, Reading, Source
-from fca_q.tables.readers import read_bank, read_cells, read_context, read_q, read_responses
+from fca_q.tables.q_matrices import read_q
+from fca_q.tables.responses import read_responses
 from fca_q.tables.writing import (
     json_text,
     read_json,

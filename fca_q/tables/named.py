@@ -27,12 +27,17 @@ def names_in(mask: int, names: Sequence[str]) -> tuple[str, ...]:
 
 @dataclass(frozen=True, eq=False)
 class QMatrix:
-    """Which attributes each item needs. `entries` is (items, attributes), 0 or 1."""
+    """Which attributes each item needs. `entries` is (items, attributes), 0 or 1.
+
+    `named` is false where the source gave no item names. `notes` is as in `Bank`.
+    """
 
     items: tuple[str, ...]
     attributes: tuple[str, ...]
     entries: NDArray[np.uint8]
     source: str = "the Q-matrix"
+    named: bool = True
+    notes: tuple[str, ...] = ()
 
     @classmethod
     def from_rows(
@@ -71,13 +76,16 @@ class Context:
 class Responses:
     """People's scores. `scores` is (people, items), with `MISSING` where there is no answer.
 
-    `people` holds the IDs, or is None where the source has none.
+    `people` holds the IDs, or is None where the source has none. `named` is false where the source
+    gave no item names. `notes` is as in `Bank`.
     """
 
     items: tuple[str, ...]
     scores: NDArray[np.int8]
     people: Sequence[str] | None = None
     source: str = "the responses"
+    named: bool = True
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)

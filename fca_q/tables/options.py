@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -33,7 +32,7 @@ class Reading:
     """How to read tables that do not explain themselves. Most need none of this.
 
     id_column: the column of the responses that names the people.
-    ignore: columns to leave out, such as class or gender.
+    ignore, q_ignore: columns of the responses and of the Q-matrix to leave out.
     raw: columns that are raw items, though their names look like something else.
     missing: codes for "no answer", besides a blank and NA.
     key: the right answers to letter responses: a mapping, a file, or text such as "ABDC".
@@ -49,6 +48,7 @@ class Reading:
 
     id_column: str | None = None
     ignore: Sequence[str] = ()
+    q_ignore: Sequence[str] = ()
     raw: Sequence[str] = ()
     missing: Sequence[str | float] = ()
     key: Mapping[str, Any] | FilePath | None = None
@@ -61,7 +61,7 @@ class Reading:
     encoding: str | None = None
 
     def __post_init__(self) -> None:
-        for field in ("ignore", "raw", "missing", "log_columns"):
+        for field in ("ignore", "q_ignore", "raw", "missing", "log_columns"):
             given = getattr(self, field)
             values = () if given is None else [given] if np.isscalar(given) else given
             object.__setattr__(self, field, tuple(str(value).strip() for value in values))
@@ -74,7 +74,7 @@ class Reading:
         if len(self.log_columns) not in (0, 3):
             raise InputError(f"{option('log_columns')} takes three names: person, item and score.")
         try:
-            codecs.lookup(self.encoding or "utf-8")
+            "a".encode(self.encoding or "utf-8")
         except LookupError:
             raise InputError(f"{option('encoding', self.encoding)} names no encoding.") from None
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fca_q.errors import InputError
+from fca_q.tables.cells import guarded
 from fca_q.tables.files import read_text
 from fca_q.tables.options import FilePath
 
@@ -19,21 +19,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 FORMAT_VERSION = 1
-_FORMULA = re.compile(r"'*\s*[=+\-@\t\r\uff1d\uff0b\uff0d\uff20]")
-
-
-def guarded(text: str) -> str:
-    """Text that no spreadsheet runs as a formula. `unguarded` undoes it.
-
-    >>> guarded("=1+1"), guarded("add")
-    ("'=1+1", 'add')
-    """
-    return "'" + text if _FORMULA.match(text) else text
-
-
-def unguarded(text: str) -> str:
-    """The text that `guarded` was given."""
-    return text[1:] if text[:1] == "'" and _FORMULA.match(text) else text
 
 
 def write_bytes(path: FilePath, data: bytes) -> Path:

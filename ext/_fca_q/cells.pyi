@@ -1,0 +1,13 @@
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+def split(
+    data: bytes, delimiter: int, clean: Callable[[str], str]
+) -> tuple[NDArray[np.int32], NDArray[np.int32], dict[str, int]]: ...
+def renumber(
+    codes: NDArray[np.int32], count: int
+) -> tuple[NDArray[np.int32], NDArray[np.int32]]: ...
+def survey(codes: NDArray[np.int32]) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]: ...
+def look_up(values: NDArray[np.int8], codes: NDArray[np.int32]) -> NDArray[np.int8]: ...

@@ -1,0 +1,133 @@
+"""Match a Q-matrix with its responses."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from fca_q.errors import InputError
+from fca_q.tables.named import Bank, QMatrix, Responses
+from fca_q.tables.names import counts_up, folded, listed, nearest, places_of, refuse_repeats
+from fca_q.tables.options import DEFAULT, Reading, Source, option
+from fca_q.tables.q_matrices import read_q
+from fca_q.tables.responses import responses_to
+
+
+def read_bank(q: Source, responses: Source, reading: Reading | None = None) -> Bank:
+    """Read both tables and match their items: by name, or by position if a side has no names.
+
+    >>> bank = read_bank([["item", "add"], ["Q2", 1]], [["q1", "q2"], [0, 1]])
+    >>> bank.responses.items, bank.responses.scores.tolist(), bank.raw_items
+    (('Q2', 'q1'), [[1, 0]], ('q1',))
+    """
+    reading = reading or DEFAULT
+    q = read_q(q, reading)
+    given, log = responses_to(q.items if q.named else (), responses, reading)
+    if given.named and reading.q_layout is None and _is_sideways(q, given):
+        note = f"Read the rows of {q.source} as attributes, since its columns name the items."
+        entries = np.ascontiguousarray(q.entries.T)
+        q = QMatrix(q.attributes, q.items, entries, q.source, notes=(*q.notes, note))
+    notes = (*q.notes, *given.notes)
+
+    row_numbers_match = counts_up(q.items) and set(q.items) <= set(given.items)
+    if given.named and (q.named or row_numbers_match):
+        order = _order_by_name(q, given, reading)
+        items = (*q.items, *(given.items[at] for at in order[len(q.items) :]))
+        if order != list(range(len(order))):
+            given = replace(given, scores=given.scores.take(order, axis=1))
+    else:
+        items = _names_by_position(q, given, log, reading)
+        if q.named or given.named or len(items) > len(q.items):
+            notes += (
+                f"There are no item names in {(given if q.named else q).source}, so the rows of "
+                f"the Q-matrix were matched in order with the first {len(q.items)} items answered.",
+            )
+        q = replace(q, items=items[: len(q.items)])
+    return Bank(q, replace(given, items=items), notes)
+
+
+def _is_sideways(q: QMatrix, given: Responses) -> bool:
+    if len(q.attributes) <= len(q.items) and (not q.named or "".join(q.attributes).isdecimal()):
+        return False
+    return None not in places_of(q.attributes, given.items) and all(
+        place is None for place in places_of(q.items, given.items)
+    )
+
+
+def _order_by_name(q: QMatrix, given: Responses, reading: Reading) -> list[int]:
+    """The columns of the items of `q`, then those of the raw items."""
+    places = places_of(q.items, given.items)
+    tagged = [place for place in places if place is not None]
+    raw = sorted(set(range(len(given.items))).difference(tagged))
+    if len(tagged) < len(places):
+        absent = [item for item, place in zip(q.items, places, strict=True) if place is None]
+        raise _unanswered(absent, [given.items[at] for at in raw], q, given)
+    spelt = {folded(item): item for item in q.items}
+    for name in (given.items[at] for at in raw):
+        if folded(name) in spelt and name not in reading.raw:
+            raise InputError(
+                f"Both {spelt[folded(name)]!r} and {name!r} are in {given.source}. If they are "
+                f"one item, keep one column; if not, use {option('raw', [name])}."
+            )
+    return tagged + raw
+
+
+def _unanswered(absent: list[str], spare: list[str], q: QMatrix, given: Responses) -> InputError:
+    near = [(item, nearest(item, spare)) for item in absent[:6]]
+    shown = "; ".join(f"{item!r} (nearest: {listed(n)})" if n else repr(item) for item, n in near)
+    more = f"; and {len(absent) - 6} more" if len(absent) > 6 else ""
+    remedy = "Spell each name alike in both, or remove its row from the Q-matrix."
+    if len(absent) == len(q.items):
+        remedy += f" The items answered are {listed(given.items)}."
+        if given.people is not None and absent[0] in given.people:
+            remedy = f"The rows there seem to be items: use {option('layout', 'items-in-rows')}."
+    return InputError(
+        f"Items of {q.source} have no responses in {given.source}: {shown}{more}. {remedy}"
+    )
+
+
+def _names_by_position(
+    q: QMatrix, given: Responses, log: bool, reading: Reading
+) -> tuple[str, ...]:
+    """The names of all items, once it is clear that the first columns are the rows of `q`."""
+    tagged, answered = len(q.items), len(given.items)
+    remedy = "Give the items names in both, so that they are matched by name."
+    if tagged != answered == len(q.attributes) and not q.named and reading.q_layout is None:
+        raise InputError(
+            f"There are {answered} items in {given.source}, and as many columns in {q.source}. If "
+            f"its rows are attributes, use {option('q_layout', 'attributes-in-rows')}; if they "
+            f"are items, {option('q_layout', 'items-in-rows')}."
+        )
+    if tagged > answered:
+        raise InputError(
+            f"There are {tagged} items in {q.source}, but only {answered} in {given.source}, so "
+            f"some have no responses. {remedy}"
+        )
+    if log and not counts_up(_numbers_in(given.items)):
+        raise InputError(f"The log {given.source} has no order of items to match by. {remedy}")
+    if not q.named:
+        return given.items
+    numbers = _numbers_in(q.items)
+    if (
+        len(set(numbers)) == tagged
+        and max(map(int, numbers)) <= answered
+        and not counts_up(numbers)
+    ):
+        raise InputError(
+            f"There are no item names in {given.source}, and the items of {q.source} "
+            f"({listed(q.items)}) may not be its first columns in order. {remedy}"
+        )
+    items = (*q.items, *given.items[tagged:])
+    refuse_repeats(items, "item names", f"{q.source} and the unnamed raw items", remedy)
+    return items
+
+
+def _numbers_in(names: Sequence[str]) -> list[str]:
+    """The number that ends each name, or nothing unless all are one stem and a number."""
+    parts = [re.fullmatch(r"(\D*?)0*(\d{1,9})", name) for name in names]
+    found = [part for part in parts if part]
+    alike = len(found) == len(parts) and len({part[1] for part in found}) == 1
+    return [part[2] for part in found] if alike else []

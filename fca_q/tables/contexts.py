@@ -1,0 +1,82 @@
+"""Reading a formal context."""
+
+from __future__ import annotations
+
+import os
+import re
+
+import numpy as np
+
+from fca_q.errors import InputError
+from fca_q.tables.files import read_text
+from fca_q.tables.grids import check_shape
+from fca_q.tables.incidence import read_incidence
+from fca_q.tables.named import Context, QMatrix
+from fca_q.tables.names import numbered
+from fca_q.tables.options import DEFAULT, Reading, Source
+from fca_q.tables.table import load, marks_of
+
+_CXT_HEAD = re.compile(
+    r"\s*B[ \t]*\n(?:.*\n)??\s*(\d{1,18})\s+(\d{1,18})[ \t]*\n(?!\d+[ \t]*\n\s*\n)", re.I
+)
+_CXT_MARKS = bytes(1 if byte in b"Xx1" else 0 if byte in b".0" else 2 for byte in range(256))
+
+
+def read_context(source: Source, reading: Reading | None = None) -> Context:
+    """Read a context, objects in rows: a Burmeister .cxt file, or whatever `read_q` takes.
+
+    Names may repeat, and there may be no rows.
+
+    >>> read_context([[1, 0], [1, 1]]).attributes
+    ('A1', 'A2')
+    """
+    if isinstance(source, Context):
+        return source
+    if isinstance(source, QMatrix):
+        return Context(source.items, source.attributes, source.entries, source.source)
+    reading = reading or DEFAULT
+    if isinstance(source, str | os.PathLike) and os.fspath(source).lower().endswith(".cxt"):
+        return _parse_cxt(read_text(source, reading), os.fspath(source))
+    objects = attributes = entries = None
+    called = "the context"
+    if type(source) is np.ndarray and source.ndim == 2 and source.dtype.kind in "biuf":
+        entries = np.ascontiguousarray(marks_of(source)).view(np.uint8)
+    if entries is None or entries.max(initial=0) > 1:
+        table = load(source, reading, "q", called)
+        objects, attributes, entries, _, _ = read_incidence(table, reading)
+        called = table.source
+    if reading.q_layout == "attributes-in-rows":
+        objects, attributes, entries = attributes, objects, np.ascontiguousarray(entries.T)
+    height, width = entries.shape
+    return Context(
+        objects or numbered("Item", height), attributes or numbered("A", width), entries, called
+    )
+
+
+def _parse_cxt(text: str, source: str) -> Context:
+    """The letter B, a title or a blank line, two counts, the names, then a line per object."""
+    head = _CXT_HEAD.match(text + "\n")
+    if not head:
+        raise InputError(
+            f"{source} does not begin as a .cxt file does: the letter B, an optional title, "
+            "then the numbers of objects and of attributes, each on its own line."
+        )
+    height, width = int(head[1]), int(head[2])
+    check_shape(height, width, source)
+    lines = list(filter(None, map(str.strip, text[head.end() :].split("\n"))))
+    names, rows = lines[: height + width], lines[height + width :]
+    if len(lines) != height + width + (height if width else 0):
+        raise InputError(
+            f"{source} announces {height} objects and {width} attributes, so a name for each and "
+            f"a row for each object should follow, but {len(lines)} lines do. Correct the counts, "
+            "or restore the lines."
+        )
+    data = "".join(rows).encode("ascii", "replace").translate(_CXT_MARKS)
+    if set(map(len, rows)) - {width} or 2 in data:
+        at = next(i for i, row in enumerate(rows) if len(row) != width or row.strip("Xx1.0"))
+        raise InputError(
+            f"{source}: the row of object {at + 1} ({names[at]!r}) is {rows[at][:60]!r}, with "
+            f"{len(rows[at])} characters. It must be {width} of X and '.'."
+        )
+    entries = np.frombuffer(bytearray(data), np.uint8).reshape(height, width)
+    return Context(tuple(names[:height]), tuple(names[height:]), entries, source)

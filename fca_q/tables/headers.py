@@ -1,0 +1,94 @@
+"""Find the header and the body of a grid, between a title above and remarks below."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from fca_q.tables.cells import OTHER, canonical, mark_of, number, tick_of
+from fca_q.tables.grids import Grid, Role
+from fca_q.tables.names import ATTRIBUTE, ITEM, PERSON, counts_up, heading, numbered
+from fca_q.tables.options import Reading
+
+_CORNERS = ITEM | PERSON | ATTRIBUTE
+_SAMPLE = 30
+
+
+def _is_data(row: Sequence[str], reading: Reading, role: Role) -> bool:
+    """Whether a row holds entries, and not names. Its first cell may be a name either way."""
+    cells = [cell for cell in row[1:] if cell] or [cell for cell in row[:1] if cell]
+    if len(set(cells)) == len(cells):
+        if heading(row[0]) in _CORNERS or (not row[0] and len(cells) > 1 and counts_up(cells)):
+            return False
+        if "2" in row and (counts_up(row) or set(row) == set(numbered("", len(row)))):
+            return False
+        if len(cells) > 1 and cells[-1] != "1" and counts_up(cells):
+            return False
+        letters = all(cell.isalpha() and mark_of(cell) == OTHER for cell in cells)
+        if letters and (len(cells) > 1 or (row[0] != cells[0] and tick_of(row[0]) == 1)):
+            return False
+    elif all(len(cell) == 1 for cell in cells) and (reading.key or "".join(cells).isdigit()):
+        return True
+    missing = set(map(canonical, reading.missing))
+    mark = mark_of if role == "responses" else tick_of
+    entries = [cell for cell in cells if mark(cell) != OTHER or canonical(cell) in missing]
+    return 2 * len(entries) > len(cells) or (
+        2 * len(entries) == len(cells) and mark(row[0]) < OTHER
+    )
+
+
+def _header_row(rows: list[list[str]], data: list[bool]) -> int | None:
+    """The first row of names that spans the table; one with a telling corner comes before it."""
+    filled = [sum(map(bool, row)) for row in rows]
+    full = max(filled)
+    end = next((at for at in range(len(rows)) if data[at] and 3 * filled[at] > 2 * full), len(rows))
+    left = min(next(at for at, cell in enumerate(row) if cell) for row in rows[-2:])
+    spanning, telling = [], []
+    for at, row in enumerate(rows[:end]):
+        if data[at] or (row[0].startswith("#") and len(row[0]) > 1 and at + 1 < end):
+            continue
+        spans = 3 * (filled[at] + (not row[left])) > 2 * full
+        if spans:
+            spanning.append(at)
+        words = [heading(cell) in _CORNERS for cell in row if cell]
+        if len(words) > 1 and words[0] and (spans or words[1]):
+            telling.append(at)
+    return next(iter(telling or spanning), None)
+
+
+def _is_remark(row: Sequence[str]) -> bool:
+    """Whether a row is a line of prose, which commas may have split."""
+    cells = [cell for cell in row if cell]
+    if cells[0].startswith("#") and not re.fullmatch(r"#\S*", cells[0]):
+        return True
+    return len(cells) == 1 and number(cells[0]) is None and tick_of(cells[0]) == OTHER
+
+
+def split_header(grid: Grid, reading: Reading, role: Role) -> tuple[Grid, bool, tuple[str, ...]]:
+    """The table alone, whether its first row is a header, and notes on what was left out."""
+    rows = grid.rows(0, _SAMPLE)
+    data = [_is_data(row, reading, role) for row in rows]
+    header = start = _header_row(rows, data)
+    if start is None:
+        start = next((at for at, row in enumerate(rows) if not _is_remark(row)), 0)
+        header = None if data[start] else start
+
+    stop = height = len(grid.codes)
+    for at in range(height - 1, max(start + 1, height - _SAMPLE), -1):
+        row = grid.rows(at, at + 1)[0]
+        if not _is_remark(row):
+            break
+        set_apart = grid.row_numbers[at] > grid.row_numbers[at - 1] + 1
+        if row[0].startswith("# ") or (set_apart and re.search(r":|\s\S+\s", "".join(row))):
+            stop = at
+
+    notes = tuple(
+        f"Left out {what} the table in {grid.source}, from row {grid.row_numbers[at]}: "
+        f"{next(filter(None, grid.rows(at, at + 1)[0]))[:60]!r}."
+        for what, at, there in (
+            ("the text above", 0, start),
+            ("the text below", stop, stop < height),
+        )
+        if there
+    )
+    return (grid.part(start, stop) if notes else grid), header is not None, notes

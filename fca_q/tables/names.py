@@ -1,0 +1,124 @@
+"""Comparing names, and the headings that tell what a column holds."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+from fca_q.errors import InputError
+
+
+def _headings(stems: str, others: str) -> frozenset[str]:
+    endings = ("", "s", "id", "ids", "no", "nr", "number", "name", "names", "code", "label")
+    return frozenset([*(stem + end for stem in stems.split() for end in endings), *others.split()])
+
+
+PERSON = _headings(
+    "person student pupil user subject respondent examinee participant candidate learner case",
+    "id ids uid pid sid idstud stuid anonstudentid cntstuid 学号 考号 学生 学生编号 被试 编号",
+)
+ITEM = _headings(
+    "item question problem task exercise exer object",
+    "qid aufgabe 题目 题号 试题 项目 题目编号",
+)
+ATTRIBUTE = _headings(
+    "attribute skill concept kc knowledge knowledgecomponent knowledgepoint", "属性 知识点 技能"
+)
+SCORE = _headings(
+    "score response answer", "correct iscorrect result outcome resp value 得分 分数 作答 答案"
+)
+TOTAL = _headings("total sum", "totalscore sumscore rawscore count mean average 总分 合计 总计")
+BACKGROUND = TOTAL | _headings(
+    "class classroom school teacher group grade booklet form cohort country district gender sex",
+    "name firstname lastname surname fullname email age year male female boy girl race ethnicity "
+    "language treatment treated condition weight score percent date time timestamp duration "
+    "comment comments note notes itsex idschool idclass idbook klasse geschlecht alter sexe sexo "
+    "姓名 性别 班级 年级 学校 年龄 组别 备注",
+)
+SERIAL = frozenset(["", "unnamed0", "index", "row", "no", "nr", "序号"])
+
+
+@lru_cache(maxsize=4096)
+def folded(name: str) -> str:
+    """A name without the differences that do not make another name: case and spacing."""
+    visible = re.sub("[\u200b\ufeff]", "", unicodedata.normalize("NFKC", name))
+    return "".join(visible.casefold().split())
+
+
+@lru_cache(maxsize=4096)
+def heading(name: str) -> str:
+    """A column's name as the sets above spell it.
+
+    >>> heading("Student_ID") in PERSON
+    True
+    """
+    return re.sub(r"[\W_]", "", folded(name))
+
+
+def numbered(stem: str, count: int, first: int = 1) -> tuple[str, ...]:
+    """Names for things that came with none."""
+    return tuple([f"{stem}{place}" for place in range(first, first + count)])
+
+
+def counts_up(names: Sequence[str]) -> bool:
+    """Whether the names are 1, 2, 3... or 0, 1, 2..."""
+    if not names or names[0] not in ("0", "1"):
+        return False
+    return all(name == str(place) for place, name in enumerate(names, int(names[0])))
+
+
+def listed(names: Sequence[str], most: int = 6) -> str:
+    """The first few names, for a message."""
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(repr(name[:60]) for name in names[:most]) + more
+
+
+def nearest(name: str, names: Iterable[str]) -> list[str]:
+    """Up to three of `names` that `name` may be a slip for."""
+    from difflib import get_close_matches
+
+    spelt = {folded(other)[:60]: other for other in names}
+    return [spelt[close] for close in get_close_matches(folded(name)[:60], spelt, 3, 0.5)]
+
+
+def places_of(wanted: Sequence[str], names: Sequence[str]) -> list[int | None]:
+    """Where each wanted name stands: as it is spelt, or else as the one name that folds to it."""
+    exact = {name: place for place, name in enumerate(names)}
+    found = [exact.get(name) for name in wanted]
+    if None not in found:
+        return found
+    spare: dict[str, list[int]] = {}
+    for place in set(range(len(names))).difference(found):
+        spare.setdefault(folded(names[place]), []).append(place)
+    for at, name in enumerate(wanted):
+        if found[at] is None and len(spare.get(folded(name), ())) == 1:
+            found[at] = spare.pop(folded(name))[0]
+    return found
+
+
+def require(wanted: Sequence[str], names: Sequence[str], source: str, by: str) -> list[int]:
+    """The places of the columns that an option names."""
+    found = places_of(wanted, names)
+    if None in found:
+        name = wanted[found.index(None)]
+        near = nearest(name, names)
+        raise InputError(
+            f"There is no column {name!r} in {source}, though {by} names it. "
+            + (f"The nearest: {listed(near)}." if near else f"The columns: {listed(names)}.")
+        )
+    return [place for place in found if place is not None]
+
+
+def refuse_repeats(names: Sequence[str], what: str, source: str, remedy: str = "") -> None:
+    """Raise if a name stands twice."""
+    if len(set(names)) < len(names):
+        repeated = [name for name, count in Counter(names).items() if count > 1]
+        if not remedy and re.fullmatch(r"\d+\.\d", repeated[0]):
+            remedy = f"A spreadsheet shortens {repeated[0]}0 unless its cell is formatted as text."
+        raise InputError(
+            f"Duplicate {what} in {source}: {listed(repeated)}. "
+            + (remedy or "Give each its own name, or remove the copy.")
+        )

@@ -1,0 +1,92 @@
+"""Reading a Q-matrix."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from fca_q.errors import InputError
+from fca_q.tables.incidence import Incidence, read_incidence
+from fca_q.tables.named import Context, QMatrix
+from fca_q.tables.names import (
+    ATTRIBUTE,
+    ITEM,
+    SERIAL,
+    TOTAL,
+    counts_up,
+    heading,
+    listed,
+    numbered,
+    refuse_repeats,
+)
+from fca_q.tables.options import DEFAULT, Reading, Source, option
+from fca_q.tables.table import load
+
+
+def read_q(source: Source, reading: Reading | None = None) -> QMatrix:
+    """Read a Q-matrix from a file, a DataFrame, an array or nested lists.
+
+    >>> q = read_q([["item", "add", "carry"], ["1.1", "x", ""], ["1.10", "x", "x"]])
+    >>> q.items, q.attributes, q.rows
+    (('1.1', '1.10'), ('add', 'carry'), (1, 3))
+    """
+    if isinstance(source, QMatrix):
+        return source
+    reading = reading or DEFAULT
+    if isinstance(source, Context):
+        found = Incidence(source.objects, source.attributes, source.entries, "item")
+        called, notes = source.source, []
+    else:
+        table = load(source, reading, "q", "the Q-matrix")
+        found = read_incidence(table, reading)
+        called, notes = table.source, table.notes
+    items, attributes, entries, corner, untagged = found
+    numbers = items is not None and heading(corner) in SERIAL and counts_up(items)
+
+    if reading.q_layout == "attributes-in-rows" or (not reading.q_layout and _sideways(found)):
+        items, attributes, entries = attributes, items, np.ascontiguousarray(entries.T)
+        numbers = False
+        if not reading.q_layout:
+            notes.append(
+                f"Read the rows of {called} as attributes. If they are items, use "
+                f"{option('q_layout', 'items-in-rows')}."
+            )
+    elif items:
+        totals = [len(items) - 1] if heading(items[-1]) in TOTAL else []
+        if left := sorted({*untagged, *totals}):
+            names = listed([items[row] for row in left])
+            notes.append(f"Left out the blank or total rows of {called}: {names}.")
+            items = tuple(np.delete(np.array(items, object), left))
+            entries, untagged = np.delete(entries, left, axis=0), ()
+            numbers = numbers and counts_up(items)
+    if untagged:
+        raise InputError(f"Row {untagged[0] + 1} of the entries of {called} is blank. Fill it in.")
+    if not entries.size:
+        lacking = "attributes" if len(entries) else "items"
+        raise InputError(f"There are no {lacking} in {called}: it needs rows of 0 and 1.")
+    refuse_repeats(items or (), "item names", called)
+    refuse_repeats(attributes or (), "attribute names", called)
+    return QMatrix(
+        items or numbered("Item", entries.shape[0]),
+        attributes or numbered("A", entries.shape[1]),
+        entries,
+        called,
+        named=items is not None and not numbers,
+        notes=tuple(notes),
+    )
+
+
+def _sideways(found: Incidence) -> bool:
+    """Whether the names say that the attributes are in the rows."""
+
+    def are(words: frozenset[str], names: Sequence[str] | None) -> bool:
+        return bool(names) and all(
+            re.sub(r"(?<=\D)\d+[a-z]?$", "", heading(name)) in words for name in names or ()
+        )
+
+    corner = heading(found.corner)
+    if corner in ITEM or corner in ATTRIBUTE:
+        return corner in ATTRIBUTE
+    return are(ITEM, found.columns) and not are(ITEM, found.rows)

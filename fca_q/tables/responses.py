@@ -1,0 +1,202 @@
+"""Reading responses: which columns are items, which name the people, and which are neither."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from fca_q.errors import InputError
+from fca_q.tables.cells import OTHER, canonical, mark_of, number
+from fca_q.tables.logs import log_columns, read_log
+from fca_q.tables.named import MISSING, Responses
+from fca_q.tables.names import (
+    BACKGROUND,
+    ITEM,
+    PERSON,
+    SERIAL,
+    counts_up,
+    folded,
+    heading,
+    listed,
+    numbered,
+    refuse_repeats,
+    require,
+)
+from fca_q.tables.options import DEFAULT, Reading, Source, option
+from fca_q.tables.scoring import bad_score, read_key, scorers
+from fca_q.tables.table import Table, load, table_of_array
+
+_DIGIT = re.compile(r"\d")
+
+
+def read_responses(source: Source, reading: Reading | None = None) -> Responses:
+    """Read 0/1 scores from a file, a DataFrame, an array or nested lists: a table or a log.
+
+    >>> found = read_responses([["id", "Q1", "Q2"], ["ann", 1, "NA"], ["bo", 0, 1]])
+    >>> found.items, found.people, found.scores.tolist()
+    (('Q1', 'Q2'), ['ann', 'bo'], [[1, -1], [0, 1]])
+    """
+    return responses_to((), source, reading or DEFAULT)[0]
+
+
+def responses_to(tagged: Sequence[str], source: Source, reading: Reading) -> tuple[Responses, bool]:
+    """Responses in which the `tagged` names are known to be items, and whether they were a log."""
+    if isinstance(source, Responses):
+        return source, False
+    table = load(source, reading, "responses", "the responses")
+    if not table.marks.size:
+        raise InputError(f"There are no answers in {table.source}: it needs rows of 0 and 1.")
+    if columns := log_columns(table, reading):
+        return read_log(table, columns, reading), True
+    corner = heading(table.corner if table.labels is not None else table.names[0])
+    sideways = corner in ITEM and folded(table.names[0]) not in map(folded, tagged)
+    if reading.layout == "items-in-rows" or (reading.layout is None and sideways):
+        return _read_sideways(table, tagged, reading), False
+    return _read_wide(table, tagged, reading), False
+
+
+def _read_sideways(table: Table, tagged: Sequence[str], reading: Reading) -> Responses:
+    """Score the table as it stands, turn it, and then pick out the items."""
+    if reading.key is not None:
+        raise InputError(f"{option('key')} needs people in rows. Transpose {table.source}.")
+    first = table.names[0] if heading(table.names[0]) in ITEM else None
+    as_given = _read_wide(table, (), Reading(missing=reading.missing, id_column=first), False)
+    turned = table_of_array(np.ma.masked_equal(as_given.scores.T, MISSING), table.source)
+    if as_given.people is not None:
+        turned.names, turned.headed = list(as_given.people), True
+    turned.labels = as_given.items if as_given.named else None
+    turned.notes = [*as_given.notes, f"Read the rows of {table.source} as items."]
+    return _read_wide(turned, tagged, replace(reading, missing=(), id_column=None))
+
+
+def _read_wide(
+    table: Table, tagged: Sequence[str], reading: Reading, remark: bool = True
+) -> Responses:
+    names, source, key = table.names, table.source, read_key(reading)
+    if not table.headed:
+        _refuse_gaps(table)
+    labels = names if table.headed else numbered("", len(names))
+    ignored = set(require(reading.ignore, labels, source, option("ignore")))
+    require(reading.raw, labels, source, option("raw"))
+    known = {*map(folded, tagged), *map(folded, reading.raw)}
+    known.update(map(folded, key) if isinstance(key, dict) else ())
+    sure = {at for at, name in enumerate(names) if folded(name) in known}
+    unclear = set(table.unclear())
+    columns = [at for at in range(len(names)) if at not in ignored]
+
+    doubtful = [at for at in columns if at not in sure]
+    people, used = _people(table, doubtful, unclear, reading, labels)
+    others = [
+        at for at in doubtful if at not in used and _is_background(table, at, unclear, reading)
+    ]
+    if others:
+        table.notes.append(
+            f"Not items, so left out of {source}: "
+            f"{listed([names[at] or table.title(at) for at in others], 12)}. "
+            f"To keep one as a raw item, use {option('raw')}."
+        )
+    dropped = {*used, *others}
+    columns = [at for at in columns if at not in dropped]
+    if not columns:
+        raise InputError(f"No column of {source} holds scores of 0 and 1: {listed(labels)}.")
+    items = tuple(names[at] for at in columns) if table.headed else numbered("Item", len(columns))
+    if "" in items:
+        raise InputError(
+            f"{source}: {table.title(columns[items.index('')])} has entries but no name. "
+            "Name it, or remove the entries."
+        )
+    refuse_repeats(items, "item names", source)
+
+    plain, keyed = scorers(items, key, reading, source)
+    recode_all = not {0, 1}.isdisjoint(map(canonical, reading.missing))
+    for place, at in enumerate(columns):
+        if at in unclear or place in keyed or recode_all:
+            marks = table.column(at).marks(keyed.get(place, plain))
+            if marks.max() == OTHER:
+                raise bad_score(table, int(marks.argmax()), at, place in keyed, at not in sure)
+            table.marks[:, at] = marks
+    if remark and table.headed:
+        _remark_on_odd_names(table, items, tagged, known)
+    scores = table.marks if len(columns) == len(names) else table.marks.take(columns, axis=1)
+    return Responses(items, scores, people, source, table.headed, tuple(table.notes))
+
+
+def _refuse_gaps(table: Table) -> None:
+    """With no names, an empty column may be a spacer or an item, and that moves all after it."""
+    numbers = table.column_numbers
+    if numbers is not None and (gaps := np.flatnonzero(np.diff(numbers) > 1)).size:
+        raise InputError(
+            f"{table.source} has no header, and column {numbers[gaps[0]] + 1} is empty. Remove "
+            "the column, or write NA in it if it is an item that nobody answered."
+        )
+
+
+def _people(
+    table: Table, doubtful: list[int], unclear: set[int], reading: Reading, labels: Sequence[str]
+) -> tuple[Sequence[str] | None, list[int]]:
+    """The people's IDs, and the columns that hold IDs or row numbers."""
+    words = {at: heading(table.names[at]) for at in doubtful} if table.headed else {}
+    ids = [at for at, word in words.items() if word in PERSON]
+    serials = [at for at, word in words.items() if word in SERIAL and (at == 0 or word)]
+    if reading.id_column and reading.id_column != table.corner:
+        ids.insert(0, *require([reading.id_column], labels, table.source, option("id_column")))
+    elif reading.id_column:
+        return table.labels, ids + serials
+    if ids:
+        found = table.column(ids[0])
+        if len(found.texts) < len(found.codes):
+            refuse_repeats(
+                [text for text in found.cells() if mark_of(text) != MISSING],
+                f"IDs ({table.title(ids[0])})",
+                table.source,
+                f"If each row is another person, use {option('ignore', [labels[ids[0]]])}. "
+                f"If each row is one answer, use {option('log_columns')}.",
+            )
+        return found.cells(), ids + serials
+    for at in doubtful[: 1 + (0 in serials)][::-1]:
+        if at in unclear and at < 2 and _looks_like_ids(table, at, reading):
+            if at not in serials:
+                table.notes.append(f"Took {table.title(at)} of {table.source} for people's IDs.")
+            return table.column(at).cells(), [at, *serials]
+    return (table.column(0).cells() if 0 in serials else table.labels), serials
+
+
+def _looks_like_ids(table: Table, at: int, reading: Reading) -> bool:
+    """Whether every row differs, in a way that scores, codes and choices would not."""
+    texts = table.column(at).texts
+    if len(texts) < len(table.marks):
+        return False
+    if len(texts) > 12 or (len(texts) > 2 and counts_up(texts) and texts[-1] != "2"):
+        return True
+    missing = set(map(canonical, reading.missing))
+    return all(len(t) > 1 and mark_of(t) == OTHER and canonical(t) not in missing for t in texts)
+
+
+def _is_background(table: Table, at: int, unclear: Collection[int], reading: Reading) -> bool:
+    """Whether a column has a name such as gender, or holds words and no scores."""
+    if heading(table.names[at]) in BACKGROUND:
+        return True
+    if at not in unclear or _DIGIT.search(table.names[at]) or not table.headed:
+        return False
+    missing = set(map(canonical, reading.missing))
+    texts = table.column(at).texts[:1000]
+    texts = [text for text in texts if mark_of(text) != MISSING and canonical(text) not in missing]
+    words = all(mark_of(text) == OTHER and number(text) is None for text in texts)
+    return words and any(len(text) > 2 for text in texts)
+
+
+def _remark_on_odd_names(
+    table: Table, items: Sequence[str], tagged: Sequence[str], known: set[str]
+) -> None:
+    """Say so when a 0/1 column is read as an item, though it has no number as the others do."""
+    odd = [item for item in items if not _DIGIT.search(item)]
+    if odd and (all(map(_DIGIT.search, tagged)) if tagged else 2 * len(odd) < len(items)):
+        odd = [item for item in odd if folded(item) not in known]
+        if odd:
+            table.notes.append(
+                f"Read as items of {table.source}, though named unlike the rest: {listed(odd)}. "
+                f"If they describe the people, use {option('ignore', odd[:6])}."
+            )

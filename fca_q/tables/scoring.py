@@ -1,0 +1,115 @@
+"""Turn answers into scores, by the missing codes and the answer key."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Mapping, Sequence
+
+from fca_q.errors import InputError
+from fca_q.tables.cells import OTHER, canonical, mark_of, text_of
+from fca_q.tables.grids import read_cells
+from fca_q.tables.named import MISSING
+from fca_q.tables.names import ITEM, heading, refuse_repeats, require
+from fca_q.tables.options import Reading, option
+from fca_q.tables.table import Table
+
+Scorer = Callable[[str], int]
+_KEY_HEADINGS = {
+    "key",
+    "keys",
+    "answer",
+    "answers",
+    "answerkey",
+    "correct",
+    "correctanswer",
+    "答案",
+}
+
+
+def read_key(reading: Reading) -> dict[str, str] | list[str]:
+    """The right answers: by item name, or in the order of the items."""
+    key = reading.key
+    if key is None:
+        return {}
+    if isinstance(key, Mapping) or hasattr(key, "items"):
+        return {text_of(item): text_of(answer) for item, answer in key.items()}
+    if not isinstance(key, str | os.PathLike):
+        return [text_of(answer) for answer in key]
+    if isinstance(key, str) and not os.path.isfile(key) and re.fullmatch(r"[\w\s,;|]+", key):
+        return re.split(r"[\s,;]+", key.strip()) if re.search(r"[\s,;]", key) else list(key)
+    rows = read_cells(key, Reading(encoding=reading.encoding))
+    if len(rows) == 1 or len(rows[0]) == 1:
+        cells = [cell for row in rows for cell in row if heading(cell) not in _KEY_HEADINGS]
+        return list(cells[0]) if len(cells) == 1 else cells
+    if len(rows) == 2 and (len(rows[0]) > 2 or len(rows[0][1]) > 1 == len(rows[1][0])):
+        rows = [list(pair) for pair in zip(*rows, strict=True)]
+    rows = [row for row in rows if any(row[1:])]
+    if heading(rows[0][0]) in ITEM | {""} or heading(rows[0][1]) in _KEY_HEADINGS:
+        rows = rows[1:]
+    if not rows or len(rows[0]) != 2:
+        raise InputError(f"The key {key} must have two columns: the item and its right answer.")
+    refuse_repeats([item for item, _ in rows], "item names", str(key))
+    return {item: answer for item, answer in rows}  # noqa: C416
+
+
+def scorers(
+    items: Sequence[str], key: dict[str, str] | list[str], reading: Reading, source: str
+) -> tuple[Scorer, dict[int, Scorer]]:
+    """The scorer of answers that are scores already, and those of the keyed items, by place."""
+    missing = set(map(canonical, reading.missing))
+
+    def plain(text: str) -> int:
+        return MISSING if missing and canonical(text) in missing else mark_of(text)
+
+    if isinstance(key, dict):
+        places, answers = require(list(key), items, source, "the key"), list(key.values())
+    elif len(key) == len(items):
+        places, answers = list(range(len(items))), key
+    else:
+        raise InputError(
+            f"The key has {len(key)} answers, and there are {len(items)} items in {source}. Give "
+            f"one for each item, or a key with item names, in {option('key')}."
+        )
+    right = [re.split(r"\s*[|,]\s*", answer.strip("[]")) for answer in answers]
+    every = "".join(choice for choices in right for choice in choices)
+    single = all(len(choice) == 1 for choices in right for choice in choices)
+    # Beside choices such as A to D, a 9 or a * is more likely an omission than a wrong answer.
+    possible = (
+        r"[a-hA-H]([ ,]*[a-hA-H])*"
+        if re.fullmatch("[a-hA-H]*", every)
+        else r"[^\W\d_]"
+        if single and every.isalpha()
+        else r"[1-6]([.,]0*)?"
+        if single and re.fullmatch("[1-6]*", every)
+        else r"(?s).*"
+    )
+
+    def keyed(choices: list[str]) -> Scorer:
+        accepted = set(map(canonical, choices))
+
+        def score(text: str) -> int:
+            if canonical(text) in accepted:
+                return 1
+            if plain(text) == MISSING:
+                return MISSING
+            return 0 if re.fullmatch(possible, text) else OTHER
+
+        return score
+
+    for place, choices in zip(places, right, strict=True):
+        if not all(choices):
+            raise InputError(f"The key has no answer for {items[place]!r}. Fill it in.")
+    return plain, {place: keyed(choices) for place, choices in zip(places, right, strict=True)}
+
+
+def bad_score(table: Table, row: int, column: int, keyed: bool, droppable: bool) -> InputError:
+    """The error for a cell that no scorer could read."""
+    text, name = table.cell(row, column)[:60], table.names[column]
+    fault = "is not a choice like those in the key" if keyed else "is not a score of 0 or 1"
+    remedies = [f"If it means no answer, use {option('missing', [text])}."]
+    if not keyed and re.fullmatch(r"[^\W\d_]|[2-6]", text):
+        remedies.append(f"If it is the option chosen, give the right answers with {option('key')}.")
+    if droppable and name:
+        remedies.append(f"If the column is not an item, use {option('ignore', [name])}.")
+    return InputError(f"{table.where(row, column)}: {text!r} {fault}. {' '.join(remedies)}")

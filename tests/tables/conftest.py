@@ -1,0 +1,11 @@
+import pytest
+
+
+@pytest.fixture
+def save(tmp_path):
+    def write(text, name="table.csv", encoding="utf-8"):
+        path = tmp_path / name
+        path.write_bytes(text.encode(encoding))
+        return path
+
+    return write

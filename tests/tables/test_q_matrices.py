@@ -1,0 +1,111 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from fca_q.errors import InputError
+from fca_q.tables import Reading, read_q
+
+CLEAN = "item,add,carry\nI1,1,0\nI2,1,1\nI3,0,1\n"
+ENTRIES = [[1, 0], [1, 1], [0, 1]]
+FORMS = {
+    "clean": CLEAN,
+    "R": '"","add","carry"\n"I1",1,0\n"I2",1,1\n"I3",0,1\n',
+    "R with row numbers": '"","item","add","carry"\n"1","I1",1,0\n"2","I2",1,1\n"3","I3",0,1\n',
+    "write.table": '"add" "carry"\n"I1" 1 0\n"I2" 1 1\n"I3" 0 1\n',
+    "decimal commas": "item;add;carry\nI1;1,0;0,00\nI2;1,0;1,00\nI3;0,0;1,00\n",
+    "sep line": "sep=;\n" + CLEAN.replace(",", ";"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "aligned": CLEAN.replace(",", "   "),
+    "Chinese commas": CLEAN.replace(",", "\uff0c"),
+    "BOM and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "CR": CLEAN.replace("\n", "\r"),
+    "title": "Fractions test\n\n" + CLEAN,
+    "title with commas": "Fractions, grade 5, spring\n" + CLEAN,
+    "padded title": "Fractions,,\nVersion,1,\n,,\n" + CLEAN,
+    "footer": CLEAN + "\nSource: the panel\n",
+    "empty rows and columns": ",,,,\n,item,add,,carry\n,I1,1,,0\n\n,I2,1,,1\n,I3,0,,1\n,,,,\n",
+    "spaces": CLEAN.replace(",", " ,\u00a0"),
+    "crosses": "item,add,carry\nI1,x,\nI2,X,x\nI3,,x\n",
+    "ones": "item,add,carry\nI1,1\nI2,1,1\nI3,,1\n",
+    "ticks": "item,add,carry\nI1,✓,\nI2,✓,✓\nI3,,✓\n",
+    "logical": "item,add,carry\nI1,TRUE,FALSE\nI2,TRUE,TRUE\nI3,FALSE,TRUE\n",
+    "sideways": "skill,I1,I2,I3\nadd,1,1,0\ncarry,0,1,1\n",
+    "pairs": "item_id,skill\nI1,add\nI2,add\nI2,carry\nI3,carry\n",
+    "pairs with flags": "item,skill,needs\nI1,add,1\nI1,carry,0\nI2,add,1\nI2,carry,1\nI3,carry,1\n",
+    "lists": 'item,skills\nI1,add\nI2,"add, carry"\nI3,Carry\n',
+    "unquoted lists": "item,skills\nI1,add\nI2,add,carry\nI3,carry\n",
+    "Python lists": "item,skills\nI1,['add']\nI2,\"['add', 'carry']\"\nI3,['carry']\n",
+    "skill columns": "item,skill 1,skill 2\nI1,add,\nI2,add,carry\nI3,carry,\n",
+    "wording": "item,stem,add,carry\nI1,What is 2+2?,1,0\nI2,And 8+7?,1,1\nI3,Explain,0,1\n",
+    "untagged row": CLEAN + "I4,,\n",
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_gives_the_clean_result(save, form):
+    q = read_q(save(FORMS[form]))
+    assert (q.items, q.attributes) == (("I1", "I2", "I3"), ("add", "carry"))
+    assert q.entries.tolist() == ENTRIES
+
+
+@pytest.mark.parametrize(
+    ("text", "items", "attributes"),
+    [
+        ("1 0\n1 1\n0 1\n", "Item1 Item2 Item3", "A1 A2"),
+        ("add,carry\n1,0\n1,1\n0,1\n", "Item1 Item2 Item3", "add carry"),
+        ("x,y\n1,0\n1,1\n0,1\n", "Item1 Item2 Item3", "x y"),
+        ("1,2\n1,0\n1,1\n0,1\n", "Item1 Item2 Item3", "1 2"),
+        (",0,1\n0,1,0\n1,1,1\n2,0,1\n", "0 1 2", "0 1"),
+        ("a,1,0\nb,1,1\nc,0,1\n", "a b c", "A1 A2"),
+        ("item,1,2\n1.1,1,0\n1.10,1,1\n007,0,1\n", "1.1 1.10 007", "1 2"),
+        ('item_id,knowledge_code\n1,[4]\n2,"[4, 10]"\n3,[10]\n', "1 2 3", "4 10"),
+        ("item,skills\n1,[4]\n2,[4, 10]\n3,[10]\n", "1 2 3", "4 10"),
+        ("item,skill\n1,0\n2,0\n2,1\n3,1\n", "1 2 3", "0 1"),
+    ],
+)
+def test_numbers_as_names_and_no_names(save, text, items, attributes):
+    q = read_q(save(text))
+    assert (list(q.items), list(q.attributes)) == (items.split(), attributes.split())
+    assert q.entries.tolist() == ENTRIES
+
+
+def test_tables_in_memory():
+    frame = pd.DataFrame(ENTRIES, index=["a", "b", "c"], columns=["add", "carry"])
+    lists = pd.DataFrame({"item": ["a", "b", "c"], "skills": [[1], [1, 2], [2]]})
+    for source in (frame, frame.astype(bool), frame.astype(str), frame.reset_index(), lists):
+        assert read_q(source).items == ("a", "b", "c")
+        assert read_q(source).entries.tolist() == ENTRIES
+    for source in (ENTRIES, np.array(ENTRIES, float), pd.DataFrame(ENTRIES)):
+        assert read_q(source).entries.tolist() == ENTRIES
+        assert not read_q(source).named
+    turned = read_q(frame.T, Reading(q_layout="attributes-in-rows"))
+    assert turned.to_frame().to_dict() == frame.to_dict()
+
+
+def test_one_attribute_and_zero_rows_and_columns(save):
+    assert read_q(save("item,skill\na,1\nb,0\n")).entries.tolist() == [[1], [0]]
+    assert read_q(save(",add\na,1\n")).attributes == ("add",)
+    assert read_q(save("item,a,b\ni,x,\nj,,\n")).entries.tolist() == [[1, 0], [0, 0]]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "is empty"),
+        (" \n,,\n", "is empty"),
+        ("item,a,b\n", "no items"),
+        (CLEAN + "I1,0,0\n", "Duplicate item names.*'I1'"),
+        (CLEAN.replace("carry", "add"), "Duplicate attribute names.*'add'"),
+        (CLEAN + "I4,2,0\n", "row 5, column 'add': '2'.*--q-ignore add"),
+        ("a,b\n1,0\n2,1\n1,1\n", "row 3, column 'a': '2'"),
+        (CLEAN + "I4,1\n", "row 5, column 'carry' has no entry"),
+        (CLEAN + ",1,1\n", "row 5.*no name"),
+        (CLEAN + '"I4,1,0\n', "row 5: a quote"),
+        ("item,a,b\nI1,✓,\u00d7\n", "both"),
+        ("I1,add\nI2,add\nI2,carry\n", "item,attribute"),
+        ("item a b\nI1 x x\nI2 x\nI3 x x\n", "row 3: 2 cells"),
+    ],
+)
+def test_bad_input_names_the_cause(save, text, message):
+    with pytest.raises(InputError, match=message):
+        read_q(save(text))

@@ -26,7 +26,7 @@ cdef inline Py_ssize_t gather(
 ) except -1 nogil:
     """Copy out the rows that contain `closed`, starting from the nearest subset on the path."""
     cdef Py_ssize_t words = fixed(tag, family.words), span = family.span, step = words + span
-    cdef Py_ssize_t count = 0, w
+    cdef Py_ssize_t count = 0, row, w
     cdef word* path = reserve_words(&run.path, (run.depth + 2) * step)
     cdef word* members = <word*>run.members.data
     cdef word bits
@@ -45,7 +45,8 @@ cdef inline Py_ssize_t gather(
     for w in range(span):
         bits = extent[w]
         while bits:
-            assign(members + count * words, family.rows + (64 * w + lowest_bit(bits)) * words, words)
+            row = 64 * w + lowest_bit(bits)
+            assign(members + count * words, family.rows + row * words, words)
             bits &= bits - 1
             count += 1
     return count

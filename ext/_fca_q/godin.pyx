@@ -22,7 +22,6 @@ cdef void spread(word* sets, Py_ssize_t count, Py_ssize_t old, Py_ssize_t new) n
 
 
 @cython.final
-@cython.auto_pickle(False)
 cdef class ConceptStore:
     """A context's rows and intents and, once `link` has been called, its cover edges.
 
@@ -186,6 +185,14 @@ cdef class ConceptStore:
             duplicate(&twin.store.pool, store.pool.data, store.pooled * 4)
             twin.store.pooled, twin.store.edges, twin.linked = store.pooled, store.edges, True
         return twin
+
+    def __reduce__(self):
+        """For `copy.deepcopy`, and for handing a lattice to a worker process."""
+        parts = self.objects, self.attributes, self.rows(), self.intents(0, len(self))
+        return ConceptStore, parts, self.edges() if self.linked else None
+
+    def __setstate__(self, edges):
+        self.link(edges[:, 0], edges[:, 1])
 
     cdef int widen(self, Py_ssize_t words) except -1:
         cdef Store* store = &self.store

@@ -8,7 +8,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 from numbers import Integral
-from os import PathLike
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -21,7 +20,7 @@ from fca_q.lattices.distances import jaccard_distance
 from fca_q.lattices.edges import Edges
 from fca_q.lattices.enumeration import Enumeration
 from fca_q.lattices.implications import Basis
-from fca_q.tables import Context, read_context
+from fca_q.tables import Context, FilePath, Source, read_context
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -46,7 +45,7 @@ class Lattice:
     ('add', 'simplify')
     """
 
-    def __init__(self, context: Any = None, *, max_concepts: int = MAX_CONCEPTS) -> None:
+    def __init__(self, context: Source | None = None, *, max_concepts: int = MAX_CONCEPTS) -> None:
         self.max_concepts = max_concepts
         table = _NOTHING if context is None else read_context(context)
         objects, attributes = _numbered(table.objects), _numbered(table.attributes)
@@ -137,9 +136,6 @@ class Lattice:
 
     __copy__ = copy
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        return self.copy()
-
     def distance(self, other: Lattice) -> float:
         """The Jaccard distance between the two sets of intents, with attributes matched by name."""
         if not isinstance(other, Lattice):
@@ -166,7 +162,7 @@ class Lattice:
         graph.add_edges_from(self.edges)
         return graph
 
-    def draw(self, path: str | PathLike[str] | None = None, **options: Any) -> Any:
+    def draw(self, path: FilePath | None = None, **options: Any) -> Any:
         """The Hasse diagram, also written to `path` in the format that its extension names."""
         from fca_q.render.lattice_diagram import draw_lattice
 
@@ -177,8 +173,12 @@ class Lattice:
 
     def __repr__(self) -> str:
         store = self._store
-        sizes = {"concept": store, "object": store.objects, "attribute": store.attributes}
-        counts = (f"{len(of):,} {noun}{'s' * (len(of) != 1)}" for noun, of in sizes.items())
+        sizes = {
+            "concept": len(store),
+            "object": len(store.objects),
+            "attribute": len(store.attributes),
+        }
+        counts = (f"{size:,} {noun}{'s' * (size != 1)}" for noun, size in sizes.items())
         return f"<Lattice: {', '.join(counts)}>"
 
     def _linked(self) -> ConceptStore:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 import re
+import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from itertools import pairwise
@@ -18,18 +20,35 @@ from fca_q.tables import Reading, read_cells, read_text
 
 Edges = list[tuple[str, str]]
 Cells = list[list[str]]
-Known = dict[str, None]
 
 ARROW = re.compile(r"-+>|=+>|→|⟶|⇒")
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 BEFORE = {"before", "from", "source", "parent", "prerequisite", "prereq", "requires"}
 AFTER = {"after", "to", "target", "child", "dependent", "attribute", "skill"}
-MARKS = {"": False, "0": False, "0.0": False, "0,0": False, "false": False}
-MARKS |= {"x": True, "1": True, "1.0": True, "1,0": True, "true": True}
+MARK = re.compile(r"|0([.,]0*)?(e\+0+)?|false|no|(?P<edge>1([.,]0*)?(e\+0+)?|true|yes|x|✓)", re.I)
 FORMS = (
     "Write chains such as 'a -> b -> c', a table with the columns 'before' and 'after', a square "
     "0/1 matrix, or the word 'independent'."
 )
+
+
+class Known(dict[str, None]):
+    """The attributes, which may be typed in another case or spacing where that is unambiguous."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        super().__init__(dict.fromkeys(names))
+        copies = Counter(map(_folded, names))
+        self._by_fold = {_folded(name): name for name in names if copies[_folded(name)] == 1}
+
+    def spelt(self, text: str) -> str:
+        """The attribute that `text` names, or else `text` without its quotes."""
+        if (name := text.strip()) not in self:
+            name = name.strip("\"'“”\u2018\u2019").strip()
+        return name if name in self else self._by_fold.get(_folded(name), name)
+
+
+def _folded(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def read_hierarchy(
@@ -45,7 +64,7 @@ def read_hierarchy(
     [('a', 'b'), ('a', 'd'), ('b', 'c')]
     """
     names = tuple(attributes)
-    known = dict.fromkeys(names)
+    known = Known(names)
     if isinstance(source, Hierarchy):
         return source.over(names)
     if isinstance(source, list | tuple) and source and all(isinstance(s, str) for s in source):
@@ -55,7 +74,7 @@ def read_hierarchy(
             return Hierarchy.independent(names)
         if ARROW.search(source):
             return Hierarchy.from_edges(names, _chains(source.splitlines(), known))
-        if not os.path.exists(source):
+        if not os.path.exists(os.path.expanduser(source)):
             raise InputError(f"The hierarchy {source!r} is no file and has no arrow. {FORMS}")
     if isinstance(source, str | os.PathLike):
         return _from_file(Path(source), known, reading)
@@ -76,7 +95,7 @@ def _from_file(path: Path, known: Known, reading: Reading | None) -> Hierarchy:
     try:
         if any(map(ARROW.search, lines)):
             return Hierarchy.from_edges(known, _chains(lines, known))
-        if not cells:
+        if all(cell.strip().casefold() in {"", *BEFORE, *AFTER} for cell in lines):
             raise InputError(f"The hierarchy is empty. {FORMS}")
         return Hierarchy.from_edges(known, _table(cells, known))
     except InputError as error:
@@ -92,9 +111,9 @@ def _chains(lines: Iterable[str], known: Known) -> Edges:
         if line.startswith("#") and not line.startswith(tuple(known)):
             continue
         chains = [
-            [_unquoted(name, known) for name in ARROW.split(text)]
+            [known.spelt(name) for name in ARROW.split(text)]
             for text in chain.findall(line)
-            if _unquoted(text, known)
+            if known.spelt(text)
         ]
         for names in chains:
             if not all(names):
@@ -107,11 +126,6 @@ def _chains(lines: Iterable[str], known: Known) -> Edges:
                 )
             edges += pairwise(names)
     return edges
-
-
-def _unquoted(text: str, known: Known) -> str:
-    name = text.strip()
-    return name if name in known else name.strip("\"'“”\u2018\u2019").strip()
 
 
 def _cells(source: Any) -> Cells:
@@ -142,13 +156,11 @@ def _table(cells: Cells, known: Known) -> Edges:
             [["", *known], *([k, *row] for k, row in zip(known, cells, strict=True))], known
         )
 
-    rows = [row for row in cells if any(row)]
+    rows = [list(map(known.spelt, row)) for row in cells if any(row)]
     while len(rows) > 1 and _is_title(rows[0], known):
         del rows[0]
     if not rows:
         return []
-    if len(rows) == len(rows[0]) + 1 and all(len(row) == len(rows) for row in rows[1:]):
-        rows[0] = ["", *rows[0]]  # R's write.table leaves the corner out.
     width = max(map(len, rows))
     padded = zip(*(row + [""] * (width - len(row)) for row in rows), strict=True)
     rows = [list(row) for row in zip(*filter(any, padded), strict=True)]
@@ -162,8 +174,8 @@ def _table(cells: Cells, known: Known) -> Edges:
     if len(body) == len(header) and all(map(_are_marks, body)):
         labelled = ([name, *row] for name, row in zip(header, body, strict=True))
         return _matrix([["", *header], *labelled], known)
-    if len(header) > 2 and (header[-1] in known or all(_are_marks(row[1:]) for row in body)):
-        return _matrix(rows, known)
+    if len(header) > 2 and (known.keys() & header or all(_are_marks(row[1:]) for row in body)):
+        return _matrix(_labels_first(header, body, known), known)
     if len(header) != 2:
         raise InputError(f"The hierarchy is not in a known form. {FORMS}")
     if body and all(name and name not in known for name in header):
@@ -174,6 +186,18 @@ def _table(cells: Cells, known: Known) -> Edges:
     return _pairs(rows, known)
 
 
+def _labels_first(header: list[str], body: Cells, known: Known) -> Cells:
+    """A matrix with its row names in the first column, and without columns of remarks."""
+    columns = range(len(header))
+    first = max(columns, key=lambda i: sum(row[i] in known for row in body))
+    labels = {row[first] for row in body}
+    if header[first] in labels and not header[-1]:  # R's write.table leaves the corner out.
+        header = ["", *header[:-1]]
+    whole = bool(labels) and labels <= set(header)
+    kept = [i for i in columns if i != first and (header[i] in known or not whole)]
+    return [[row[i] for i in (first, *kept)] for row in (header, *body)]
+
+
 def _is_title(row: Sequence[str], known: Known) -> bool:
     """One cell of text that is no attribute, even misspelt."""
     first, *others = filter(None, row)
@@ -181,13 +205,16 @@ def _is_title(row: Sequence[str], known: Known) -> bool:
 
 
 def _are_marks(cells: Sequence[str]) -> bool:
-    return all(cell.casefold() in MARKS for cell in cells)
+    return all(map(MARK.fullmatch, cells))
 
 
 def _pairs(rows: Sequence[Sequence[str]], known: Known) -> Edges:
     """A row with one name is an attribute with no edge."""
     require_known((name for row in rows for name in row if name), known)
-    return [(before, after) for before, after in rows if before and after]
+    edges = [(before, after) for before, after in rows if before and after]
+    if rows and not edges:
+        raise InputError(f"No row of the hierarchy names two attributes. {FORMS}")
+    return edges
 
 
 def _matrix(rows: Cells, known: Known) -> Edges:
@@ -215,5 +242,5 @@ def _matrix(rows: Cells, known: Known) -> Edges:
         (before, after)
         for before, *marks in rows[1:]
         for after, mark in zip(columns, marks, strict=True)
-        if MARKS[mark.casefold()] and before != after
+        if (match := MARK.fullmatch(mark)) and match["edge"] and before != after
     ]

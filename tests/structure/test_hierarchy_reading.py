@@ -45,6 +45,9 @@ def test_every_form_in_memory(source):
         "add -> carry -> long division\n",
         '\ufeff"add -> carry",,\r\n"carry -> long division",,\r\n',
         "add,carry\ncarry,long division\n",
+        "ADD -> Carry -> long\u00a0division",
+        "From;To\nAdd;Carry\nCarry;Long  division\n",
+        "note,carry,skill,add,long division\nok,1.0,add,0,0\n,0,carry,0,1\n,0,long division,0,0\n",
         "Skills of year 4,\nbefore,after\nadd,carry\n,\ncarry,long division\n",
         "attribute,prerequisite,note\nadd,,\ncarry,add,sure\nlong division,carry,\n",
         CHAIN.adjacency().to_csv(),
@@ -61,6 +64,12 @@ def test_every_form_of_file(tmp_path, text):
     assert read_hierarchy(path, NAMES) == read_hierarchy(str(path), NAMES) == CHAIN
 
 
+def test_names_that_differ_only_in_case_stay_apart():
+    assert read_hierarchy("Ab -> ab", ["ab", "Ab"]).edges == [("Ab", "ab")]
+    with pytest.raises(InputError, match="'AB'"):
+        read_hierarchy("AB -> ab", ["ab", "Ab"])
+
+
 def test_names_may_hold_commas_or_be_numbers():
     h = read_hierarchy("add, subtract -> b; b -> c", ["add, subtract", "b", "c"])
     assert h.edges == [("add, subtract", "b"), ("b", "c")]
@@ -71,7 +80,7 @@ def test_names_may_hold_commas_or_be_numbers():
     ("source", "message"),
     [
         ("add -> cary", "'cary'.*Did you mean 'carry'"),
-        ("ADD -> carry", "Did you mean 'add'"),
+        (pd.DataFrame({"before": ["add"], "after": [None]}), "No row"),
         ("add -> zzz", "The attributes are add, carry"),
         ("add, round -> carry", "'add' has no arrow"),
         ("add -> carry ->", "arrow lacks an attribute"),
@@ -94,7 +103,9 @@ def test_bad_input_names_the_cause(source, message):
         read_hierarchy(source, NAMES)
 
 
-@pytest.mark.parametrize(("text", "message"), [("\n", "empty"), ("add -> cary", "'carry'")])
+@pytest.mark.parametrize(
+    ("text", "message"), [("\n", "empty"), ("from,to", "empty"), ("add -> cary", "'carry'")]
+)
 def test_errors_name_the_file(tmp_path, text, message):
     path = tmp_path / "h.txt"
     path.write_text(text)

@@ -1,57 +1,156 @@
 """Split delimited text into cells, each held as the number of its distinct text."""
 
-from libc.stdint cimport int8_t, int32_t, uint8_t, uint64_t
+from libc.stdint cimport int8_t, int32_t, uint8_t, uint32_t, uint64_t
+from libc.string cimport memcpy
 
 import numpy as np
 
 cdef enum:
-    SLOTS = 65536
     QUOTE = 34
+    APOSTROPHE = 39
+    EQUALS = 61
     SPACE = 32
     TAB = 9
     CR = 13
     LF = 10
 
 
-def split(bytes data, uint8_t delimiter, clean):
-    """The cells of UTF-8 text as (codes, cells in each row, code of each text).
+cdef inline uint32_t hash_of(const uint8_t* text, Py_ssize_t size) noexcept:
+    """Texts that differ only at the end, as serial numbers do, get slots close together."""
+    cdef uint64_t mixed = size
+    cdef Py_ssize_t at
+    for at in range(size - 1):
+        mixed = (mixed ^ text[at]) * 0x9E3779B97F4A7C15ULL
+    return <uint32_t>(mixed >> 32) + text[size - 1]
 
-    Code 0 is the empty text. A space as delimiter stands for any run of spaces and tabs. Texts
-    are stripped, and those that begin with an apostrophe or an equals sign pass through `clean`.
+
+cdef class Texts:
+    """Distinct texts, numbered from 0 (the empty one). None is a Python object until asked for."""
+
+    cdef uint8_t[::1] store
+    cdef uint32_t[::1] ends  # text k is store[ends[k - 1]:ends[k]]
+    cdef uint64_t[::1] slots  # a hash in the high half and a code in the low; 0 if free
+    cdef Py_ssize_t count
+
+    def __init__(self, Py_ssize_t size, Py_ssize_t most):
+        self.store, self.ends = np.empty(size + 1, np.uint8), np.empty(most + 1, np.uint32)
+        self.slots = np.zeros(512, np.uint64)
+        self.ends[0], self.count = 0, 1
+
+    def __len__(self):
+        return self.count
+
+    cdef inline int32_t code(self, const uint8_t* text, Py_ssize_t size, bint add) except -2:
+        if size == 0:
+            return 0
+        cdef uint64_t hashed = hash_of(text, size), mask = self.slots.shape[0] - 1
+        cdef uint64_t slot = hashed & mask
+        cdef Py_ssize_t at, start
+        cdef int32_t code
+        while self.slots[slot]:
+            if self.slots[slot] >> 32 == hashed:
+                code = <int32_t>self.slots[slot]
+                start, at = self.ends[code - 1], 0
+                if self.ends[code] - start == size:
+                    while at < size and self.store[start + at] == text[at]:
+                        at += 1
+                    if at == size:
+                        return code
+            slot = (slot + 1) & mask
+        if not add:
+            return -1
+        code, start = self.count, self.ends[self.count - 1]
+        memcpy(&self.store[start], text, size)
+        self.ends[code], self.slots[slot] = start + size, hashed << 32 | <uint64_t>code
+        self.count += 1
+        if 2 * self.count > self.slots.shape[0]:
+            self.grow()
+        return code
+
+    cdef grow(self):
+        cdef uint64_t[::1] old = self.slots
+        cdef uint64_t slot, mask = 4 * old.shape[0] - 1
+        cdef Py_ssize_t at
+        self.slots = np.zeros(mask + 1, np.uint64)
+        for at in range(old.shape[0]):
+            if old[at]:
+                slot = old[at] >> 32 & mask
+                while self.slots[slot]:
+                    slot = (slot + 1) & mask
+                self.slots[slot] = old[at]
+
+    def meanings(self, dict known, int8_t otherwise):
+        """For each code, the value that `known` gives its text."""
+        cdef bytes data
+        cdef int32_t code
+        values = np.full(self.count, otherwise, np.int8)
+        for text, value in known.items():
+            data = text.encode()
+            code = self.code(data, len(data), False)
+            if code >= 0:
+                values[code] = value
+        return values
+
+    def pick(self, const int32_t[:] codes):
+        """The texts of some codes."""
+        cdef const char* store = <const char*>&self.store[0]
+        cdef Py_ssize_t at
+        return [
+            store[self.ends[codes[at] - 1] : self.ends[codes[at]]].decode("utf-8")
+            if codes[at]
+            else ""
+            for at in range(codes.shape[0])
+        ]
+
+
+cdef inline bint needs_cleaning(const uint8_t* text, Py_ssize_t start, Py_ssize_t end) noexcept:
+    """Whether a cell may begin with a guard, or have a space of any kind at an end."""
+    cdef uint8_t first = text[start], last = text[end - 1]
+    return (
+        first <= SPACE or last <= SPACE or first > 127 or last > 127
+        or first == APOSTROPHE or first == EQUALS
+    )
+
+
+def split(bytes data, uint8_t delimiter, clean):
+    """The cells of UTF-8 text as (codes, cells in each row, `Texts`).
+
+    A space as delimiter stands for any run of spaces and tabs. Texts are stripped, and those that
+    begin with an apostrophe or an equals sign pass through `clean`, which must not lengthen them.
     Raises ValueError(row) at a quote that is never closed.
     """
     cdef const uint8_t* text = data  # ends with a NUL, so that looking one byte ahead is safe
-    cdef Py_ssize_t size = len(data), at, start, end, k, closed
-    cdef Py_ssize_t breaks = 1, gaps = 0, cells = 0, rows = 0, row_start = 0
-    cdef bint spaced = delimiter == SPACE, quoted
+    cdef Py_ssize_t size = len(data), at, start, end, closed
+    cdef Py_ssize_t cells = 0, rows = 0, row_start = 0
+    cdef uint32_t breaks = 1, gaps = 0
+    cdef bint spaced = delimiter == SPACE, quoted, escaped
     cdef uint8_t other = TAB if spaced else delimiter
     cdef uint8_t[256] stops
-    cdef uint64_t key, slot = 0
+    cdef int32_t[256] single  # the code of each one-byte cell, once it has been met
     cdef int32_t code
     cdef str cell
-    cdef dict known = {"": 0}
+    cdef bytes cleaned
+    if size >= 2**31 - 1:
+        raise OverflowError("the text is too long")
     for at in range(size):
         breaks += (text[at] == LF) | (text[at] == CR)
         gaps += (text[at] == delimiter) | (text[at] == other)
-    for k in range(256):
-        stops[k] = k in (delimiter, other, CR, LF)
-
-    # Cells of up to seven bytes are found again by their bytes, with no Python object made.
-    cdef uint64_t slots = SLOTS if size > SLOTS else 256
-    cdef uint64_t[::1] keys = np.zeros(slots, np.uint64)
-    cdef int32_t[::1] cached = np.zeros(slots, np.int32)
+    for at in range(256):
+        stops[at], single[at] = at in (delimiter, other, CR, LF), 0
     all_codes, all_widths = np.empty(gaps + breaks, np.int32), np.empty(breaks, np.int32)
     cdef int32_t[::1] codes = all_codes, widths = all_widths
+    cdef Texts texts = Texts(size, gaps + breaks)
 
     at = 0
     while at < size or cells > row_start:
         while text[at] == SPACE or (spaced and text[at] == TAB):
             at += 1
         start = closed = at
-        quoted = text[at] == QUOTE
+        quoted, escaped = text[at] == QUOTE, False
         if quoted:
             at += 1
             while at < size and (text[at] != QUOTE or text[at + 1] == QUOTE):
+                escaped |= text[at] == QUOTE
                 at += 2 if text[at] == QUOTE else 1
             if at >= size:
                 raise ValueError(rows + 1)
@@ -59,28 +158,27 @@ def split(bytes data, uint8_t delimiter, clean):
         while at < size and not stops[text[at]]:
             at += 1
         end = at
+        while end > start and text[end - 1] == SPACE:
+            end -= 1
+        if quoted and (end == closed + 1 or not data[closed + 1 : end].decode().strip()):
+            start, end = start + 1, closed
+        elif quoted and (b"\n" in data[start:end] or b"\r" in data[start:end]):
+            raise ValueError(rows + 1)
 
-        key = 0
-        if end - start < 8:
-            key = end - start
-            for k in range(start, end):
-                key = key << 8 | text[k]
-            slot = (key * 0x9E3779B97F4A7C15ULL) >> 48 & (slots - 1)
-        if end - start < 8 and keys[slot] == key:
-            code = cached[slot]
+        if end == start:
+            code = 0
+        elif end == start + 1 and single[text[start]]:
+            code = single[text[start]]
+        elif escaped or needs_cleaning(text, start, end):
+            cell = (<const char*>text)[start:end].decode("utf-8").strip()
+            if escaped:
+                cell = cell.replace('""', '"')
+            cleaned = (clean(cell) if cell and cell[0] in "'=" else cell).encode()
+            code = texts.code(cleaned, len(cleaned), True)
         else:
-            if quoted and not data[closed + 1 : end].strip():
-                cell = (<const char*>text)[start + 1 : closed].decode("utf-8").replace('""', '"')
-            else:
-                cell = (<const char*>text)[start:end].decode("utf-8")
-                if quoted and ("\n" in cell or "\r" in cell):
-                    raise ValueError(rows + 1)
-            cell = cell.strip()
-            if cell and cell[0] in "'=":
-                cell = clean(cell)
-            code = known.setdefault(cell, len(known))
-            if key:
-                keys[slot], cached[slot] = key, code
+            code = texts.code(text + start, end - start, True)
+            if end == start + 1:
+                single[text[start]] = code
         codes[cells] = code
         cells += 1
 
@@ -92,7 +190,7 @@ def split(bytes data, uint8_t delimiter, clean):
             at += 2 if text[at] == CR and text[at + 1] == LF else 1
         elif not spaced:
             at += 1
-    return all_codes[:cells], all_widths[:rows], known
+    return all_codes[:cells], all_widths[:rows], texts
 
 
 def renumber(const int32_t[:] codes, Py_ssize_t count):

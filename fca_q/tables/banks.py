@@ -32,7 +32,7 @@ def read_bank(q: Source, responses: Source, reading: Reading | None = None) -> B
         q = QMatrix(q.attributes, q.items, entries, q.source, notes=(*q.notes, note))
     notes = (*q.notes, *given.notes)
 
-    row_numbers_match = counts_up(q.items) and set(q.items) <= set(given.items)
+    row_numbers_match = counts_up(q.items) and not set(q.items).isdisjoint(given.items)
     if given.named and (q.named or row_numbers_match):
         order = _order_by_name(q, given, reading)
         items = (*q.items, *(given.items[at] for at in order[len(q.items) :]))
@@ -109,6 +109,9 @@ def _names_by_position(
     if log and not counts_up(_numbers_in(given.items)):
         raise InputError(f"The log {given.source} has no order of items to match by. {remedy}")
     if not q.named:
+        in_order = sorted(given.items, key=lambda name: (len(name), name))
+        if counts_up(in_order) and not counts_up(given.items):
+            raise InputError(f"The items of {given.source} are numbered out of order. {remedy}")
         return given.items
     numbers = _numbers_in(q.items)
     if (

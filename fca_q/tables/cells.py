@@ -59,10 +59,10 @@ def is_cross(text: str) -> bool:
     return len(text) == 1 and text in _CROSSES + "xX"
 
 
-def canonical(text: str) -> str | float:
+def canonical(text: str | float) -> str | float:
     """What answers and codes are compared by: 9 is 9.0, and "a" is "A"."""
-    value = number(text)
-    return text.casefold() if value is None else value
+    value = number(str(text))
+    return str(text).casefold() if value is None else value
 
 
 def text_of(value: Any) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from typing import TYPE_CHECKING
 
 from fca_q.errors import InputError, LimitError
@@ -15,6 +16,7 @@ MAX_BYTES = 2**30
 _UNICODE = ["ascii", "utf_8", "utf_16", "utf_32"]
 _LEGACY = {"gb2312": "Chinese (GBK)", "gb18030": "Chinese (GBK)", "cp1252": "Windows-1252"}
 _CANDIDATES = [*_UNICODE, *_LEGACY]
+_SWALLOWED_ACCENT = re.compile("[a-z][\u4e00-\u9fff]|[\u4e00-\u9fff][a-z]")
 
 
 def read_bytes(path: FilePath) -> bytes:
@@ -62,7 +64,9 @@ def _doubt(match: CharsetMatch) -> float:
     if match.encoding in _UNICODE:
         return -1
     doubt = match.chaos - match.coherence / 10
-    return min(doubt - 0.03, 0.2) if "gb2312" in match.could_be_from_charset else doubt
+    if "gb2312" in match.could_be_from_charset:
+        return min(doubt - 0.03, 0.2)
+    return 1 if _SWALLOWED_ACCENT.search(str(match)) else doubt
 
 
 def read_text(path: FilePath, reading: Reading | None = None) -> str:

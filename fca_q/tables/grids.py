@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import csv
 import io
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -38,15 +39,14 @@ class Grid:
 
     source: str
     codes: NDArray[np.int32]
-    code_of: dict[str, int]
-    texts: list[str]
+    texts: kernel.Texts
     row_numbers: NDArray[np.intp]
     column_numbers: NDArray[np.intp]
     notes: tuple[str, ...] = ()
 
     def rows(self, start: int = 0, stop: int | None = None) -> list[list[str]]:
         """Some rows as text."""
-        return [[self.texts[code] for code in row] for row in self.codes[start:stop].tolist()]
+        return [self.texts.pick(row) for row in self.codes[start:stop]]
 
     def part(self, start: int = 0, stop: int | None = None) -> Grid:
         """Some rows, less the empty ones and the columns that are empty in them."""
@@ -70,36 +70,35 @@ def check_shape(rows: int, columns: int, source: str) -> None:
         )
 
 
-def _grid(source: str, codes: NDArray[np.int32], widths: NDArray, code_of: dict[str, int]) -> Grid:
+def _split(text: str, delimiter: str, source: str) -> tuple[Grid, NDArray[np.int32]]:
+    """The grid, and how many cells each line of the text has."""
+    try:
+        codes, widths, texts = kernel.split(text.encode(), ord(delimiter), unguarded)
+    except ValueError as error:
+        raise InputError(f'{source}, row {error}: a quote (") is not closed. Close it.') from None
+    except OverflowError:
+        raise LimitError(f"{source} holds more than 2 GB of text. Use a part of it.") from None
     height, width = len(widths), int(widths.max(initial=0))
     check_shape(height, width, source)
     if len(codes) < height * width:
         ragged, codes = codes, np.zeros((height, width), np.int32)
         codes[np.arange(width) < widths[:, None]] = ragged
     rows, columns = np.arange(1, height + 1), np.arange(1, width + 1)
-    return Grid(source, codes.reshape(height, width), code_of, list(code_of), rows, columns).part()
+    return Grid(source, codes.reshape(height, width), texts, rows, columns).part(), widths
 
 
-def grid_of_rows(rows: Sequence[Sequence[Any]], source: str) -> Grid:
+def grid_of_rows(rows: Iterable[Iterable[Any]], source: str) -> Grid:
     """A grid from nested lists."""
-    code_of, seen = {"": 0}, dict[Any, int]()
-
-    def code(value: Any) -> int:
-        if type(value) in (str, float) and value in seen:
-            return seen[value]
-        found = code_of.setdefault(unguarded(text_of(value)), len(code_of))
-        if type(value) in (str, float):
-            seen[value] = found
-        return found
-
-    codes = np.array([code(value) for row in rows for value in row], np.int32)
-    return _grid(source, codes, np.array([len(row) for row in rows], int), code_of)
+    text = io.StringIO()
+    csv.writer(text, quoting=csv.QUOTE_ALL).writerows(map(text_of, row) for row in rows)
+    return _split(text.getvalue(), ",", source)[0]
 
 
 def _delimiter(text: str) -> str:
     """The delimiter that most lines hold, or NUL for a single column."""
-    sample = re.sub(r'"[^"]*"|\[[^]\n]*\]', "q", text[:65536])
-    lines = [line for line in sample.splitlines()[:200] if line.strip() and line[0] != "#"]
+    sample = "\n".join(text[:65536].split("\n", 60)[:60])
+    sample = re.sub(r'"[^"]*"|\[[^]\n]*\]', "q", sample)
+    lines = [line for line in sample.splitlines() if line.strip() and line[0] != "#"]
     counts = {mark: sum(mark in line for line in lines) for mark in "\t;,|\uff0c"}
     counts["\t"] = sum("\t" in line.rstrip() for line in lines)
     best = max(counts, key=counts.__getitem__)
@@ -117,14 +116,8 @@ def grid_of_text(text: str, source: str) -> Grid:
         delimiter = _delimiter(text)
     if not delimiter.isascii():
         text, delimiter = text.replace(delimiter, ","), ","
-    try:
-        codes, widths, code_of = kernel.split(
-            text.rstrip("\x1a").encode(), ord(delimiter), unguarded
-        )
-    except ValueError as error:
-        raise InputError(f'{source}, row {error}: a quote (") is not closed. Close it.') from None
-    grid = _grid(source, codes, widths, code_of)
-    filled = widths[grid.row_numbers - 1]
+    grid, widths = _split(text.rstrip("\x1a"), delimiter, source)
+    filled = widths[grid.row_numbers[: None if delimiter == " " else 2] - 1]
     if len(filled) > 1 and filled[0] == filled[1] - 1 == widths.max() - 1:
         grid = _with_row_names(grid, int(filled[0]))
     if delimiter == " " and len(filled):
@@ -134,7 +127,7 @@ def grid_of_text(text: str, source: str) -> Grid:
 
 def _with_row_names(grid: Grid, headings: int) -> Grid:
     """R's write.table gives the column of row names no place in the header: make it one."""
-    corner = grid.texts[grid.codes[0, 0]]
+    corner = grid.rows(0, 1)[0][0]
     if (
         grid.codes.shape[1] == headings + 1
         and grid.codes[1:, -1].all()

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 
 from fca_q.tables.cells import OTHER, canonical, mark_of, number, tick_of
 from fca_q.tables.grids import Grid, Role
-from fca_q.tables.names import ATTRIBUTE, ITEM, PERSON, counts_up, heading, numbered
+from fca_q.tables.names import ATTRIBUTE, ITEM, PERSON, TOTAL, counts_up, heading, numbered
 from fca_q.tables.options import Reading
 
 _CORNERS = ITEM | PERSON | ATTRIBUTE
@@ -37,23 +38,23 @@ def _is_data(row: Sequence[str], reading: Reading, role: Role) -> bool:
     )
 
 
-def _header_row(rows: list[list[str]], data: list[bool]) -> int | None:
+def _header_row(rows: list[list[str]], data: Callable[[int], bool]) -> int | None:
     """The first row of names that spans the table; one with a telling corner comes before it."""
     filled = [sum(map(bool, row)) for row in rows]
     full = max(filled)
-    end = next((at for at in range(len(rows)) if data[at] and 3 * filled[at] > 2 * full), len(rows))
+    end = next((at for at in range(len(rows)) if 3 * filled[at] > 2 * full and data(at)), len(rows))
     left = min(next(at for at, cell in enumerate(row) if cell) for row in rows[-2:])
-    spanning, telling = [], []
+    spanning = []
     for at, row in enumerate(rows[:end]):
-        if data[at] or (row[0].startswith("#") and len(row[0]) > 1 and at + 1 < end):
+        if data(at) or (row[0].startswith("#") and len(row[0]) > 1 and at + 1 < end):
             continue
         spans = 3 * (filled[at] + (not row[left])) > 2 * full
         if spans:
             spanning.append(at)
         words = [heading(cell) in _CORNERS for cell in row if cell]
         if len(words) > 1 and words[0] and (spans or words[1]):
-            telling.append(at)
-    return next(iter(telling or spanning), None)
+            return at
+    return next(iter(spanning), None)
 
 
 def _is_remark(row: Sequence[str]) -> bool:
@@ -67,19 +68,24 @@ def _is_remark(row: Sequence[str]) -> bool:
 def split_header(grid: Grid, reading: Reading, role: Role) -> tuple[Grid, bool, tuple[str, ...]]:
     """The table alone, whether its first row is a header, and notes on what was left out."""
     rows = grid.rows(0, _SAMPLE)
-    data = [_is_data(row, reading, role) for row in rows]
+    data = cache(lambda at: _is_data(rows[at], reading, role))
     header = start = _header_row(rows, data)
     if start is None:
         start = next((at for at, row in enumerate(rows) if not _is_remark(row)), 0)
-        header = None if data[start] else start
+        header = None if data(start) else start
 
     stop = height = len(grid.codes)
     for at in range(height - 1, max(start + 1, height - _SAMPLE), -1):
         row = grid.rows(at, at + 1)[0]
+        if heading(row[0]) in TOTAL and max(number(cell) or 0 for cell in row) > 1:
+            stop = at
+            continue
         if not _is_remark(row):
             break
         set_apart = grid.row_numbers[at] > grid.row_numbers[at - 1] + 1
-        if row[0].startswith("# ") or (set_apart and re.search(r":|\s\S+\s", "".join(row))):
+        if row[0].startswith(("# ", "```")) or (
+            set_apart and re.search(r":|\s\S+\s", "".join(row))
+        ):
             stop = at
 
     notes = tuple(

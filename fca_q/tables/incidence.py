@@ -86,6 +86,8 @@ def _take_names(
     chosen = telling[0] if telling and heading(table.corner) not in ITEM else leading
     if chosen is None:
         return (None if table.labels is None else tuple(table.labels)), table.corner
+    if leading is not None and heading(table.names[leading]) in ATTRIBUTE:
+        leading = None
     columns[:] = [at for at in columns if at not in (chosen, leading)]
     return tuple(table.filled(chosen, "name").cells()), table.names[chosen]
 
@@ -211,7 +213,8 @@ def _from_matrix(table: Table, columns: list[int]) -> tuple[NDArray[np.uint8], t
             texts = [text for text in table.column(at).texts if tick_of(text) != MISSING]
             ticks.update(text for text in texts if tick_of(text) == 1)
         prose = all(tick_of(text) == OTHER and number(text) is None for text in texts)
-        if heading(name) in TOTAL or (texts and prose and max(map(len, texts)) > 3):
+        prose = prose and len(texts) > 1 and max(map(len, texts)) > 3
+        if prose or (heading(name) in TOTAL and OTHER in marks[:, at]):
             columns.remove(at)
             table.notes.append(f"Left out {table.title(at)} of {table.source}: not an attribute.")
         elif texts and OTHER in marks[:, at]:

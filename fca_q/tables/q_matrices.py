@@ -14,7 +14,6 @@ from fca_q.tables.names import (
     ATTRIBUTE,
     ITEM,
     SERIAL,
-    TOTAL,
     counts_up,
     heading,
     listed,
@@ -53,14 +52,12 @@ def read_q(source: Source, reading: Reading | None = None) -> QMatrix:
                 f"Read the rows of {called} as attributes. If they are items, use "
                 f"{option('q_layout', 'items-in-rows')}."
             )
-    elif items:
-        totals = [len(items) - 1] if heading(items[-1]) in TOTAL else []
-        if left := sorted({*untagged, *totals}):
-            names = listed([items[row] for row in left])
-            notes.append(f"Left out the blank or total rows of {called}: {names}.")
-            items = tuple(np.delete(np.array(items, object), left))
-            entries, untagged = np.delete(entries, left, axis=0), ()
-            numbers = numbers and counts_up(items)
+    elif items and untagged:
+        names = listed([items[row] for row in untagged])
+        notes.append(f"Blank in {called}, so taken to be untagged: {names}.")
+        items = tuple(np.delete(np.array(items, object), untagged))
+        entries, untagged = np.delete(entries, untagged, axis=0), ()
+        numbers = numbers and counts_up(items)
     if untagged:
         raise InputError(f"Row {untagged[0] + 1} of the entries of {called} is blank. Fill it in.")
     if not entries.size:

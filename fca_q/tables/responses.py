@@ -177,7 +177,7 @@ def _looks_like_ids(table: Table, at: int, reading: Reading) -> bool:
 
 def _is_background(table: Table, at: int, unclear: Collection[int], reading: Reading) -> bool:
     """Whether a column has a name such as gender, or holds words and no scores."""
-    if heading(table.names[at]) in BACKGROUND:
+    if heading(table.names[at]) in BACKGROUND or table.names[at].startswith("Unnamed: "):
         return True
     if at not in unclear or _DIGIT.search(table.names[at]) or not table.headed:
         return False

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 import numpy as np
@@ -145,7 +145,7 @@ def table_of_array(values: np.ndarray, source: str) -> Table:
     """A table with no names from a numeric array, whose masked cells are missing."""
     check_shape(values.shape[0], values.shape[1], source)
     marks, plain = np.empty(values.shape, np.int8), np.asarray(values)
-    for rows in _blocks(*marks.shape):
+    for rows in _blocks(len(marks), values.shape[1]):
         marks[rows] = marks_of(plain[rows])
     mask = getattr(values, "mask", None)
     if mask is not None:
@@ -155,7 +155,7 @@ def table_of_array(values: np.ndarray, source: str) -> Table:
         cells = plain[:, at]
         return _column_of(cells if mask is None else np.where(marks[:, at] < 0, np.nan, cells))
 
-    return Table(source, [""] * marks.shape[1], False, marks, column)
+    return Table(source, [""] * values.shape[1], False, marks, column)
 
 
 def _table_of_frame(frame: pd.DataFrame, source: str) -> Table:
@@ -200,21 +200,18 @@ def table_of_grid(grid: Grid, reading: Reading, role: Role) -> Table:
     """A table from the cells of a file."""
     grid, headed, notes = split_header(grid, reading, role)
     body = grid.codes[headed:]
-    meanings = np.full(len(grid.texts), OTHER, np.int8)
-    for text in MARKS.keys() & grid.code_of.keys():
-        meanings[grid.code_of[text]] = MARKS[text]
 
+    @lru_cache(maxsize=3)
     def column(at: int) -> Column:
         codes, used = kernel.renumber(body[:, at], len(grid.texts))
-        return Column(codes, [grid.texts[code] for code in used.tolist()])
+        return Column(codes, grid.texts.pick(used))
 
-    first, later = cache(column), column
     return Table(
         grid.source,
         grid.rows(0, 1)[0] if headed else [""] * body.shape[1],
         headed,
-        kernel.look_up(meanings, body),
-        lambda at: (first if at < 2 else later)(at),  # IDs stand first, and are costly to list
+        kernel.look_up(grid.texts.meanings(MARKS, OTHER), body),
+        column,
         row_numbers=grid.row_numbers[headed:],
         column_numbers=grid.column_numbers,
         notes=[*grid.notes, *notes],

@@ -50,7 +50,7 @@ def write_csv(path: FilePath, frame: pd.DataFrame) -> Path:
         return guarded(value) if isinstance(value, str) else value
 
     if any(frame.index.names) or not frame.index.equals(pd.RangeIndex(len(frame))):
-        names = [name or "" for name in frame.index.names]
+        names = [str(name or "") for name in frame.index.names]
         frame = frame.rename_axis(index=names).reset_index(allow_duplicates=True)
     frame = frame.rename(columns=safe)
     for place, dtype in enumerate(frame.dtypes):

@@ -31,9 +31,17 @@ CELLS = st.text(st.sampled_from('01a,;" \n\r题'), max_size=9)
 def test_the_kernel_splits_what_the_csv_module_writes(rows, delimiter):
     text = io.StringIO()
     csv.writer(text, delimiter=delimiter).writerows(rows)
-    codes, widths, known = split(text.getvalue().encode(), ord(delimiter), str)
-    assert [list(known)[code] for code in codes] == [cell.strip() for row in rows for cell in row]
+    codes, widths, texts = split(text.getvalue().encode(), ord(delimiter), str)
+    assert texts.pick(codes) == [cell.strip() for row in rows for cell in row]
     assert widths.tolist() == [len(row) for row in rows]
+    assert len(texts) == len({"", *texts.pick(codes)})
+
+
+def test_the_kernel_keeps_many_texts_apart():
+    cells = [str(number) for number in np.random.default_rng(0).integers(50_000, size=100_000)]
+    codes, _, texts = split(",".join(cells).encode(), ord(","), str)
+    assert texts.pick(codes) == cells
+    assert len(texts) == len({"", *cells})
 
 
 @pytest.mark.parametrize(

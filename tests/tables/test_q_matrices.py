@@ -31,7 +31,10 @@ FORMS = {
     "logical": "item,add,carry\nI1,TRUE,FALSE\nI2,TRUE,TRUE\nI3,FALSE,TRUE\n",
     "sideways": "skill,I1,I2,I3\nadd,1,1,0\ncarry,0,1,1\n",
     "pairs": "item_id,skill\nI1,add\nI2,add\nI2,carry\nI3,carry\n",
-    "pairs with flags": "item,skill,needs\nI1,add,1\nI1,carry,0\nI2,add,1\nI2,carry,1\nI3,carry,1\n",
+    "skill first": "skill,item\nadd,I1\nadd,I2\ncarry,I2\ncarry,I3\n",
+    "totals": "item,add,carry,Total\nI1,1,0,1\nI2,1,1,2\nI3,0,1,1\nTotal,2,2,4\n",
+    "fenced": f"```\n{CLEAN}```\n",
+    "flagged pairs": "item,skill,on\nI1,add,1\nI1,carry,0\nI2,add,1\nI2,carry,1\nI3,carry,1\n",
     "lists": 'item,skills\nI1,add\nI2,"add, carry"\nI3,Carry\n',
     "unquoted lists": "item,skills\nI1,add\nI2,add,carry\nI3,carry\n",
     "Python lists": "item,skills\nI1,['add']\nI2,\"['add', 'carry']\"\nI3,['carry']\n",
@@ -84,6 +87,7 @@ def test_tables_in_memory():
 
 def test_one_attribute_and_zero_rows_and_columns(save):
     assert read_q(save("item,skill\na,1\nb,0\n")).entries.tolist() == [[1], [0]]
+    assert read_q(save("item,mean,sum\na,1,0\n")).attributes == ("mean", "sum")
     assert read_q(save(",add\na,1\n")).attributes == ("add",)
     assert read_q(save("item,a,b\ni,x,\nj,,\n")).entries.tolist() == [[1, 0], [0, 0]]
 

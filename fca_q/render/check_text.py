@@ -14,12 +14,18 @@ if TYPE_CHECKING:
     from fca_q.tagging.results import RawItem
 
 MOST_NAMES = 4
-MOST_NOTES = 3
+FEWEST_NOTES = 2
+SCREEN_LINES = 40
 
 VERDICTS = {
     "sufficient": "The Q-matrix is SUFFICIENT",
     "insufficient": "The Q-matrix is INSUFFICIENT",
     "undecided": "Whether the Q-matrix is sufficient is UNDECIDED",
+}
+NEXT_STEPS = {
+    "structure only": "Nothing to mend so far. Give responses too, to try the Q-matrix on them.",
+    "not tried on raw items": "Nothing to mend so far. Add answers to raw items, to try those too.",
+    "tried on raw items": "Nothing: this check found no fault to mend.",
 }
 
 
@@ -29,11 +35,12 @@ def describe_check(result: CheckResult, full: bool = False) -> str:
     sections = [
         [line for alert in result.alerts for line in paragraph(alert, "ALERT: ")],
         [line for sentence in _verdict(result) for line in paragraph(sentence)],
-        ["Why", *_answers(result), *_hanging(_facts(result, most), "  ")],
+        ["Why", *_answers(result), *_hanging(_facts(result, most), "  - ")],
         ["What to do", *_numbered(_remedies(result, most))],
-        _notes(result, None if full else MOST_NOTES),
-        *(_tables(result) if full else ()),
     ]
+    used = sum(len(lines) + 1 for lines in sections if lines) + 2  # the notes' first and last lines
+    sections.append(_notes(result, None if full else SCREEN_LINES - used))
+    sections += _tables(result) if full else ()
     return "\n\n".join("\n".join(lines) for lines in sections if lines)
 
 
@@ -64,10 +71,11 @@ def _verdict(result: CheckResult) -> Iterator[str]:
 def _answers(result: CheckResult) -> list[str]:
     from fca_q.sufficiency.results import QUESTIONS
 
-    lines = []
+    lines, width = [], max(map(len, result.answers.values()))
     for key, finding in result.findings.items():
         answer = "NO" if finding.answer == "no" else finding.answer.replace("_", " ")
-        lines += paragraph(f"{QUESTIONS[key]} {finding.why}", f"  {answer:<10} ")
+        asked = QUESTIONS[key] if finding.answer == "not_asked" else f"{key.capitalize()}?"
+        lines += paragraph(f"{asked} {finding.why}", f"  {answer:<{width}}  ")
     return lines
 
 
@@ -91,14 +99,9 @@ def _raw_summary(result: CheckResult, most: int | None) -> str:
             parts.append(f"{len(names):,} {status} ({listed(names, most)})")
     before, after = len(result.start), len(result.lattice)
     moved = f"stayed at {before:,}" if before == after else f"went from {before:,} to {after:,}"
-    state = "converged" if result.converged else "has not converged"
-    text = f"Raw items: {listed(parts)}. The lattice {moved} concepts and {state}"
-    if result.risk_bound is not None:
-        text += (
-            f": under the model, the chance that one more item moves it is at most "
-            f"{result.risk_bound:.1%}"
-        )
-    return text + "."
+    text = f"Raw items: {listed(parts)}. The lattice {moved} concepts."
+    settled = result.extended.findings["maximal"].why
+    return text if settled == result.findings["maximal"].why else f"{text} {settled}"
 
 
 def _remedies(result: CheckResult, most: int | None) -> list[str]:
@@ -117,17 +120,24 @@ def _remedies(result: CheckResult, most: int | None) -> list[str]:
             for row in result.suspect_rows
         )
         remedies.append(f"Have the expert look again: {listed(rows, most, '; ')}.")
-    return list(dict.fromkeys(remedies)) or ["Nothing that this check can find."]
+    return list(dict.fromkeys(remedies)) or [NEXT_STEPS[result.scope]]
 
 
-def _notes(result: CheckResult, most: int | None) -> list[str]:
-    """The findings' notes qualify the verdict, so they are never left off; advice may be."""
-    kept = [note for finding in result.findings.values() for note in finding.notes]
-    advice = [n for n in dict.fromkeys((*result.notes, *result.hierarchy.notes)) if n not in kept]
-    shown = advice[:most]
-    lines = _hanging(dict.fromkeys((*kept, *shown)), "  - ")
-    unseen = [counted(len(advice) - len(shown), "more note")] if advice != shown else []
-    if most is not None and result.raw_items:
+def _notes(result: CheckResult, room: int | None) -> list[str]:
+    """What qualifies the verdict, then as much advice as fits in `room` lines."""
+    kept, advice = [], [*result.notes, *result.hierarchy.notes]
+    for key, finding in result.findings.items():
+        if key == "identifiable" and finding.answer == "no":  # its notes cannot make that worse
+            advice += finding.notes
+        else:
+            kept += finding.notes
+    notes = list(dict.fromkeys((*kept, *advice)))
+    shown, fewest = len(notes), len(set(kept)) + FEWEST_NOTES
+    while room is not None and shown > fewest and len(_hanging(notes[:shown], "  - ")) > room:
+        shown -= 1
+    lines = _hanging(notes[:shown], "  - ")
+    unseen = [counted(len(notes) - shown, "more note")] if shown < len(notes) else []
+    if room is not None and result.raw_items:
         unseen.append("every raw item's row and reason")
     if unseen:
         lines += paragraph(f"For {' and '.join(unseen)}, use --full or to_dict().", "  - ")
@@ -145,7 +155,7 @@ def _tag(raw: RawItem) -> tuple[str, ...]:
         f"{raw.reason} Rivals: {rivals}." if rivals and raw.status == "undecided" else raw.reason
     )
     probability = "" if raw.probability is None else f"{raw.probability:.3f}"
-    return raw.item, raw.status, own if raw.attributes else "", probability, reason
+    return raw.item, raw.status, own if raw.attributes else "", raw.form or "", probability, reason
 
 
 def _tables(result: CheckResult) -> Iterator[list[str]]:
@@ -154,5 +164,5 @@ def _tables(result: CheckResult) -> Iterator[list[str]]:
     if result.raw_items:
         yield [
             "Raw items ([inherited] as a prerequisite; p holds under the model)",
-            *table(("item", "status", "row", "p", "reason"), map(_tag, result.raw_items)),
+            *table(("item", "status", "row", "form", "p", "reason"), map(_tag, result.raw_items)),
         ]

@@ -77,7 +77,7 @@ def test_hierarchy(command):
     assert status == 0
     assert ["mixed numbers", "borrow"] in json.loads(out)["hierarchy"]
     assert Path("h.dot").read_text().startswith("digraph")
-    assert "given" in command("hierarchy", Q, "--hierarchy", "subtract -> borrow")[1]
+    assert "given" in command("hierarchy", Q, "--hierarchy", "subtract -> simplify")[1]
 
 
 def test_lattice(command):

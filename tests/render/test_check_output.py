@@ -52,7 +52,7 @@ def test_alerts_then_verdict_then_why_then_what_to_do_on_one_screen(crowded):
     assert len(text.splitlines()) <= 40
     assert max(map(cell_len, text.splitlines())) <= 100
     assert "\x1b" not in text
-    for words in ("none detected", "under the model", "100 undecided", "27 more notes"):
+    for words in ("none detected", "under the model", "100 undecided", "more notes"):
         assert words in " ".join(text.split())
 
 

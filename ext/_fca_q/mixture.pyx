@@ -202,13 +202,15 @@ cdef wide_void tally(
                 above[v] = above[v] + share[v]
 
 
-def likeliest(const double[:, ::1] posterior, Py_ssize_t classes, double floor, Py_ssize_t most):
-    """Keep each row's entries above `floor` of its mass, at most `most`, among the first classes.
+def thin(const double[:, ::1] posterior, Py_ssize_t classes, double grain):
+    """Shorten each posterior over the first classes to at most 1 / `grain` entries.
 
-    Returns how many each row keeps, the row's mass, and the kept classes with their shares.
+    Entries of at least `grain` stay as they are. The others are sampled systematically, which
+    unlike dropping them keeps every sum over classes unbiased. Returns how many entries each row
+    keeps, the row's mass, and the kept classes with their shares of that mass.
     """
-    cdef Py_ssize_t n = posterior.shape[0], i, c, used = 0, count
-    room = n * min(most, classes) + 1
+    cdef Py_ssize_t n = posterior.shape[0], i, c, used = 0, before
+    room = n * min(int(1 / grain) + 1, classes) + 1
     sizes, masses = np.empty(n, np.int64), np.empty(n)
     kept, shares = np.empty(room, np.uint32), np.empty(room, np.float32)
     cdef int64_t[::1] size = sizes
@@ -216,23 +218,23 @@ def likeliest(const double[:, ::1] posterior, Py_ssize_t classes, double floor, 
     cdef uint32_t[::1] keep = kept
     cdef float[::1] share = shares
     cdef const double* row
-    cdef double least, inverse
+    cdef double inverse, value, owed
+    cdef bint large, due
     with nogil:
         for i in range(n):
             row = &posterior[i, 0]
             mass[i] = total(row, classes)
-            least, inverse, count = floor * mass[i], 1 / max(mass[i], 1e-300), classes
-            while count > most:
-                count = 0
-                for c in range(classes):
-                    count += row[c] > least
-                if count > most:
-                    least = 2 * least + 1e-300
-            count = used
+            inverse, before, owed = 1 / max(mass[i], 1e-300), used, grain / 2
             for c in range(classes):
-                keep[used], share[used] = c, row[c] * inverse
-                used += row[c] > least
-            size[i] = used - count
+                value = row[c] * inverse
+                large = value >= grain
+                owed += value * (not large)
+                due = owed >= grain
+                if due:
+                    owed -= grain
+                keep[used], share[used] = c, max(value, grain)
+                used += large | due
+            size[i] = used - before
     return sizes, masses, kept[:used].copy(), shares[:used].copy()
 
 

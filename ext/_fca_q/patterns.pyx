@@ -5,6 +5,8 @@ from libc.string cimport memcmp, memcpy
 
 import numpy as np
 
+include "dispatch.pxi"
+
 
 def sort_keys(const int8_t[:, ::1] scores):
     """A hash of each row, so that sorting brings equal rows together."""
@@ -117,7 +119,7 @@ def by_item(
     Py_ssize_t items,
     int width,
 ):
-    """Regroup the answers by item, with the patterns of each item in the given order.
+    """Regroup the answers of the patterns in `order` by item, keeping that order.
 
     Returns where each item starts, and for each answer its pattern and its place in `cells`.
     """
@@ -125,11 +127,12 @@ def by_item(
     cdef int32_t[::1] item_of = np.arange(items * width, dtype=np.int32) // width
     offsets = np.zeros(items + 1, np.int64)
     cdef int64_t[::1] free = offsets
-    for a in range(cells.shape[0]):
-        free[item_of[cells[a]] + 1] += 1
+    for i in range(order.shape[0]):
+        for a in range(starts[order[i]], starts[order[i] + 1]):
+            free[item_of[cells[a]] + 1] += 1
     offsets = np.cumsum(offsets)
     free = offsets.copy()
-    patterns, places = np.empty(cells.shape[0], np.int32), np.empty(cells.shape[0], np.int64)
+    patterns, places = np.empty(offsets[items], np.int32), np.empty(offsets[items], np.int64)
     cdef int32_t[::1] pattern = patterns
     cdef int64_t[::1] place = places
     with nogil:
@@ -139,3 +142,47 @@ def by_item(
                 free[item_of[cells[a]]] = at + 1
                 pattern[at], place[at] = order[i], a
     return offsets, patterns, places
+
+
+def pair_sums(
+    const int64_t[::1] starts,
+    const int32_t[::1] items,
+    const float[::1] values,
+    const double[::1] weights,
+    Py_ssize_t size,
+):
+    """Weighted sums of x*y, (x*y)^2, x^2 and 1 over those who answered both of two items.
+
+    Each answer has an item (-1 to skip it) and a value. Returns (4, size, size).
+    """
+    sums = np.zeros((size, size, 4))
+    cdef double[:, :, ::1] out = sums
+    cdef double[:, ::1] powers = np.ones((size + 1, 4))
+    cdef int32_t[::1] places = np.empty(size + 1, np.int32)
+    cdef Py_ssize_t i, a, n
+    with nogil:
+        for i in range(weights.shape[0] if size else 0):
+            n = 0
+            for a in range(starts[i], starts[i + 1]):
+                places[n], powers[n, 0], powers[n, 1] = items[a], values[a], values[a] * values[a]
+                n += items[a] >= 0
+            add_pairs(&places[0], &powers[0, 0], n, weights[i], &out[0, 0, 0], size)
+    return np.moveaxis(sums, 2, 0)
+
+
+cdef wide_void add_pairs(
+    const int32_t* places, const double* powers, Py_ssize_t n, double weight, double* out, Py_ssize_t size
+) noexcept nogil:
+    cdef Py_ssize_t a, b, c
+    cdef double first[4]
+    cdef double cell[4]
+    cdef double* row
+    for a in range(n):
+        first[0], first[1] = weight * powers[4 * a], weight * powers[4 * a + 1]
+        first[2], first[3] = first[1], weight
+        row = out + 4 * size * places[a]
+        for b in range(n):
+            for c in range(4):
+                cell[c] = row[4 * places[b] + c] + first[c] * powers[4 * b + c]
+            for c in range(4):
+                row[4 * places[b] + c] = cell[c]

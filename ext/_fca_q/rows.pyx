@@ -233,27 +233,23 @@ cdef class Scorer:
         self.screen()
         return maximise(&self.model) - self.flat if self.model.beta[1] > self.model.beta[0] else 0
 
-    cdef uint32_t own_part(self, uint32_t row, bint keep_prerequisites) noexcept nogil:
-        """One of each set of inseparable attributes, without prerequisites unless asked."""
+    cdef uint32_t own_part(self, uint32_t row) noexcept nogil:
+        """The row without the prerequisites of its other attributes."""
         cdef uint32_t kept = row
-        cdef int k, l
+        cdef int k
         for k in range(self.attributes):
-            if not row >> k & 1:
-                continue
-            for l in range(self.attributes):
-                if l != k and self.reach[k] >> l & 1:
-                    if l > k if self.reach[l] >> k & 1 else not keep_prerequisites:
-                        kept &= ~(1u << l)
+            if row >> k & 1:
+                kept &= ~self.reach[k] | 1u << k
         return kept
 
     cdef bint build(self, uint32_t row, int form) noexcept nogil:
         """Set up one form of a row whose HELD line is filled; false if it restates another."""
-        cdef uint32_t parts = self.own_part(row, True), own = self.own_part(row, False)
+        cdef uint32_t own = self.own_part(row)
         cdef float* level = self.line(LEVEL)
         cdef float* extra
         cdef int k, size = 0
         for k in range(self.attributes):
-            size += parts >> k & 1
+            size += row >> k & 1
         if form != ALL and (size == 1 or form == ANY and own & (own - 1) == 0):
             return False
         if form == ANY:
@@ -262,13 +258,13 @@ cdef class Scorer:
         elif form == EACH:
             combine(level, 0, 0, self.line(HELD), 0, self.line(HELD), self.n)
             for k in range(self.attributes):
-                if parts >> k & 1:
+                if row >> k & 1:
                     combine(level, 0, 1, level, 1.0 / size, self.line(MARGINALS + k), self.n)
         else:
             level = self.line(HELD)
         self.two_levels(level)
         for k in range(self.attributes if form == FREE else 0):
-            if parts >> k & 1 and own != 1u << k:
+            if row >> k & 1 and own != 1u << k:
                 extra = self.line(MARGINALS + self.attributes + k)
                 combine(extra, 0, 1, self.line(MARGINALS + k), -1, level, self.n)
                 add_term(&self.model, extra, 0, 1)
@@ -278,12 +274,12 @@ cdef class Scorer:
 
     cdef double penalty(self, uint32_t row, int form) noexcept nogil:
         """Minus the log prior of the fitted form; infinite if an attribute does not help."""
-        cdef uint32_t parts = self.own_part(row, True), own = self.own_part(row, False)
+        cdef uint32_t own = self.own_part(row)
         cdef double effect = self.model.beta[1] - self.model.beta[0], least = 1
         cdef int k, term = 2
         if form == FREE:  # what the least useful of its own attributes adds to all the others
             for k in range(self.attributes):
-                if parts >> k & 1 and own != 1u << k:
+                if row >> k & 1 and own != 1u << k:
                     effect -= self.model.beta[term]
                     if own >> k & 1:
                         least = min(least, self.model.beta[term])

@@ -19,6 +19,7 @@ from fca_q.threads import cores, in_parallel
 Outcome = TypeVar("Outcome")
 
 _BLOCK_CELLS = 1 << 19  # patterns x classes held at once by a thread
+_GRAIN = 5e-4  # smaller posterior probabilities are sampled
 _RESCALE_AFTER = 96  # answers
 _WORTH_A_THREAD = 60_000  # tokens x panels
 
@@ -73,6 +74,11 @@ class Mixture:
                 return tree, depth
             depth = depth * 2 // 3
 
+    @property
+    def answered(self) -> NDArray[np.bool_]:
+        """Which patterns answer any of the items."""
+        return np.diff(self._tree[0]) > 0
+
     @cached_property
     def _shards(self) -> list[tuple[mixture.Sweep, int, int]]:
         def sweep(size: int) -> mixture.Sweep:
@@ -114,20 +120,26 @@ class Mixture:
 
         return [outcome for shard in in_parallel(run, self._shards) for outcome in shard]
 
-    def support(
-        self, chance: Floats, prior: Floats, among: int, floor: float = 1e-4, most: int = 512
-    ) -> Support:
-        """The posteriors over the first `among` classes, without their negligible entries."""
+    def support(self, chance: Floats, prior: Floats, among: int) -> Support:
+        """The posteriors over the first `among` classes, with their small entries thinned."""
         blocks = self.each_block(
-            chance, prior, lambda _, posterior, __: mixture.likeliest(posterior, among, floor, most)
+            chance, prior, lambda _, posterior, __: mixture.thin(posterior, among, _GRAIN)
         )
         sizes, mass, classes, shares = map(np.concatenate, zip(*blocks, strict=True))
         return Support(np.concatenate([[0], np.cumsum(sizes)]), classes, shares, mass)
 
-    def averages(self, chance: Floats, prior: Floats, values: Floats) -> Floats:
-        """For every answer, to any item, the posterior mean of `values[cell]`."""
+    def averages(
+        self, chance: Floats, prior: Floats, values: Floats, others: Floats | float
+    ) -> Floats:
+        """For every answer, the posterior mean of its cell's row of `values` (cells, classes).
+
+        Answers to items outside the mixture get `others`: one value, or one for each item.
+        """
         answers, out = self.answers, np.empty(len(self.answers.cells))
-        values = np.ascontiguousarray(values[:, : self.n_classes])
+        table = np.empty((answers.n_items, answers.width, self.n_classes))
+        table[:] = np.reshape(others, (-1, 1, 1))
+        table[self.items] = values.reshape(len(self.items), answers.width, -1)
+        values = table.reshape(-1, self.n_classes)
 
         def use(block: slice, posterior: Floats, _: Floats) -> None:
             mixture.averages(posterior, answers.starts[block.start :], answers.cells, values, out)

@@ -8,7 +8,7 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from fca_q.latent.acceleration import climb
+from fca_q.latent.acceleration import Climb, climb
 from fca_q.latent.answers import Answers, Floats, Integers
 from fca_q.latent.mixture import Mixture, Support
 from fca_q.models.forms import Item, partition
@@ -51,6 +51,11 @@ class Model:
         self.groups[:, : len(states)] = [groups for groups, _ in parts]
         self.groups[:, : len(states)] += self.offsets[:-1, None]
         self._cells = (2 * self.groups[:, None] + [[0], [1]]).reshape(-1, self.mixture.padded)
+
+    @property
+    def n_chances(self) -> int:
+        """How many chances of success some state uses."""
+        return np.count_nonzero(np.bincount(self.groups[:, : len(self.states)].ravel()))
 
     def chance(self, success: Floats) -> Floats:
         """The chance of each cell in each class."""
@@ -120,8 +125,10 @@ class Model:
         end = climb(step, np.sqrt(start), tolerance, max_iter)
         found = normalise(end.point**2)
         loglik = end.trace[-1] - float(pseudo @ np.log(found + 1e-300))
-        prior = found[size : size + self.n_classes]
-        return Solution(self, found[1:size:2], prior, loglik, end.n_iter, end.converged, end.trace)
+        people = (self.answers.weights if weights is None else weights).sum()
+        totals = found[size:] * (people + pseudo[size:].sum()) - pseudo[size:]
+        prior, totals = found[size:][: self.n_classes], np.maximum(totals[: self.n_classes], 1e-12)
+        return Solution(self, found[1:size:2], prior, totals, loglik, end)
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,10 +138,9 @@ class Solution:
     model: Model
     success: Floats
     prior: Floats
+    totals: Floats  # the people expected in each class, without pseudo-counts
     loglik: float
-    n_iter: int
-    converged: bool
-    trace: tuple[float, ...]
+    climb: Climb
 
     @cached_property
     def table(self) -> Floats:
@@ -142,9 +148,9 @@ class Solution:
         return self.success[self.model.groups[:, : self.model.n_classes]]
 
     @cached_property
-    def population(self) -> Floats:
+    def observed(self) -> Floats:
         """Each state's share of the people who answer with care."""
-        shares = self.prior[: len(self.model.states)]
+        shares = self.totals[: len(self.model.states)]
         return shares / shares.sum()
 
     @property
@@ -156,3 +162,9 @@ class Solution:
     def support(self) -> Support:
         """Each pattern's likeliest states."""
         return self.model.mixture.support(*self.parameters, len(self.model.states))
+
+    def support_without(self, places: Integers) -> Support:
+        """The same, had the model's items at these places not been answered."""
+        chance, prior = self.parameters
+        chance[2 * places] = chance[2 * places + 1] = 1
+        return self.model.mixture.support(chance, prior, len(self.model.states))

@@ -1,0 +1,1 @@
+"""Diagnostic models: item forms, the one EM, and residuals."""

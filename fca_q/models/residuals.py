@@ -1,0 +1,85 @@
+"""What pairs of items share beyond a fitted model."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+from numpy.typing import NDArray
+
+from _fca_q import patterns
+from fca_q.latent.answers import Answers, Floats, Integers
+from fca_q.models.em import Solution
+
+_FEWEST = 30  # people who answered both items of a pair
+
+
+@dataclass(frozen=True, eq=False)
+class Residuals:
+    """Residual correlations and their z-scores, (items, items); 0 for a pair that few saw."""
+
+    columns: Integers
+    correlation: Floats
+    z: Floats
+    people: Floats  # who answered both items of each pair tested
+
+    @property
+    def critical(self) -> float:
+        """The z-score that is significant at 0.05, with Bonferroni's correction."""
+        return -NormalDist().inv_cdf(0.05 / max(len(self.people), 1))
+
+    @property
+    def significant(self) -> NDArray[np.bool_]:
+        """The pairs that correlate positively."""
+        return self.z > self.critical
+
+    def groups(self, links: NDArray[np.bool_], fewest: int) -> list[list[int]]:
+        """The columns in each connected set of at least `fewest` linked items."""
+        left, found = set(np.flatnonzero(links.any(axis=1)).tolist()), []
+        while left:
+            group = [min(left)]
+            left.remove(group[0])
+            for member in group:
+                joined = left.intersection(np.flatnonzero(links[member]).tolist())
+                left -= joined
+                group.extend(joined)
+            if len(group) >= fewest:
+                found.append(sorted(self.columns[group].tolist()))
+        return found
+
+
+def correlate(
+    answers: Answers,
+    predicted: Floats,
+    columns: Sequence[int] | Integers,
+    excused: Sequence[Sequence[int]] = (),
+) -> Residuals:
+    """Correlate answers minus their predictions, except within each `excused` set of columns."""
+    columns = np.asarray(columns, np.int64)
+    place = np.full(answers.n_items, -1, np.int32)
+    place[columns] = np.arange(len(columns))
+    residual = ((answers.cells & 1) - predicted).astype(np.float32)
+    cross, squares, spread, both = patterns.pair_sums(
+        answers.starts, place[answers.cells >> 1], residual, answers.weights, len(columns)
+    )
+    tested = both >= _FEWEST
+    np.fill_diagonal(tested, False)
+    for group in excused:
+        inside = place[list(group)]
+        tested[np.ix_(inside[inside >= 0], inside[inside >= 0])] = False
+    correlation = tested * cross / np.sqrt(spread * spread.T + 1e-12)
+    return Residuals(
+        columns, correlation, tested * cross / np.sqrt(squares + 1e-12), both[np.triu(tested)]
+    )
+
+
+def residuals(
+    fit: Solution, columns: Sequence[int], excused: Sequence[Sequence[int]] = ()
+) -> Residuals:
+    """Residual correlations under a diagnostic model; items outside it are taken as constant."""
+    answers = fit.model.answers
+    means = answers.counts[:, 1] / np.maximum(answers.counts.sum(axis=1), 1)
+    predicted = fit.model.mixture.averages(*fit.parameters, fit.table.repeat(2, axis=0), means)
+    return correlate(answers, predicted, columns, excused)

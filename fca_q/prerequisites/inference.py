@@ -1,0 +1,120 @@
+"""Prerequisites inferred from who holds which attributes."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from itertools import permutations
+from math import log
+
+import numpy as np
+
+from fca_q import progress
+from fca_q.latent.answers import Floats
+from fca_q.models.em import Smoothing, Solution
+from fca_q.models.population import mastery_table, smooth
+from fca_q.prerequisites.breaks import Pair
+
+_FEWEST_EXPECTED = 20  # people who would be against the edge if its attributes were independent
+_WORTH_A_LOOK = 0.4  # people against it, as a share of those expected
+_FEW = 0.25
+_NEXT_TO_NONE = 0.02
+_RATIO_PER_PERSON = 0.05  # likelihood ratio allowed for each of those expected
+_SPLITS = 3
+_STABLE = 0.8
+_TOLERANCE = 0.02
+
+
+class Population:
+    """What a fit says of the people who hold one attribute without another.
+
+    It is refitted where more is needed.
+    """
+
+    def __init__(self, fit: Solution, n_attributes: int) -> None:
+        self._rough, self._size = fit, n_attributes
+        self._holds = mastery_table(fit.model.states, n_attributes)
+        self._people = fit.model.answers.people
+
+    def _shares(self, fit: Solution) -> tuple[Floats, Floats]:
+        """[before, after]: the share against each edge, and the share if independent."""
+        rates = fit.observed @ self._holds
+        return (1 - self._holds).T @ (self._holds * fit.observed[:, None]), np.outer(
+            1 - rates, rates
+        )
+
+    def _refit(
+        self, prior: Floats, pull: Floats | float = 0.0, weights: Floats | None = None
+    ) -> Solution:
+        return self._rough.model.fit(
+            prior,
+            self._rough.success,
+            smoothing=Smoothing(pull, 1),
+            weights=weights,
+            tolerance=_TOLERANCE,
+            max_iter=500,
+        )
+
+    @cached_property
+    def _fit(self) -> Solution:
+        return self._refit(self._rough.prior)
+
+    @cached_property
+    def _halves(self) -> list[tuple[Floats, Floats]]:
+        """Fits of random halves, drawn a little towards independence.
+
+        So an edge that the answers cannot speak to does not hold in them.
+        """
+        states = self._rough.model.states
+        apart = smooth(self._fit.observed, states, self._size, correlated=False)
+        start = np.append(0.9 * self._fit.observed + 0.1 * apart, self._fit.prior[-1])
+        shares = []
+        for seed in range(_SPLITS):
+            progress.report("Splitting the people in halves", seed, _SPLITS)
+            for half in self._rough.model.answers.halves(seed):
+                fit = self._refit(start, 0.01 * half.people * apart, half.weights)
+                shares.append(self._shares(fit))
+        return shares
+
+    def can_see(self, pair: Pair) -> bool:
+        """Whether the fit permits people against the edge."""
+        return bool((self._holds[:, pair[0]] < self._holds[:, pair[1]]).any())
+
+    def against(self, pair: Pair) -> float:
+        """The share of people who hold `after` without `before`."""
+        return float(self._shares(self._fit)[0][pair])
+
+    def stability(self, pair: Pair) -> float:
+        """The share of random halves in which few are against the edge."""
+        return float(
+            np.mean([found[pair] <= _WORTH_A_LOOK * apart[pair] for found, apart in self._halves])
+        )
+
+    def supports(self, pair: Pair) -> bool:
+        """Whether next to nobody is against the edge, judged by share and not by significance."""
+        found, apart = (shares[pair] for shares in self._shares(self._fit))
+        if found > _FEW * apart:
+            return False
+        if found <= _NEXT_TO_NONE * apart:
+            return True
+        prior = self._fit.prior.copy()
+        prior[: len(self._holds)] *= self._holds[:, pair[0]] >= self._holds[:, pair[1]]
+        ratio = 2 * (self._fit.loglik - self._refit(prior).loglik)
+        chance = log(self._people) + 2 * self._size
+        return bool(ratio < max(chance, _RATIO_PER_PERSON * apart * self._people))
+
+    def refutes(self, pair: Pair) -> bool:
+        """Whether clearly more than a few people are against the edge."""
+        return not self.supports(pair) and self.against(pair) * self._people >= _FEWEST_EXPECTED / 2
+
+    def edges(self, known: set[Pair]) -> list[Pair]:
+        """The stable edges that the answers support, other than `known` ones; the clearest first."""
+        found, apart = self._shares(self._rough)
+        likely = [
+            pair
+            for pair in permutations(range(self._size), 2)
+            if pair not in known
+            and apart[pair] * self._people >= _FEWEST_EXPECTED
+            and found[pair] <= _WORTH_A_LOOK * apart[pair]
+        ]
+        likely.sort(key=lambda pair: found[pair] / apart[pair])
+        return [pair for pair in likely if self.supports(pair) and self.stability(pair) >= _STABLE]

@@ -1,0 +1,175 @@
+"""The status of each raw item, and its reason."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from math import ceil, log
+
+import numpy as np
+
+from fca_q.models.forms import DISJUNCTIVE
+from fca_q.structure.phrases import braced, counted, listed
+from fca_q.sufficiency.settling import Settlement
+from fca_q.tagging.results import RawItem, Rival, Status
+from fca_q.tagging.weighing import ACCEPT
+
+_RIVALS = 3
+_NOTABLE = 1e-3
+_ENOUGH_INFORMATION = 40  # answers x variance of mastery: a gap of 0.3 would then be 4 errors wide
+
+
+@dataclass(frozen=True)
+class Tag:
+    """A raw item's report, with the rows that it may have, as masks over the attributes.
+
+    What the probabilities in `rows` leave short of 1 belongs to rows unknown.
+    """
+
+    report: RawItem
+    row: int = 0
+    rows: Mapping[int, float] = field(default_factory=dict)
+
+
+class Tags:
+    """Reads the tags off a settlement."""
+
+    def __init__(self, settlement: Settlement) -> None:
+        self._settlement, self._bench = settlement, settlement.bench
+        self._last, self._weighing = settlement.last, settlement.last.weighing
+        self._grouped = {column for group in settlement.unexplained for column in group}
+
+    def of(self, item: str) -> Tag:
+        bench, weighing = self._bench, self._weighing
+        column = bench.column[item]
+        at = weighing.place[column]
+        people = round(weighing.scores.people[at])
+        status, reason, more = self._status(column, at, people)
+        if status == "rejected" or not weighing.confidence[at]:
+            return Tag(
+                RawItem(item, status, (), None, None, reason, answers=people, more_people=more)
+            )
+        best, order = weighing.best(column), self._last.order
+        notable = np.flatnonzero(weighing.probability[at] >= _NOTABLE)
+        chances = zip(
+            weighing.rows[at, notable].tolist(),
+            weighing.probability[at, notable].tolist(),
+            strict=True,
+        )
+        ranked = sorted(chances, key=lambda pair: -pair[1])
+        report = RawItem(
+            item,
+            status,
+            bench.named(best.row),
+            best.form,
+            float(weighing.confidence[at]),
+            reason,
+            inherited=bench.named(best.row & ~order.own(best.row)),
+            rivals=tuple(Rival(bench.named(row), p) for row, p in ranked[1 : 1 + _RIVALS]),
+            answers=people,
+            guess=best.guess,
+            slip=1 - best.top,
+            more_people=more,
+        )
+        known = weighing.signal[at] and column not in self._grouped
+        rows = {bench.widen(row): chance for row, chance in ranked} if known else {}
+        return Tag(report, bench.widen(best.row), rows)
+
+    def _status(self, column: int, at: int, people: int) -> tuple[Status, str, int | None]:
+        """The status, its reason, and about how many more people would settle it."""
+        bench, weighing = self._bench, self._weighing
+        if column in self._grouped:
+            return (
+                "undecided",
+                "It shares something with other items that no attribute explains.",
+                None,
+            )
+        if weighing.backwards[at]:
+            return "rejected", "Those who know more get it wrong more: check its key.", None
+        if not weighing.signal[at]:
+            return self._without_signal(column, at, people)
+        confidence = float(weighing.confidence[at])
+        if confidence < ACCEPT:
+            odds = log(confidence / max(np.sort(weighing.probability[at])[-2], 1e-12))
+            more = _rounded(people * max(log(ACCEPT / (1 - ACCEPT)) / max(odds, 0.35) - 1, 0.5))
+            return (
+                "undecided",
+                f"Its best row has probability {confidence:.2f}, short of {ACCEPT}.",
+                more,
+            )
+        if doubt := self._doubt(column):
+            return "undecided", doubt, None
+        reason = f"Its row has probability {confidence:.3f} under the model."
+        if weighing.best(column).form == DISJUNCTIVE:
+            reason += " Any one of its attributes is enough."
+        if column in bench.copy_of:
+            reason += f" It is a copy of {bench.items[bench.copy_of[column]]}, and counts once."
+        return "accepted", reason, None
+
+    def _without_signal(self, column: int, at: int, people: int) -> tuple[Status, str, int | None]:
+        bench, weighing = self._bench, self._weighing
+        if not people:
+            seen = bench.answers.counts[column].any()
+            reason = (
+                "Nobody who answered it also answered a tagged item."
+                if seen
+                else "Nobody answered it."
+            )
+            return "undecided", reason, _rounded(self._enough)
+        if weighing.scores.baseline[at] >= weighing.needed_gain[at]:
+            return "undecided", "No row predicts it clearly better than general ability does.", None
+        if people >= self._enough and not bench.unused and not self._settlement.cautious:
+            if not bench.varied[column]:
+                return "rejected", f"It tells nothing: {bench.constant(column)}.", None
+            if weighing.gain[at] < weighing.needed_gain[at] / 2 + 2:
+                return "rejected", "Its answers are noise: no attribute predicts them.", None
+        reason = f"{counted(people, 'answer').capitalize()} cannot show which attributes it needs, if any."
+        return "undecided", reason, _rounded(max(self._enough - people, people))
+
+    @cached_property
+    def _enough(self) -> float:
+        """How many answers would show any item that needs a known row to be more than noise."""
+        support, fit = self._last.fit.support, self._last.fit
+        weights = fit.model.answers.weights * support.mass
+        states = fit.model.states[support.classes]
+        owner = np.repeat(np.arange(len(weights)), np.diff(support.starts))
+        least = 0.25
+        for row in {*self._last.order.reach, *self._last.weighing.prior.known.values()}:
+            held = np.bincount(owner, support.shares * (states & row == row), len(weights))
+            least = min(
+                least,
+                float(np.average((held - np.average(held, weights=weights)) ** 2, weights=weights)),
+            )
+        return _ENOUGH_INFORMATION / max(least, 1e-3)
+
+    def _doubt(self, column: int) -> str | None:
+        """A reason to withhold a tag that the model is sure of."""
+        settlement, bench = self._settlement, self._bench
+        for (before, after), items in settlement.broken.items():
+            if (
+                column in items
+                and self._last.order.reach[after] >> before & 1
+                and bench.given.reach[after] >> before & 1
+            ):
+                return (
+                    f"It seems to need {braced(bench.named(1 << after))} without "
+                    f"{braced(bench.named(1 << before))}, against the given hierarchy."
+                )
+        if bench.unused:
+            shared = settlement.residuals
+            tops = [item.top for item in self._last.as_written.values()]
+            linked = shared.significant[shared.columns == bench.copy_of.get(column, column)].any()
+            if linked or self._weighing.best(column).top < min(float(np.quantile(tops, 0.1)), 0.8):
+                return f"It may also need {listed(bench.unused)}, which no expert item measures."
+        return None
+
+
+def _rounded(count: float) -> int:
+    """Round an estimate up to two digits.
+
+    >>> _rounded(3.2), _rounded(1234)
+    (10, 1300)
+    """
+    unit = 10 ** max(len(str(ceil(count))) - 2, 1)
+    return ceil(count / unit) * unit

@@ -1,0 +1,211 @@
+"""From a finished loop to the four answers."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from fca_q.errors import LimitError
+from fca_q.lattices import Lattice
+from fca_q.models.forms import DISJUNCTIVE
+from fca_q.prerequisites.results import HierarchyResult
+from fca_q.structure import Finding, Hierarchy, completeness, identifiability
+from fca_q.structure.phrases import braced, counted, listed
+from fca_q.sufficiency.convergence import Novelty, lattice_of, novelty
+from fca_q.sufficiency.methods import Method
+from fca_q.sufficiency.results import CheckResult, Judgement, Step
+from fca_q.sufficiency.review import Review, stated_hierarchy
+from fca_q.sufficiency.settings import Settings
+from fca_q.sufficiency.tags import Tag
+from fca_q.tables import Bank, QMatrix
+from fca_q.tagging.results import LeftOut
+
+_NO_RAW_ITEMS = Finding("not_asked", "That needs answers to raw items, which have no row yet.")
+_NO_RESPONSES = Finding("not_asked", "That needs responses.")
+
+
+@dataclass(frozen=True)
+class Run:
+    """What a finished loop leaves behind."""
+
+    bank: Bank
+    settings: Settings
+    method: Method
+    start: Lattice
+    lattice: Lattice
+    tags: Mapping[str, Tag]
+    steps: tuple[Step, ...]
+    stopped_at_first: bool
+
+
+def judge_structure(q: QMatrix, given: Hierarchy | None) -> CheckResult:
+    """The verdict without responses."""
+    hierarchy = stated_hierarchy(q, given)
+    findings = {
+        **_structural(q, given, hierarchy),
+        "maximal": _NO_RAW_ITEMS,
+        "explained": _NO_RESPONSES,
+    }
+    lattice = lattice_of([hierarchy.structure.close(row) for row in q.rows], q.attributes, q.items)
+    return CheckResult(
+        q=q,
+        findings=findings,
+        extended=Judgement(q, findings),
+        hierarchy=hierarchy,
+        start=lattice,
+        lattice=lattice,
+    )
+
+
+def judge(run: Run) -> CheckResult:
+    q, bench = run.bank.q, run.method.bench
+    tags = [run.tags[item] for item in run.bank.raw_items]
+    accepted = [tag for tag in tags if tag.report.status == "accepted"]
+    extended = _with(q, accepted)
+    review = run.method.review(extended)
+    found = _novelty(run) if tags else None
+    settled = _settled(run, review, found) if found else _NO_RAW_ITEMS
+    maximal = (_moved(run) or settled) if found else _NO_RAW_ITEMS
+    needing = _with(q, [tag for tag in accepted if tag.report.form != DISJUNCTIVE])
+    structural = _structural(q, bench.stated, review.hierarchy)
+    grown = _structural(needing, bench.stated, review.hierarchy) if accepted else structural
+    in_order = {item: at for at, item in enumerate(q.items)}
+    left_out = (LeftOut(bench.items[column], reason) for column, reason in bench.left_out.items())
+    return CheckResult(
+        q=q,
+        findings={**structural, "maximal": maximal, "explained": review.explained},
+        extended=Judgement(extended, {**grown, "maximal": settled, "explained": review.explained}),
+        hierarchy=review.hierarchy,
+        start=run.start,
+        lattice=run.lattice,
+        people=round(bench.answers.people),
+        converged=settled.answer == "yes",
+        risk_bound=found.bound if found else None,
+        raw_items=tuple(tag.report for tag in tags),
+        steps=run.steps,
+        suspect_rows=tuple(sorted(review.suspects, key=lambda row: in_order[row.item])),
+        left_out=tuple(sorted(left_out, key=lambda entry: in_order[entry.item])),
+        unexplained=review.unexplained,
+        alerts=review.alerts,
+        notes=(*run.bank.notes, *review.notes),
+        settings=run.settings.to_dict(),
+    )
+
+
+def _with(q: QMatrix, tags: list[Tag]) -> QMatrix:
+    items = [*q.items, *(tag.report.item for tag in tags)]
+    return QMatrix.from_rows(items, q.attributes, [*q.rows, *(tag.row for tag in tags)])
+
+
+def _structural(q: QMatrix, given: Hierarchy | None, found: HierarchyResult) -> dict[str, Finding]:
+    """`complete` and `identifiable`. Responses may take an implied edge away, but add none."""
+    order, notes = given, ()
+    if given is None and found.dropped:
+        implied = Hierarchy.implied_by(q)
+        kept = tuple(
+            mask & other for mask, other in zip(implied.reach, found.structure.reach, strict=True)
+        )
+        if kept != implied.reach:
+            order = Hierarchy(q.attributes, kept)
+            edges = listed([f"{edge.before} -> {edge.after}" for edge in found.dropped], 3)
+            notes = (
+                f"The expert's rows imply {edges}, but the responses break that, so it is not assumed.",
+            )
+    inferred = [f"{e.before} -> {e.after}" for e in found.evidence if e.basis == "inferred"]
+    findings = {}
+    for question, answer in (("complete", completeness), ("identifiable", identifiability)):
+        finding = answer(q, order)
+        offer = ()
+        if inferred and finding.answer != "yes" and answer(q, found.structure).answer == "yes":
+            offer = (
+                f"It is {question} if {listed(inferred, 3)}, as the responses suggest; give that hierarchy to assume it.",
+            )
+        findings[question] = replace(finding, notes=(*notes, *finding.notes, *offer))
+    return findings
+
+
+def _novelty(run: Run) -> Novelty:
+    bench, q = run.method.bench, run.bank.q
+    # A raw item from the family of an expert's item was not written independently of the lattice.
+    grouped = {column for family in bench.families for column in family}
+    families = [*bench.families, *([column] for column in bench.raw if column not in grouped)]
+    fixed = [run.method.order.close(row) for row in q.rows]
+    trials = []
+    for family in families:
+        tags = [run.tags[bench.items[column]] for column in family if column not in bench.written]
+        if len(tags) == len(family):
+            trials.append(tags)
+        else:
+            fixed += [tag.row for tag in tags if tag.report.status == "accepted"]
+    return novelty(fixed, trials, q.attributes, run.settings.distance, run.settings.tolerance)
+
+
+def _moved(run: Run) -> Finding | None:
+    """A `no` to `maximal`, if the raw items moved the expert's lattice."""
+    gained = len(run.lattice) - len(run.start)
+    if not gained or run.settings.distance(run.start, run.lattice) <= run.settings.tolerance:
+        return None
+    sizes = [len(run.start), *(step.concepts for step in run.steps)]
+    movers = [
+        step for step, before in zip(run.steps, sizes, strict=False) if step.concepts > before
+    ]
+    first = movers[0]
+    return Finding(
+        "no",
+        f"Raw items add {counted(gained, 'concept')} to the expert's {len(run.start)}. For one, "
+        f"{first.item} needs {braced(first.attributes)}, which the expert's lattice lacks.",
+        f"Add the rows of {listed([step.item for step in movers])} to the Q-matrix, or use the extended one.",
+        witness={"items": [step.item for step in movers], "concepts_added": gained},
+    )
+
+
+def _holds_every_row(run: Run) -> bool:
+    attributes = run.bank.q.attributes
+    order = run.method.bench.stated or Hierarchy.independent(attributes)
+    try:
+        rows = order.states(len(run.lattice) + 1)[1:]
+    except LimitError:
+        return False
+    return run.lattice.intents().issuperset(rows.tolist())
+
+
+def _settled(run: Run, review: Review, found: Novelty) -> Finding:
+    """Whether the loop converged, as the answer to `maximal` for the extended Q-matrix."""
+    risk = run.settings.risk
+    if run.stopped_at_first:
+        why = f"{run.steps[-1].item} left the lattice as it was, which is the published rule."
+        return Finding(
+            "yes", why, notes=("One such item is weak evidence; the default stop is safer.",)
+        )
+    if review.obstacle:
+        return Finding(
+            "undecided",
+            f"The loop cannot converge: {review.obstacle}.",
+            "Mend that first, and check again.",
+        )
+    if _holds_every_row(run):
+        return Finding("yes", "The lattice already holds every row that an item could have.")
+    witness = {"trials": found.trials, "moves": found.moves, "bound": found.bound}
+    chance = f"under the model, the chance that one more item moves it is at most {found.bound:.0%}"
+    if found.bound <= risk:
+        return Finding("yes", f"The lattice converged: {chance}.", witness=witness)
+    more = found.more_items(risk)
+    remedy = f"Collect answers to about {counted(more, 'more raw item')}, written independently"
+    people = [tag.report.more_people for tag in run.tags.values() if tag.report.more_people]
+    if len(run.steps) == run.settings.max_steps:
+        remedy = "Raise max_steps"
+    elif found.doubtful >= max(found.moves / 2, 1):
+        fewer = Novelty(found.moves - found.doubtful, 0, found.trials).more_items(risk)
+        remedy = "Settle the undecided items first"
+        if people:
+            witness["more_people"] = sorted(people)[len(people) // 2]
+            remedy += f": about {witness['more_people']:,} more people would settle half of them"
+        remedy += f". Then add at least {counted(fewer, 'more raw item')}" if fewer else ""
+        more = fewer
+    return Finding(
+        "undecided",
+        f"{counted(found.trials, 'raw item')} cannot show that the lattice has converged: {chance}, "
+        f"and {risk:.0%} is allowed.",
+        f"{remedy}.",
+        witness={**witness, "more_items": more},
+    )

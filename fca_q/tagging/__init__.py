@@ -1,0 +1,1 @@
+"""Giving items their rows: the row-scoring routine and the methods built on it."""

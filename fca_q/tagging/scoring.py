@@ -1,0 +1,150 @@
+"""The one row-scoring routine: how well each row, in each form, predicts an item's answers."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from _fca_q import patterns
+from _fca_q import rows as kernel
+from fca_q.latent.answers import Floats, Integers
+from fca_q.latent.mixture import Support
+from fca_q.models.em import Solution
+from fca_q.models.forms import FORMS
+from fca_q.structure import Hierarchy
+from fca_q.threads import cores, in_parallel
+
+_MOST_ROWS = 160  # tried for one item
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    """Which rows to try: the `candidates` (sorted masks, closed under `order`), in some forms.
+
+    `prior` (log, per candidate) and `temperature` steer the search to the rows that matter;
+    `exhaustive` fits every candidate instead. `ability` holds, for each answer, the chance of
+    success from general ability. It joins an item's fit where it clearly helps, or everywhere
+    with `insist`.
+    """
+
+    order: Hierarchy
+    candidates: Integers
+    prior: Floats | None = None
+    forms: Sequence[str] = FORMS
+    temperature: float = 1.0
+    exhaustive: bool = False
+    ability: Floats | None = None
+    insist: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """The rows tried for some items. Gains are log-likelihoods over a constant chance.
+
+    `found` is (items, tried): places in the candidates, or -1. `gain`, `penalty` (minus the log
+    prior of the form; infinite for a fit that is out of the running), `guess` and `top` are
+    (items, tried, forms). The rest are per item: the `people` who link it to the model, the
+    z-score by which it `lean`s against an attribute, and the `baseline` gain of ability alone
+    where ability joined its fits.
+    """
+
+    columns: Integers
+    found: NDArray[np.int32]
+    gain: Floats
+    penalty: Floats
+    guess: Floats
+    top: Floats
+    people: Floats
+    lean: Floats
+    baseline: Floats
+
+
+def score_rows(
+    fit: Solution,
+    columns: Sequence[int],
+    search: Search,
+    seeds: Mapping[int, Sequence[int]] | None = None,
+    related: Sequence[Sequence[int]] = (),
+) -> Scores:
+    """Score rows for the items in `columns`, under each person's posterior from `fit`.
+
+    An item is no evidence for itself, nor for the others in its `related` set. The rows in
+    `seeds[column]` are always fitted.
+    """
+    items = np.asarray(columns, np.int64)
+    most = len(search.candidates)
+    most = most if search.exhaustive else min(most, _MOST_ROWS)
+    found = np.full((len(items), most), -1, np.int32)
+    fits = np.zeros((len(items), most, len(FORMS), 4), np.float32)
+    summary = np.zeros((len(items), 4))
+    starts = [list((seeds or {}).get(column, ())) for column in columns]
+    width = max(map(len, starts), default=0)
+    table = np.array([row + [0] * (width - len(row)) for row in starts], np.uint32)
+    own = np.full(fit.model.answers.n_items, -1)
+    own[fit.model.mixture.items] = np.arange(len(fit.model.items))
+    alone = np.ones(len(items), bool)
+    batches = []
+    for group in related:
+        inside, sources = np.isin(items, group), own[list(group)]
+        sources = sources[sources >= 0]
+        if len(sources) > 1 and inside.any():
+            batches.append((sources, np.flatnonzero(inside)))
+            alone &= ~inside
+        own[list(group)] = sources[0] if len(sources) == 1 else -1
+
+    def run(support: Support, chosen: Integers) -> None:
+        _score(fit, support, search, items, own[items], table, chosen, (found, fits, summary))
+
+    if alone.any():
+        run(fit.support, np.flatnonzero(alone))
+    for sources, chosen in batches:
+        run(fit.support_without(sources), chosen)
+
+    tried = max(int((found >= 0).sum(axis=1).max(initial=0)), 1)
+    found = found[:, :tried]
+    gain, penalty, guess, top = np.moveaxis(fits[:, :tried], 3, 0).astype(float, order="C")
+    penalty[found < 0] = np.inf
+    people, lean, ability_gain, with_ability = summary.T
+    return Scores(
+        items, found, gain, penalty, guess, top, people, lean, ability_gain * with_ability
+    )
+
+
+def _score(
+    fit: Solution,
+    support: Support,
+    search: Search,
+    items: Integers,
+    own: Integers,
+    seeds: NDArray[np.uint32],
+    chosen: Integers,
+    outputs: tuple[NDArray, NDArray, NDArray],
+) -> None:
+    """Run the kernel for `items[chosen]` on every core."""
+    answers, states = fit.model.answers, fit.model.states
+    order = np.argsort(-np.diff(support.starts), kind="stable")
+    order = order[fit.model.mixture.answered[order]]
+    offsets, who, places = patterns.by_item(
+        answers.starts, answers.cells, order, answers.n_items, 2
+    )
+    right = (answers.cells[places] & 1).astype(np.uint8)
+    ability = np.empty(0) if search.ability is None else search.ability[places]
+    data = (offsets, who, right, ability.astype(np.float32), search.insist)
+    success = np.ascontiguousarray(fit.table[:, : len(states)])
+    prior = np.zeros(len(search.candidates)) if search.prior is None else search.prior
+    shared = (
+        *(support.starts, support.classes, support.shares, answers.weights * support.mass),
+        *(np.asarray(masks, np.uint32) for masks in (states, search.candidates)),
+        *(prior, np.array(search.order.reach, np.uint32)),
+        sum(1 << FORMS.index(form) for form in search.forms),
+        *(search.temperature, search.exhaustive, outputs[0].shape[1]),
+    )
+
+    def work(part: Integers) -> None:
+        kernel.Scorer(*shared).score(items, *data, own, success, seeds, part, *outputs)
+
+    shards = min(cores(), len(chosen))
+    in_parallel(work, [chosen[shard::shards].copy() for shard in range(shards)])

@@ -1,0 +1,53 @@
+"""How well the method finds the expert's own rows, and the caution that this calls for."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from fca_q.tagging.rounds import Round
+from fca_q.tagging.weighing import ACCEPT, Weighing
+
+TEMPERATURES = (1.0, 1.5, 2.0, 3.0, 4.0, 6.0, 8.0, 12.0, 16.0, 24.0, 32.0)
+_EXPERT_ERROR = 0.02
+_WITHIN = 1.0  # log-probability: the self-check cannot tell temperatures this close to the best
+
+
+@dataclass(frozen=True)
+class SelfCheck:
+    """The expert's items, each tagged as if it were raw.
+
+    The best row was the expert's for `recovered` of `items`. `accepted` would have been accepted,
+    `disputed` of them with another row. Log-likelihoods were divided by `temperature`.
+    """
+
+    items: int
+    recovered: int
+    accepted: int
+    disputed: int
+    temperature: float
+
+
+def self_check(last: Round, weighing: Weighing | None = None) -> SelfCheck:
+    """Score a round, or another weighing of the same items."""
+    blind = (weighing or last.weighing).blind()
+    places = [blind.place[column] for column in last.expert]
+    same = np.array([blind.best(column).row == row for column, row in last.expert.items()])
+    accepted = (blind.signal & (blind.confidence >= ACCEPT))[places]
+    counts = (int(flags.sum()) for flags in (same, accepted, accepted & ~same))
+    return SelfCheck(len(places), *counts, blind.temperature)
+
+
+def temperature_for(last: Round) -> float:
+    """The temperature at which the probabilities match how often the expert's rows come back.
+
+    Of those that fit about equally well, it is the most cautious; and it is high enough that no
+    expert's item would be accepted with another row.
+    """
+    tempered = [replace(last.weighing, temperature=t).blind() for t in TEMPERATURES]
+    slip = _EXPERT_ERROR / len(last.weighing.prior.candidates)
+    fits = np.array([np.log(w.chance_of(last.expert) + slip).sum() for w in tempered])
+    first = np.flatnonzero(fits >= fits.max() - _WITHIN)[-1]
+    safe = (w.temperature for w in tempered[first:] if not self_check(last, w).disputed)
+    return next(safe, TEMPERATURES[-1])

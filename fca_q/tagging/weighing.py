@@ -1,0 +1,164 @@
+"""From the scores of rows to their probabilities."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fca_q.latent.answers import Floats, Integers
+from fca_q.models.forms import DISJUNCTIVE, FORMS, Item
+from fca_q.models.population import mastery_table
+from fca_q.tagging.scoring import Scores
+
+ACCEPT = 0.97  # the probability at which a row is accepted
+_BACKWARDS = 4.0  # z-score
+
+
+@dataclass(frozen=True, eq=False)
+class RowPrior:
+    """A new row repeats a known one, or resembles them in size and in its attributes.
+
+    `weights` is per candidate, and includes one for each row in `known` (column -> mask). The
+    rows in `favoured` are an expert's, and are right with probability `trust` to begin with.
+    """
+
+    candidates: Integers
+    weights: Floats
+    known: Mapping[int, int]
+    favoured: Mapping[int, int]
+    trust: float = 0.9
+
+    @classmethod
+    def learn(
+        cls,
+        known: Mapping[int, int],
+        candidates: Integers,
+        n_attributes: int,
+        favoured: Mapping[int, int],
+    ) -> Self:
+        """`known` rows must be among the `candidates`."""
+        rows = np.array(list(known.values()), np.int64)
+        sizes = np.bitwise_count(candidates)
+        uses = mastery_table(rows, n_attributes).sum(axis=0)
+        fresh = np.exp(mastery_table(candidates, n_attributes) @ np.log(uses + 2))
+        by_size = np.bincount(np.bitwise_count(rows), minlength=n_attributes + 1) + 1
+        fresh *= by_size[sizes] / np.bincount(sizes, fresh)[sizes]
+        repeats = np.bincount(np.searchsorted(candidates, rows), minlength=len(candidates))
+        novelty = 2 * np.count_nonzero(repeats) + 2
+        return cls(candidates, repeats + novelty * fresh / fresh.sum(), known, favoured)
+
+    @property
+    def log(self) -> Floats:
+        return np.log(self.weights / self.weights.sum())
+
+    def of(self, scores: Scores) -> Floats:
+        """The prior of each row tried, to which the item's own known row adds nothing."""
+        rows, columns = self.candidates[scores.found], scores.columns.tolist()
+        own, favoured = (
+            rows == np.array([among.get(column, 0) for column in columns])[:, None]
+            for among in (self.known, self.favoured)
+        )
+        shares = np.maximum(self.weights[scores.found] - own, 1e-12) / self.weights.sum()
+        return (1 - self.trust) * shares + self.trust * favoured
+
+
+@dataclass(frozen=True, eq=False)
+class Weighing:
+    """Row probabilities for some items, with each log-likelihood divided by `temperature`."""
+
+    scores: Scores
+    prior: RowPrior
+    n_attributes: int
+    temperature: float = 1.0
+
+    def blind(self) -> Self:
+        """The same, as if no item had an expert's row."""
+        return replace(self, prior=replace(self.prior, favoured={}))
+
+    @cached_property
+    def place(self) -> dict[int, int]:
+        """Where each column is in the arrays."""
+        return {column: at for at, column in enumerate(self.scores.columns.tolist())}
+
+    @cached_property
+    def rows(self) -> Integers:
+        """(items, tried): the rows as masks, padded with 0."""
+        return np.where(self.scores.found >= 0, self.prior.candidates[self.scores.found], 0)
+
+    @cached_property
+    def _by_form(self) -> Floats:
+        evidence = self.scores.gain / self.temperature - self.scores.penalty
+        highest = np.nan_to_num(evidence.max(axis=(1, 2), keepdims=True), neginf=0)
+        joint = np.exp(evidence - highest) * self.prior.of(self.scores)[..., None]
+        return joint / (joint.sum(axis=(1, 2), keepdims=True) + 1e-300)
+
+    @cached_property
+    def probability(self) -> Floats:
+        """(items, tried), summed over forms; all 0 for an item that no row helps to predict."""
+        return self._by_form.sum(axis=2)
+
+    @cached_property
+    def _best(self) -> tuple[Integers, Integers, Integers]:
+        items, row = np.arange(len(self.rows)), self.probability.argmax(axis=1)
+        return items, row, self._by_form[items, row].argmax(axis=1)
+
+    @cached_property
+    def confidence(self) -> Floats:
+        """The probability of each item's best row."""
+        return self.probability[self._best[:2]]
+
+    @cached_property
+    def gain(self) -> Floats:
+        """What each item's best row adds to the log-likelihood, beyond ability where it counts."""
+        return (self.scores.gain[self._best] - self.scores.baseline) * (self.confidence > 0)
+
+    @cached_property
+    def needed_gain(self) -> Floats:
+        """More than the best of the candidates would gain on noise."""
+        return np.log(self.scores.people + 1) + 2 + self.n_attributes / 2
+
+    @cached_property
+    def signal(self) -> NDArray[np.bool_]:
+        """Which items clearly depend on the attributes."""
+        return (self.gain >= self.needed_gain) & ~self.backwards
+
+    @cached_property
+    def backwards(self) -> NDArray[np.bool_]:
+        """Which items are clearly answered worse by those who know more."""
+        lean = self.scores.lean
+        return (lean < -_BACKWARDS) & (lean**2 / 2 > self.scores.gain[self._best])
+
+    def best(self, column: int) -> Item:
+        """The item in its likeliest row and form."""
+        at = self.place[column]
+        return self._item(at, self._best[1][at], self._best[2][at])
+
+    def in_row(self, column: int, row: int) -> Item:
+        """The item in a row that was seeded, in the form that suits that row best."""
+        at = self.place[column]
+        tried = int((self.rows[at] == row).argmax())
+        evidence = self.scores.gain[at, tried] / self.temperature - self.scores.penalty[at, tried]
+        if self.rows[at, tried] != row or not np.isfinite(evidence).any():
+            return Item(column, row)
+        return self._item(at, tried, int(evidence.argmax()))
+
+    def _item(self, at: int, tried: int, form: int) -> Item:
+        scores, fit = self.scores, (at, tried, form)
+        row, guess, top = int(self.rows[at, tried]), scores.guess[fit], scores.top[fit]
+        return Item(int(scores.columns[at]), row, FORMS[form], float(guess), float(top))
+
+    def chance_of(self, rows: Mapping[int, int]) -> Floats:
+        """The probability of a given row for each of some columns."""
+        places = [self.place[column] for column in rows]
+        wanted = np.array(list(rows.values()), np.int64)[:, None]
+        return (self.probability[places] * (self.rows[places] == wanted)).sum(axis=1)
+
+    @property
+    def needing(self) -> Floats:
+        """(items, tried): the probability of each row in a form that needs its attributes."""
+        return self.probability - self._by_form[..., FORMS.index(DISJUNCTIVE)]

@@ -120,12 +120,15 @@ def _remedies(result: CheckResult, most: int | None) -> list[str]:
             for row in result.suspect_rows
         )
         remedies.append(f"Have the expert look again: {listed(rows, most, '; ')}.")
-    return list(dict.fromkeys(remedies)) or [NEXT_STEPS[result.scope]]
+    distinct = list(dict.fromkeys(remedies))
+    needed = [one for one in distinct if sum(one in other for other in distinct) == 1]
+    return needed or [NEXT_STEPS[result.scope]]
 
 
 def _notes(result: CheckResult, room: int | None) -> list[str]:
     """What qualifies the verdict, then as much advice as fits in `room` lines."""
-    kept, advice = [], [*result.notes, *result.hierarchy.notes]
+    kept: list[str] = []
+    advice = [*result.notes, *result.hierarchy.notes]
     for key, finding in result.findings.items():
         if key == "identifiable" and finding.answer == "no":  # its notes cannot make that worse
             advice += finding.notes

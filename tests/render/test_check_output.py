@@ -84,3 +84,13 @@ def test_saving_never_overwrites_the_input(tmp_path):
         fca_q.check(source).save(tmp_path)
     assert list(tmp_path.iterdir()) == [source]
     assert source.read_text("utf-8") == Q
+
+
+def test_a_remedy_that_another_contains_is_said_once(result):
+    findings = {
+        **result.findings,
+        "complete": Finding("no", "Why.", "Write an item."),
+        "identifiable": Finding("no", "Why.", "Write an item. That mends both."),
+    }
+    text = repr(replace(result, findings=findings))
+    assert text.count("Write an item.") == text.count("That mends both.") == 1

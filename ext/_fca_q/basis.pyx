@@ -131,10 +131,10 @@ cdef int descend(
     cdef word* grown = search.scratch
     cdef const word* inherited
     cdef word* closure
-    spend(&search.spent, (count + 4) * words * (search.width - first))
     for j in range(search.width - 1, first - 1, -1):
         if has(intent, j):
             continue
+        spend(&search.spent, (count + 4) * words + search.width)
         inherited, closure = <word*>level.closures.data + j * words, closures + j * words
         assign(grown, intent, words)
         put(grown, j)

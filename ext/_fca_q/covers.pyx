@@ -1,13 +1,20 @@
-"""The cover relation of a finished list of closed sets, by Lindig's (2000) neighbour test."""
+"""The cover relation of a finished list of closed sets, by Lindig's (2000) neighbour test.
+
+That test closes every candidate attribute. Ordered scales have many candidates and few covers,
+so a large extent first has a few covers peeled off, each with the candidates that lie below it.
+"""
 
 include "bitsets.pxi"
+
+cdef enum:
+    PEELED = 3  # covers at most
+    FEW_ROWS = 12  # peeling does not pay on so small an extent, nor on sets of one word
 
 
 cdef struct Family:
     const word* rows  # (count, words)
     const word* columns  # (width, span)
     const word* closed
-    word* implied  # (width, words): what each attribute implies and is not implied by
     Py_ssize_t count, width, words, span
     Index index
 
@@ -16,7 +23,7 @@ cdef struct Run:
     Buffer path  # per ancestor: its closed set, then its extent
     Buffer members  # the rows in the current extent
     Buffer pairs
-    word* closures  # (width + 2, words); the last two are scratch
+    word* closures  # (width + 3, words); the last three are scratch
     Py_ssize_t depth, found
     int64_t spent
 
@@ -62,6 +69,25 @@ cdef inline int link(
     return 0
 
 
+cdef inline void peel(
+    const word* members, Py_ssize_t count, word* candidates, word* cover, word* elsewhere,
+    Py_ssize_t words,
+) noexcept nogil:
+    """Narrow `cover` by every row that leaves it a candidate. Keep the other rows' candidates."""
+    cdef Py_ssize_t i, w
+    cdef word shared, taken
+    fill(elsewhere, 0, words)
+    for i in range(count):
+        shared = 0
+        for w in range(words):
+            shared |= members[i * words + w] & candidates[w] & cover[w]
+        taken = -<word>(shared != 0)
+        for w in range(words):
+            cover[w] &= members[i * words + w] | ~taken
+            elsewhere[w] |= members[i * words + w] & ~taken
+    intersect(candidates, elsewhere, words)
+
+
 cdef int cover_range(
     Width* tag, const Family* family, Run* run, Py_ssize_t start, Py_ssize_t stop
 ) except -1 nogil:
@@ -69,6 +95,7 @@ cdef int cover_range(
     cdef word* closures = run.closures
     cdef word* candidates = closures + family.width * words
     cdef word* full = candidates + words
+    cdef word* spare = full + words
     cdef const word* members = reserve_words(&run.members, family.count * words)
     cdef word* root = reserve_words(&run.path, words + family.span)
     cdef const word* closed
@@ -79,27 +106,33 @@ cdef int cover_range(
     for number in range(start, stop):
         closed = family.closed + number * words
         count = gather(tag, family, run, closed)
+        before = run.found
+        fill(candidates, 0, words)
+        for i in range(count):
+            unite(candidates, members + i * words, words)
         for w in range(words):
-            bits = 0
-            for i in range(count):
-                bits |= members[i * words + w]
-            bits &= ~closed[w]
-            candidates[w] = bits
+            candidates[w] &= ~closed[w]
+        for i in range(PEELED if words > 1 and count > FEW_ROWS else 0):
+            if not overlap(candidates, full, words):
+                break
+            assign(closures, full, words)
+            peel(members, count, candidates, closures, spare, words)
+            link(tag, family, run, number, closures)
+        spend(&run.spent, PEELED * count * words + family.span + 32)
+        for w in range(words):
+            bits = candidates[w]
+            if not bits:
+                continue
             while bits:
-                j = 64 * w + lowest_bit(bits)
+                assign(closures + (64 * w + lowest_bit(bits)) * words, full, words)
                 bits &= bits - 1
-                if within(family.implied + j * words, closed, words):
-                    assign(closures + j * words, full, words)
-                else:  # any cover that it leads to is reached by what it implies
-                    drop(candidates, j)
             for i in range(count):
                 bits = members[i * words + w] & candidates[w]
                 while bits:
                     j = 64 * w + lowest_bit(bits)
                     bits &= bits - 1
                     intersect(closures + j * words, members + i * words, words)
-            spend(&run.spent, 8 * (count + 4) * words + family.span)
-        before = run.found
+            spend(&run.spent, 8 * count * words)
         for w in range(words):
             bits = candidates[w]
             while bits:
@@ -117,7 +150,7 @@ cdef int cover_range(
 cdef class CoverSearch:
     """Finds covers among `closed`, all the intersections of `rows`. Threads may share it.
 
-    `columns` is `rows` transposed, and `implied[k]` the closure of attribute k alone.
+    `columns` is `rows` transposed.
     """
 
     cdef Family family
@@ -125,15 +158,10 @@ cdef class CoverSearch:
     cdef Py_ssize_t size
 
     def __cinit__(
-        self,
-        const word[:, ::1] rows,
-        const word[:, ::1] columns,
-        const word[:, ::1] implied,
-        const word[:, ::1] closed,
+        self, const word[:, ::1] rows, const word[:, ::1] columns, const word[:, ::1] closed
     ):
         cdef Family* family = &self.family
-        cdef Py_ssize_t words = rows.shape[1], width = columns.shape[0], i, j
-        cdef const word* closures = first_word(implied, width)
+        cdef Py_ssize_t words = rows.shape[1], width = columns.shape[0], i
         cdef int64_t spent = 0
         self.arrays, self.size = (rows, columns, closed), closed.shape[0]
         family.count, family.width = rows.shape[0], width
@@ -141,20 +169,13 @@ cdef class CoverSearch:
         family.rows = first_word(rows, width)
         family.columns = first_word(columns, family.count)
         family.closed = first_word(closed, width)
-        family.implied = <word*>zeroed(width * words, sizeof(word))
         with nogil:
-            for i in range(width):
-                for j in range(width):
-                    if has(closures + i * words, j) and not has(closures + j * words, i):
-                        put(family.implied + i * words, j)
-                spend(&spent, width)
             clear_index(&family.index, self.size)
             for i in range(self.size):
                 slot_of(&family.index, family.closed, family.closed + i * words, words)[0] = i
                 spend(&spent, 16 + words)
 
     def __dealloc__(self):
-        free(self.family.implied)
         free(self.family.index.slots.data)
 
     def pairs(self, Py_ssize_t start, Py_ssize_t stop):
@@ -164,7 +185,7 @@ cdef class CoverSearch:
         memset(&run, 0, sizeof(run))
         start, stop = max(start, 0), min(stop, self.size)
         try:
-            run.closures = <word*>zeroed((family.width + 2) * family.words, sizeof(word))
+            run.closures = <word*>zeroed((family.width + 3) * family.words, sizeof(word))
             with nogil:
                 if family.words == 1:
                     cover_range(<OneWord*>NULL, family, &run, start, stop)

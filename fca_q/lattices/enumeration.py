@@ -34,8 +34,7 @@ class Enumeration:
     def covers(self) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
         """The upper and the lower concept of every cover edge."""
         columns = transposed(self._rows, self._width)
-        implied = derived(columns, self._rows, self._width)
-        search = CoverSearch(self._rows, columns, implied, self._closed)
+        search = CoverSearch(self._rows, columns, self._closed)
         starts = range(0, len(self._closed), _CONCEPTS_PER_TASK)
         parts = in_parallel(lambda start: search.pairs(start, start + _CONCEPTS_PER_TASK), starts)
         smaller, larger = np.concatenate(parts).T

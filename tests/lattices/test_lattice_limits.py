@@ -79,3 +79,10 @@ def test_an_add_that_is_interrupted_or_read_meanwhile_changes_nothing(error):
     assert np.array_equal(lattice.edges.to_numpy(), edges)
     lattice.add("late", attributes[1:])
     assert (len(lattice), len(lattice.edges)) == (2**19, 19 * 2**18)
+
+
+def test_an_interordinal_scale_gives_the_lattice_of_intervals():
+    size = 150
+    lattice = Lattice(context_of(np.hstack([np.tri(size), np.tri(size).T])))
+    assert len(lattice) == size * (size + 1) // 2 + 1
+    assert len(lattice.edges) == size * (size - 1) + size

@@ -13,6 +13,7 @@ cdef enum:
     TAB = 9
     CR = 13
     LF = 10
+    WATCHED = 64  # columns that are watched for texts that never repeat
 
 
 cdef inline uint32_t hash_of(const uint8_t* text, Py_ssize_t size) noexcept:
@@ -25,12 +26,16 @@ cdef inline uint32_t hash_of(const uint8_t* text, Py_ssize_t size) noexcept:
 
 
 cdef class Texts:
-    """Distinct texts, numbered from 0 (the empty one). None is a Python object until asked for."""
+    """Texts, numbered from 0 (the empty one). None is a Python object until asked for.
+
+    They are all different, unless `loose`.
+    """
 
     cdef uint8_t[::1] store
     cdef uint32_t[::1] ends  # text k is store[ends[k - 1]:ends[k]]
     cdef uint64_t[::1] slots  # a hash in the high half and a code in the low; 0 if free
-    cdef Py_ssize_t count
+    cdef Py_ssize_t count, hashed
+    cdef readonly bint loose
 
     def __init__(self, Py_ssize_t size, Py_ssize_t most):
         self.store, self.ends = np.empty(size + 1, np.uint8), np.empty(most + 1, np.uint32)
@@ -59,13 +64,19 @@ cdef class Texts:
             slot = (slot + 1) & mask
         if not add:
             return -1
-        code, start = self.count, self.ends[self.count - 1]
-        memcpy(&self.store[start], text, size)
-        self.ends[code], self.slots[slot] = start + size, hashed << 32 | <uint64_t>code
-        self.count += 1
-        if 2 * self.count > self.slots.shape[0]:
+        code = self.append(text, size)
+        self.slots[slot] = hashed << 32 | <uint64_t>code
+        self.hashed += 1
+        if 2 * self.hashed > self.slots.shape[0]:
             self.grow()
         return code
+
+    cdef inline int32_t append(self, const uint8_t* text, Py_ssize_t size) noexcept:
+        cdef Py_ssize_t start = self.ends[self.count - 1]
+        memcpy(&self.store[start], text, size)
+        self.ends[self.count] = start + size
+        self.count += 1
+        return self.count - 1
 
     cdef grow(self):
         cdef uint64_t[::1] old = self.slots
@@ -121,7 +132,8 @@ def split(bytes data, uint8_t delimiter, clean):
     """
     cdef const uint8_t* text = data  # ends with a NUL, so that looking one byte ahead is safe
     cdef Py_ssize_t size = len(data), at, start, end, closed
-    cdef Py_ssize_t cells = 0, rows = 0, row_start = 0
+    cdef Py_ssize_t cells = 0, rows = 0, row_start = 0, column, known
+    cdef Py_ssize_t[::1] fresh = np.zeros(WATCHED, np.intp)  # new texts in each column
     cdef uint32_t breaks = 1, gaps = 0
     cdef bint spaced = delimiter == SPACE, quoted, escaped
     cdef uint8_t other = TAB if spaced else delimiter
@@ -165,6 +177,7 @@ def split(bytes data, uint8_t delimiter, clean):
         elif quoted and (b"\n" in data[start:end] or b"\r" in data[start:end]):
             raise ValueError(rows + 1)
 
+        column = cells - row_start
         if end == start:
             code = 0
         elif end == start + 1 and single[text[start]]:
@@ -175,8 +188,15 @@ def split(bytes data, uint8_t delimiter, clean):
                 cell = cell.replace('""', '"')
             cleaned = (clean(cell) if cell and cell[0] in "'=" else cell).encode()
             code = texts.code(cleaned, len(cleaned), True)
+        elif column < WATCHED and fresh[column] > max(16384, rows - rows // 16) and end - start > 3:
+            # Looking up a timestamp or a serial number only to find it new is slow.
+            code, texts.loose = texts.append(text + start, end - start), True
+            fresh[column] += 1
         else:
+            known = texts.count
             code = texts.code(text + start, end - start, True)
+            if column < WATCHED:
+                fresh[column] += texts.count - known
             if end == start + 1:
                 single[text[start]] = code
         codes[cells] = code

@@ -34,6 +34,7 @@ DiagramFile = Annotated[
 READING_FLAGS: dict[str, tuple[Any, str, str]] = {
     "id_column": (str, "NAME", "The column that names the people."),
     "ignore": (list[str], "NAME", "A column to leave out, such as class. Repeatable."),
+    "q_ignore": (list[str], "NAME", "A column of Q to leave out. Repeatable."),
     "raw": (list[str], "NAME", "A column that is a raw item, whatever its name. Repeatable."),
     "missing": (list[str], "CODE", "A code for no answer, besides a blank and NA. Repeatable."),
     "key": (str, "KEY", "The right answers to letter responses: a file, or text as ABDC."),

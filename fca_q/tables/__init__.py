@@ -3,7 +3,7 @@
 from fca_q.tables.banks import read_bank
 from fca_q.tables.contexts import read_context
 from fca_q.tables.files import read_text
-from fca_q.tables.grids import read_cells
+from fca_q.tables.headers import read_cells
 from fca_q.tables.named import MISSING, Bank, Context, QMatrix, Responses, names_in
 from fca_q.tables.options import FilePath, Reading, Source
 from fca_q.tables.q_matrices import read_q

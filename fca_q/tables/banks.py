@@ -30,6 +30,11 @@ def read_bank(q: Source, responses: Source, reading: Reading | None = None) -> B
         note = f"Read the rows of {q.source} as attributes, since its columns name the items."
         entries = np.ascontiguousarray(q.entries.T)
         q = QMatrix(q.attributes, q.items, entries, q.source, notes=(*q.notes, note))
+    if given.named and _swapped(q, given):
+        raise InputError(
+            f"The columns of {q.source} are the rows of {given.source}: the two seem to be the "
+            "wrong way round. Give the Q-matrix first."
+        )
     notes = (*q.notes, *given.notes)
 
     row_numbers_match = counts_up(q.items) and not set(q.items).isdisjoint(given.items)
@@ -83,7 +88,10 @@ def _unanswered(absent: list[str], spare: list[str], q: QMatrix, given: Response
     if len(absent) == len(q.items):
         remedy += f" The items answered are {listed(given.items)}."
         if given.people is not None and absent[0] in given.people:
-            remedy = f"The rows there seem to be items: use {option('layout', 'items-in-rows')}."
+            remedy = (
+                "The rows there seem to be items. Are the two the wrong way round? The Q-matrix "
+                f"comes first. If not, use {option('layout', 'items-in-rows')}."
+            )
     return InputError(
         f"Items of {q.source} have no responses in {given.source}: {shown}{more}. {remedy}"
     )
@@ -126,6 +134,16 @@ def _names_by_position(
     items = (*q.items, *given.items[tagged:])
     refuse_repeats(items, "item names", f"{q.source} and the unnamed raw items", remedy)
     return items
+
+
+def _swapped(q: QMatrix, given: Responses) -> bool:
+    """Whether each is the other. Attributes in rows would instead name the items answered."""
+    people = given.people or ()
+    if not set(q.items).isdisjoint(given.items) or not set(q.attributes).isdisjoint(given.items):
+        return False
+    return len(people) <= len(q.attributes) and any(
+        person in q.attributes for person in people if not person.isdecimal()
+    )
 
 
 def _numbers_in(names: Sequence[str]) -> list[str]:

@@ -216,8 +216,3 @@ def read_grid(path: FilePath, reading: Reading, role: Role, data: bytes | None =
     if not grid.codes.size:
         raise InputError(f"{grid.source} is empty.")
     return grid
-
-
-def read_cells(source: FilePath, reading: Reading | None = None) -> list[list[str]]:
-    """The stripped cells of a CSV file or workbook, less its empty rows and columns."""
-    return read_grid(source, reading or Reading(), "other").rows()

@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 from functools import cache
+from itertools import compress
 
 from fca_q.tables.cells import OTHER, canonical, mark_of, number, tick_of
-from fca_q.tables.grids import Grid, Role
+from fca_q.tables.grids import Grid, Role, read_grid
 from fca_q.tables.names import ATTRIBUTE, ITEM, PERSON, TOTAL, counts_up, heading, numbered
-from fca_q.tables.options import Reading
+from fca_q.tables.options import DEFAULT, FilePath, Reading
 
 _CORNERS = ITEM | PERSON | ATTRIBUTE
 _SAMPLE = 30
@@ -26,7 +27,7 @@ def _is_data(row: Sequence[str], reading: Reading, role: Role) -> bool:
         if len(cells) > 1 and cells[-1] != "1" and counts_up(cells):
             return False
         letters = all(cell.isalpha() and mark_of(cell) == OTHER for cell in cells)
-        if letters and (len(cells) > 1 or (row[0] != cells[0] and tick_of(row[0]) == 1)):
+        if letters and (len(cells) > 1 or (row[0] != cells[0] and tick_of(row[0]) != OTHER)):
             return False
     elif all(len(cell) == 1 for cell in cells) and (reading.key or "".join(cells).isdigit()):
         return True
@@ -98,3 +99,18 @@ def split_header(grid: Grid, reading: Reading, role: Role) -> tuple[Grid, bool, 
         if there
     )
     return (grid.part(start, stop) if notes else grid), header is not None, notes
+
+
+def read_cells(source: FilePath, reading: Reading | None = None) -> list[list[str]]:
+    """The stripped cells of a CSV file or workbook, in rows of one length.
+
+    Empty rows and columns are left out, and so are comments and a title that is set apart.
+    """
+    grid = read_grid(source, reading or DEFAULT, "other")
+    rows, numbers = grid.rows(), grid.row_numbers
+    titled = False
+    if len(rows) > 1 and numbers[1] > numbers[0] + 1 and sum(map(bool, rows[1])) > 1:
+        titled = _is_remark(rows[0]) and bool(re.fullmatch(r"[^>→]* [^>→]*", "".join(rows[0])))
+    kept = [row for row in rows[titled:] if not row[0].startswith(("# ", "```"))] or rows
+    used = [any(column) for column in zip(*kept, strict=True)]
+    return [list(compress(row, used)) for row in kept]

@@ -15,6 +15,7 @@ from fca_q.tables.named import MISSING
 from fca_q.tables.names import (
     ATTRIBUTE,
     ITEM,
+    REMARK,
     SERIAL,
     TOTAL,
     counts_up,
@@ -68,10 +69,15 @@ def _take_names(
         texts = table.column(at).texts
         odd = sum(tick_of(text) == OTHER for text in texts)
         if table.headed and heading(table.names[at]) in SERIAL | _NAME_HEADINGS:
-            return odd > 0 or len(texts) == len(table.marks) or reading.q_layout == "pairs"
+            serial = len(texts) == len(table.marks) and counts_up(texts)
+            return odd > 0 or serial or reading.q_layout == "pairs"
         if all(number(text) is not None for text in texts):  # names, or entries with a slip?
             distinct = len(texts) == len(table.marks)
-            return distinct and odd > 1 and (counts_up(texts) or (table.headed and odd > 2))
+            return (
+                distinct
+                and odd > 1
+                and (counts_up(texts) or (table.headed and odd >= min(len(texts), 3)))
+            )
         marks = table.column(at).marks(tick_of)
         return odd > 0 and 2 * int((marks == OTHER).sum()) > int((marks != MISSING).sum())
 
@@ -213,7 +219,8 @@ def _from_matrix(table: Table, columns: list[int]) -> tuple[NDArray[np.uint8], t
             texts = [text for text in table.column(at).texts if tick_of(text) != MISSING]
             ticks.update(text for text in texts if tick_of(text) == 1)
         prose = all(tick_of(text) == OTHER and number(text) is None for text in texts)
-        prose = prose and len(texts) > 1 and max(map(len, texts)) > 3
+        wordy = len(texts) > 1 and max(map(len, texts)) > 3
+        prose = prose and (wordy or (bool(texts) and heading(name) in REMARK))
         if prose or (heading(name) in TOTAL and OTHER in marks[:, at]):
             columns.remove(at)
             table.notes.append(f"Left out {table.title(at)} of {table.source}: not an attribute.")

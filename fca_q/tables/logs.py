@@ -12,7 +12,7 @@ from fca_q.tables.named import MISSING, Responses
 from fca_q.tables.names import ITEM, PERSON, SCORE, folded, heading, listed, require
 from fca_q.tables.options import Reading, option
 from fca_q.tables.scoring import bad_score, read_key, scorers
-from fca_q.tables.table import Column, Table
+from fca_q.tables.table import Table
 
 _ANSWERS = {"answer", "answerid", "response", "responseid", "作答", "答案"}
 
@@ -49,7 +49,8 @@ def log_columns(table: Table, reading: Reading) -> list[int] | None:
 
 def read_log(table: Table, columns: list[int], reading: Reading) -> Responses:
     """Responses from a log, with people and items in order of first appearance."""
-    people, items = table.filled(columns[0], "person"), _merged(table.filled(columns[1], "item"))
+    people = table.filled(columns[0], "person")
+    items = table.filled(columns[1], "item").merged(folded)
     answers = table.column(columns[2])
     height, width = len(people.texts), len(items.texts)
     check_shape(height, width, table.source)
@@ -90,16 +91,6 @@ def read_log(table: Table, columns: list[int], reading: Reading) -> Responses:
         table.source,
         notes=tuple(table.notes),
     )
-
-
-def _merged(items: Column) -> Column:
-    """The items, with names that differ only in case or spacing as one."""
-    first: dict[str, int] = {}
-    same = [first.setdefault(folded(text), at) for at, text in enumerate(items.texts)]
-    if len(first) == len(same):
-        return items
-    kept, codes = np.unique(same, return_inverse=True)
-    return Column(codes[items.codes], [items.texts[at] for at in kept])
 
 
 def _settle(

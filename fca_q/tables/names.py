@@ -22,22 +22,25 @@ PERSON = _headings(
 )
 ITEM = _headings(
     "item question problem task exercise exer object",
-    "qid aufgabe 题目 题号 试题 项目 题目编号",
+    "qid aufgabe frage 题目 题号 试题 项目 题目编号",
 )
 ATTRIBUTE = _headings(
-    "attribute skill concept kc knowledge knowledgecomponent knowledgepoint", "属性 知识点 技能"
+    "attribute attr skill concept kc knowledge knowledgecomponent knowledgepoint",
+    "属性 知识点 技能",
 )
 SCORE = _headings(
     "score response answer", "correct iscorrect result outcome resp value 得分 分数 作答 答案"
 )
+REMARK = _headings("comment remark note description", "备注 说明")
 TOTAL = _headings("total sum", "totalscore sumscore rawscore count mean average 总分 合计 总计")
-BACKGROUND = TOTAL | _headings(
+_ABOUT_PEOPLE = _headings(
     "class classroom school teacher group grade booklet form cohort country district gender sex",
     "name firstname lastname surname fullname email age year male female boy girl race ethnicity "
     "language treatment treated condition weight score percent date time timestamp duration "
-    "comment comments note notes itsex idschool idclass idbook klasse geschlecht alter sexe sexo "
-    "姓名 性别 班级 年级 学校 年龄 组别 备注",
+    "itsex idschool idclass idbook klasse geschlecht alter sexe sexo "
+    "姓名 性别 班级 年级 学校 年龄 组别",
 )
+BACKGROUND = TOTAL | REMARK | _ABOUT_PEOPLE
 SERIAL = frozenset(["", "unnamed0", "index", "row", "no", "nr", "序号"])
 
 

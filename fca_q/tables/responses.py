@@ -171,6 +171,8 @@ def _looks_like_ids(table: Table, at: int, reading: Reading) -> bool:
         return False
     if len(texts) > 12 or (len(texts) > 2 and counts_up(texts) and texts[-1] != "2"):
         return True
+    if _DIGIT.search(table.names[at]):
+        return False
     missing = set(map(canonical, reading.missing))
     return all(len(t) > 1 and mark_of(t) == OTHER and canonical(t) not in missing for t in texts)
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from fca_q.errors import InputError
 from fca_q.tables.cells import OTHER, canonical, mark_of, text_of
-from fca_q.tables.grids import read_cells
+from fca_q.tables.headers import read_cells
 from fca_q.tables.named import MISSING
 from fca_q.tables.names import ITEM, heading, refuse_repeats, require
 from fca_q.tables.options import Reading, option

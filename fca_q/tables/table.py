@@ -37,6 +37,15 @@ class Column(NamedTuple):
             return self.texts
         return [self.texts[code] for code in self.codes.tolist()]
 
+    def merged(self, key: Callable[[str], str] = str) -> Column:
+        """The column with texts of one `key` as one, spelt as it first appears."""
+        if len(set(map(key, self.texts))) == len(self.texts):
+            return self
+        first: dict[str, int] = {}
+        same = [first.setdefault(key(text), at) for at, text in enumerate(self.texts)]
+        kept, codes = np.unique(same, return_inverse=True)
+        return Column(codes[self.codes], [self.texts[at] for at in kept.tolist()])
+
     def marks(self, meaning: Callable[[str], int]) -> NDArray[np.int8]:
         """The meaning of each row."""
         return np.array([meaning(text) for text in self.texts], np.int8)[self.codes]
@@ -135,10 +144,7 @@ def _column_of(values: Any) -> Column:
     texts = [text_of(value) for value in distinct.tolist()]
     for blank in np.flatnonzero(pd.isna(distinct)):
         texts[blank] = ""
-    if len(set(texts)) < len(texts):
-        merged, kept = pd.factorize(np.array(texts, object))
-        codes, texts = merged[codes], kept.tolist()
-    return Column(codes.astype(np.int32), texts)
+    return Column(codes.astype(np.int32), texts).merged()
 
 
 def table_of_array(values: np.ndarray, source: str) -> Table:
@@ -204,7 +210,8 @@ def table_of_grid(grid: Grid, reading: Reading, role: Role) -> Table:
     @lru_cache(maxsize=3)
     def column(at: int) -> Column:
         codes, used = kernel.renumber(body[:, at], len(grid.texts))
-        return Column(codes, grid.texts.pick(used))
+        found = Column(codes, grid.texts.pick(used))
+        return found.merged() if grid.texts.loose else found
 
     return Table(
         grid.source,

@@ -55,6 +55,7 @@ def test_the_responses_show_that_attributes_are_in_rows():
         (Q, answers("Item 1", "Item 2", "item 2"), "--raw"),
         (Q.set_axis([1, 2]), answers("2", "I", "3"), "no responses.*'1'"),
         (Q.to_numpy(), answers(2, 0, 1), "out of order"),
+        (answers("Item 1", "Item 2"), Q, "wrong way round"),
         (Q, np.ones((3, 1)), "only 1"),
         (Q.set_axis(["Item 1", "Item 3"]), np.eye(3), "may not be its first columns"),
         (np.ones((2, 5)), np.eye(5), "--q-layout attributes-in-rows"),

@@ -94,6 +94,11 @@ def test_files_that_are_not_tables(tmp_path, data):
         read_cells(write_bytes(tmp_path / "a.csv", data))
 
 
+@pytest.mark.parametrize("above", ["", "Our skills\n\n", "# made, today\n"])
+def test_cells(save, above):
+    assert read_cells(save(above + " a ;;b\n\nc;;d\ne\n")) == [["a", "b"], ["c", "d"], ["e", ""]]
+
+
 def test_limits(save, monkeypatch):
     with pytest.raises(LimitError, match="100,000 columns"):
         read_cells(save("1," * 100_001))

@@ -40,6 +40,7 @@ FORMS = {
     "Python lists": "item,skills\nI1,['add']\nI2,\"['add', 'carry']\"\nI3,['carry']\n",
     "skill columns": "item,skill 1,skill 2\nI1,add,\nI2,add,carry\nI3,carry,\n",
     "wording": "item,stem,add,carry\nI1,What is 2+2?,1,0\nI2,And 8+7?,1,1\nI3,Explain,0,1\n",
+    "remarks": "item,add,carry,Remarks\nI1,1,0,checked\nI2,1,1,\nI3,0,1,\n",
     "untagged row": CLEAN + "I4,,\n",
 }
 

@@ -90,6 +90,12 @@ def test_rules_for_repeats(save, rule, scores):
     assert found.scores.tolist() == [[*scores, -1], SCORES[1]]
 
 
+def test_people_who_come_back_after_a_long_run_of_new_ones(save):
+    rows = [f"person{p},Q{item},{(p + item) % 2}" for item in (0, 1) for p in range(17_000)]
+    found = read_responses(save("\n".join(["user,item,score", *rows])))
+    assert found.scores.tolist() == [[0, 1], [1, 0]] * 8_500
+
+
 def test_other_columns_are_never_silently_items(save):
     path = save("Q1,Q2,Q3,sex,lunch\n1,0,1,0,1\n")
     left_out, odd = read_responses(path).notes

@@ -21,7 +21,7 @@ cdef enum:
     GAIN, PENALTY, GUESS, TOP
 
 cdef enum:
-    PEOPLE, LEAN, ABILITY_GAIN, WITH_ABILITY
+    PEOPLE, LEAN, ABILITY_GAIN, WITH_ABILITY, ABILITY_HELP
 
 cdef enum:  # rows of the scratch table
     RIGHT, WEIGHT, CENTRED, SLOPE, BEND, ABILITY, HELD, LEVEL, REST, MARGINALS
@@ -138,8 +138,11 @@ cdef class Scorer:
                     summary[t, ABILITY_GAIN] = self.load_ability(&ability[first])
                 self.with_ability = insist
                 self.search(seeds[t])
-                if ability.shape[0] and not insist and self.ability_helps():
-                    self.search(seeds[t])
+                if ability.shape[0] and not insist:
+                    summary[t, ABILITY_HELP] = self.ability_help()
+                    self.with_ability = summary[t, ABILITY_HELP] > 0.5 * log(self.people + 1) + 1
+                    if self.with_ability:
+                        self.search(seeds[t])
                 summary[t, WITH_ABILITY] = self.with_ability
 
     cdef inline float* line(self, int which) noexcept nogil:
@@ -360,8 +363,8 @@ cdef class Scorer:
         for at in range(self.count):
             self.seen[self.found[at]] = 0
 
-    cdef bint ability_helps(self) noexcept nogil:
-        """Turn the covariate on if it clearly improves the best fit so far."""
+    cdef double ability_help(self) noexcept nogil:
+        """What the covariate adds to the best fit so far."""
         cdef Py_ssize_t at, top = -1
         cdef int form, top_form = 0
         cdef double score, best = -INFINITY
@@ -371,12 +374,10 @@ cdef class Scorer:
                 if score > best:
                     best, top, top_form = score, at, form
         if top < 0:
-            return False
+            return 0
         cdef uint32_t row = self.candidates[self.found[top]]
         self.with_ability = True
         self.probability(row, row, self.line(HELD))
         self.build(row, top_form)
         self.screen()
-        score = maximise(&self.model) - self.flat - self.fits[top, top_form, GAIN]
-        self.with_ability = score > 0.5 * log(self.people + 1) + 1
-        return self.with_ability
+        return max(maximise(&self.model) - self.flat - self.fits[top, top_form, GAIN], 0)

@@ -30,8 +30,14 @@ class OneFactor:
         return self.mixture.averages(self.chance, _NORMAL, self.chance[1::2].repeat(2, axis=0), 0.5)
 
     def predictions(self) -> Floats:
-        """For each answer, the chance of a right one given the person's other answers."""
-        given = 1 / self.mixture.averages(self.chance, _NORMAL, 1 / self.chance, 2.0)
+        """For each answer, the chance of a right one given the person's other answers.
+
+        It is one half throughout for an item whose curve falls.
+        """
+        rising = (self.chance[1::2, -1] > self.chance[1::2, 0]).repeat(2)[:, None]
+        given = 1 / self.mixture.averages(
+            self.chance, _NORMAL, np.where(rising, 1 / self.chance, 2), 2
+        )
         return np.where(self.mixture.answers.cells & 1, given, 1 - given)
 
 

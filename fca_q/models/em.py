@@ -154,6 +154,13 @@ class Solution:
         return shares / shares.sum()
 
     @property
+    def score(self) -> float:
+        """The log-likelihood, less BIC's penalty for each chance and AIC's for each state in use."""
+        model, people = self.model, self.model.answers.people
+        in_use = np.minimum(self.totals, 1).sum() * min(people / model.n_classes / 2, 1)
+        return float(self.loglik - model.n_chances * np.log(people) / 2 - in_use)
+
+    @property
     def parameters(self) -> tuple[Floats, Floats]:
         """The `chance` and `prior` that the model's mixture takes."""
         return self.model.chance(self.success), self.model.pad(self.prior)

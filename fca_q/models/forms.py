@@ -39,4 +39,4 @@ def partition(row: int, form: str, states: Integers) -> tuple[Integers, Floats]:
     if form == ADDITIVE:
         return np.bitwise_count(held).astype(np.int64), np.arange(size + 1) / size
     patterns, groups = np.unique(held, return_inverse=True)
-    return groups, np.bitwise_count(patterns) / size
+    return groups, (np.bitwise_count(patterns) / size + (patterns == row)) / 2

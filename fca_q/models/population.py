@@ -29,7 +29,17 @@ def smooth(shares: Floats, states: Integers, n_attributes: int, correlated: bool
 
 
 def carry_over(shares: Floats, states: Integers, onto: Integers) -> Floats:
-    """A starting distribution over other states, in which none is empty."""
-    place = np.minimum(np.searchsorted(states, onto), len(states) - 1)
-    carried = np.where(states[place] == onto, shares[place], 0) + 0.02 / len(onto)
+    """A starting distribution over other states, in which none is empty.
+
+    `states` must be closed under union. Each splits its share evenly among the new states of
+    which it is the largest part.
+    """
+    inner = onto
+    if not np.array_equal(states, onto):
+        inner = np.zeros_like(onto)
+        for k in range(int(states[-1]).bit_length()):
+            least = np.bitwise_and.reduce(states[states >> k & 1 == 1])
+            inner |= np.where(onto & least == least, least, 0)
+    place = np.searchsorted(states, inner)
+    carried = shares[place] / np.bincount(place)[place] + 0.01 / len(onto)
     return carried / carried.sum()

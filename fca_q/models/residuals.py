@@ -13,6 +13,7 @@ from _fca_q import patterns
 from fca_q.latent.answers import Answers, Floats, Integers
 from fca_q.models.em import Solution
 
+_SHARED = 0.2
 _FEWEST = 30  # people who answered both items of a pair
 
 
@@ -34,6 +35,11 @@ class Residuals:
     def significant(self) -> NDArray[np.bool_]:
         """The pairs that correlate positively."""
         return self.z > self.critical
+
+    @property
+    def strong(self) -> NDArray[np.bool_]:
+        """The significant pairs that correlate enough to share a cause."""
+        return self.significant & (self.correlation > _SHARED)
 
     def groups(self, links: NDArray[np.bool_], fewest: int) -> list[list[int]]:
         """The columns in each connected set of at least `fewest` linked items."""

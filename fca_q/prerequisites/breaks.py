@@ -3,14 +3,17 @@
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
+from fca_q.models.forms import CONJUNCTIVE, DISJUNCTIVE, FORMS, Item
 from fca_q.structure import Hierarchy
 from fca_q.structure.masks import bits
 from fca_q.tagging.weighing import Weighing
 
 Pair = tuple[int, int]  # (before, after)
 
-_CLEARLY = 0.999
+CLEARLY = 0.999
+_POSSIBLY = 0.002
 _DOUBT = np.exp(-3.0)  # prior odds on a row that breaks the edge
 
 
@@ -19,16 +22,37 @@ def pairs(order: Hierarchy) -> Iterator[Pair]:
     return ((a, b) for b, earlier in enumerate(order.prerequisites) for a in bits(earlier))
 
 
-def breakers(order: Hierarchy, weighing: Weighing) -> dict[Pair, list[int]]:
-    """For each broken pair of `order`, the items that break it.
+def _breaking(weighing: Weighing, pair: Pair) -> NDArray[np.bool_]:
+    return (weighing.rows >> pair[1] & 1) > (weighing.rows >> pair[0] & 1)
 
-    The weighing must have allowed every state and row.
+
+def challengers(order: Hierarchy, weighing: Weighing) -> dict[int, Item]:
+    """The items that, if conjunctive, most likely break an edge; each in that row.
+
+    One such item looks much like an item that gives partial credit for a prerequisite. Fitted
+    together, several can prove the point, since they then agree on who is against the edge.
     """
-    found, needing = {}, weighing.needing
-    for before, after in pairs(order):
-        breaking = (weighing.rows >> after & 1) > (weighing.rows >> before & 1)
-        chance = (needing * breaking).sum(axis=1)
-        clear = weighing.signal & (_DOUBT * chance * (1 - _CLEARLY) > (1 - chance) * _CLEARLY)
+    chances = weighing.in_form(CONJUNCTIVE)
+    best = chances.argmax(axis=1)
+    possible = weighing.signal & (chances.max(axis=1) >= _POSSIBLY)
+    items = (
+        weighing.fitted(at, best[at], FORMS.index(CONJUNCTIVE)) for at in np.flatnonzero(possible)
+    )
+    return {item.column: item for item in items if order.close(item.row) != item.row}
+
+
+def breakers(
+    order: Hierarchy, weighing: Weighing, certainty: float = CLEARLY
+) -> dict[Pair, list[int]]:
+    """For each pair of `order`, the items that break it with at least this probability.
+
+    The weighing must have allowed the states and rows that break the pair. A disjunctive item
+    needs no one attribute, so it breaks nothing.
+    """
+    found, needing = {}, weighing.probability - weighing.in_form(DISJUNCTIVE)
+    for pair in pairs(order):
+        chance = (needing * _breaking(weighing, pair)).sum(axis=1)
+        clear = weighing.signal & (_DOUBT * chance * (1 - certainty) > (1 - chance) * certainty)
         if clear.any():
-            found[before, after] = weighing.scores.columns[clear].tolist()
+            found[pair] = weighing.scores.columns[clear].tolist()
     return found

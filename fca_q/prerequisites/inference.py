@@ -17,8 +17,10 @@ from fca_q.prerequisites.breaks import Pair
 _FEWEST_EXPECTED = 20  # people who would be against the edge if its attributes were independent
 _WORTH_A_LOOK = 0.4  # people against it, as a share of those expected
 _FEW = 0.25
-_NEXT_TO_NONE = 0.02
+_VERY_FEW = 0.13
+_NEXT_TO_NONE = 0.03
 _RATIO_PER_PERSON = 0.05  # likelihood ratio allowed for each of those expected
+_ODD_PEOPLE = 3.5  # the choice among nearly equal rows can invent this many
 _SPLITS = 3
 _STABLE = 0.8
 _TOLERANCE = 0.02
@@ -83,21 +85,27 @@ class Population:
         """The share of people who hold `after` without `before`."""
         return float(self._shares(self._fit)[0][pair])
 
-    def stability(self, pair: Pair) -> float:
+    def stability(self, pair: Pair, strictly: bool = False) -> float:
         """The share of random halves in which few are against the edge."""
         return float(
-            np.mean([found[pair] <= _WORTH_A_LOOK * apart[pair] for found, apart in self._halves])
+            np.mean(
+                [
+                    found[pair] <= (_FEW if strictly else _WORTH_A_LOOK) * apart[pair]
+                    for found, apart in self._halves
+                ]
+            )
         )
 
-    def supports(self, pair: Pair) -> bool:
+    def supports(self, pair: Pair, strictly: bool = False) -> bool:
         """Whether next to nobody is against the edge, judged by share and not by significance."""
         found, apart = (shares[pair] for shares in self._shares(self._fit))
-        if found > _FEW * apart:
+        if found > (_VERY_FEW if strictly else _FEW) * apart:
             return False
-        if found <= _NEXT_TO_NONE * apart:
+        if found <= _NEXT_TO_NONE * apart or (strictly and found * self._people < _ODD_PEOPLE):
             return True
         prior = self._fit.prior.copy()
-        prior[: len(self._holds)] *= self._holds[:, pair[0]] >= self._holds[:, pair[1]]
+        kept = self._holds[:, pair[0]] >= self._holds[:, pair[1]]
+        prior[: len(kept)] *= kept
         ratio = 2 * (self._fit.loglik - self._refit(prior).loglik)
         chance = log(self._people) + 2 * self._size
         return bool(ratio < max(chance, _RATIO_PER_PERSON * apart * self._people))
@@ -106,7 +114,7 @@ class Population:
         """Whether clearly more than a few people are against the edge."""
         return not self.supports(pair) and self.against(pair) * self._people >= _FEWEST_EXPECTED / 2
 
-    def edges(self, known: set[Pair]) -> list[Pair]:
+    def edges(self, known: set[Pair], strictly: bool) -> list[Pair]:
         """The stable edges that the answers support, other than `known` ones; the clearest first."""
         found, apart = self._shares(self._rough)
         likely = [
@@ -117,4 +125,8 @@ class Population:
             and found[pair] <= _WORTH_A_LOOK * apart[pair]
         ]
         likely.sort(key=lambda pair: found[pair] / apart[pair])
-        return [pair for pair in likely if self.supports(pair) and self.stability(pair) >= _STABLE]
+        return [
+            pair
+            for pair in likely
+            if self.supports(pair, strictly) and self.stability(pair, strictly) >= _STABLE
+        ]

@@ -20,7 +20,7 @@ from fca_q.sufficiency.review import (
     stated_hierarchy,
     widened,
 )
-from fca_q.sufficiency.settling import SHARED, implied_order, settle
+from fca_q.sufficiency.settling import implied_order, settle
 from fca_q.sufficiency.tags import Tag, Tags
 from fca_q.structure import Hierarchy
 from fca_q.tables import QMatrix
@@ -108,9 +108,7 @@ class Published:
         bench = self.bench
         columns = sorted(item.column for item in self._items)
         shared = residuals(self._fit(), columns, bench.related)
-        groups = item_groups(
-            bench, shared.groups(shared.significant & (shared.correlation > SHARED), 3)
-        )
+        groups = item_groups(bench, shared.groups(shared.strong, 3))
         note = "The mle method accepts every best row untested. The default method is safer."
         hierarchy = stated_hierarchy(extended, bench.stated)
         return Review(

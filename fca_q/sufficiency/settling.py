@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fca_q.errors import LimitError
-from fca_q.models.forms import FREE
+from fca_q.models.forms import FREE, Item
 from fca_q.models.residuals import Residuals, residuals
-from fca_q.prerequisites.breaks import Pair, breakers, pairs
+from fca_q.prerequisites.breaks import Pair, breakers, challengers, pairs
 from fca_q.prerequisites.inference import Population
 from fca_q.structure import Hierarchy
 from fca_q.tables import QMatrix
@@ -21,11 +23,12 @@ from fca_q.tagging.ability import (
     compare_with_ability,
     distinct_skills,
 )
-from fca_q.tagging.rounds import Caution, Round, Tagger
-from fca_q.tagging.selfcheck import self_check, temperature_for
+from fca_q.tagging.rounds import Caution, Evidence, Round, Tagger
+from fca_q.tagging.selfcheck import temperature_for, unanchored
 from fca_q.tagging.workbench import Workbench
 
-SHARED = 0.2  # a residual correlation above this means a common cause
+_MISFIT = 6.0  # z-score
+_CONTESTED = 0.1  # an item this likely to break an edge is not tagged under it
 _WIDE_SEARCH = 8.0  # the temperature at which rows are sought for the self-check
 
 
@@ -34,20 +37,23 @@ class Settlement:
     """The last round, and what was learnt on the way. Pairs and masks are over the bench's skills.
 
     The round's order confines the tags; `reported` adds edges too uncertain for that. `implied`
-    is what the expert's rows imply, less the `broken` pairs.
-    `links` marks the pairs of items with a common cause.
+    holds the given edges, and those that the expert's rows imply less the `broken` ones; the
+    items in `contested` may break an edge that was kept. `links` marks the pairs of items with a
+    common cause. `unproven` items have a row that adds nothing clear to general ability.
     """
 
     last: Round
     implied: Hierarchy
     broken: dict[Pair, list[int]]
+    contested: dict[Pair, list[int]]
     reported: Hierarchy
     population: Population
     residuals: Residuals
     links: NDArray[np.bool_]
     ability: AbilityComparison
-    distinct: list[int]
-    cautious: bool
+    adrift: int = 0
+    unproven: frozenset[int] = frozenset()
+    cautious: bool = False
 
     @property
     def bench(self) -> Workbench:
@@ -59,9 +65,9 @@ class Settlement:
         return self.residuals.groups(self.links, 3)
 
 
-def implied_order(bench: Workbench) -> Hierarchy:
-    """The edges that the expert's usable rows imply, where the given ones allow them."""
-    rows = [bench.given.close(row) for row in bench.expert.values()]
+def implied_order(bench: Workbench, given: Hierarchy | None = None) -> Hierarchy:
+    """The edges that the expert's usable rows imply, once closed under `given` or the bench's."""
+    rows = map((given or bench.given).close, bench.expert.values())
     return Hierarchy.implied_by(QMatrix.from_rows(map(str, bench.expert), bench.names, rows))
 
 
@@ -69,102 +75,175 @@ def settle(bench: Workbench) -> Settlement:
     """The bench needs a usable expert item. The result may hold a revised bench."""
     tagger = Tagger(bench)
     opening = _opening(tagger)
-    backwards = [c for c in bench.expert if opening.weighing.backwards[opening.weighing.place[c]]]
+    backwards = [column for column in bench.expert if column in opening.backwards]
     if backwards and len(backwards) < len(bench.expert):
         return settle(bench.revised(dict.fromkeys(backwards, "it is keyed backwards")))
 
-    implied, broken = _surviving(bench, opening)
-    open_order = _explored(bench, implied, opening)
-    explored = tagger.settle(opening, open_order)
+    explored = _explore(tagger, opening)
+    implied, broken, contested = _surviving(explored)
     ability = compare_with_ability(tagger, explored)
-    sound = [
-        c for c in tagger.distinct if not explored.weighing.backwards[explored.weighing.place[c]]
-    ]
-    shared = residuals(explored.fit, sound, bench.related)
-    links = shared.significant & (shared.correlation > SHARED)
-    score = self_check(explored)
-    if ability.one_factor_wins or (score.disputed and shared.significant.any()):
-        return _cautious(tagger, opening, ability, shared, links)
+    if ability.one_factor_wins or explored.misfit > _MISFIT:
+        return _cautious(tagger, opening, ability, _shared(tagger, explored))
 
-    population = Population(explored.fit, len(bench.skills))
-    inferred = population.edges(set(pairs(open_order)))
+    # An unsure item's wide form would hide who is against an edge.
+    sharp = explored.tags or explored.evidence
+    fit = (
+        explored.fit
+        if sharp == explored.evidence
+        else tagger.fit(sharp, explored.order, explored.fit)
+    )
+    population = Population(fit, len(bench.skills))
+    inferred = population.edges(set(pairs(implied)), strictly=True)
     if mutual := [1 << a | 1 << b for a, b in inferred if (b, a) in inferred]:
         return settle(bench.revised({}, mutual))
-    order = bench.ordered([*pairs(implied), *inferred], bench.given)
+    order = bench.ordered(inferred, implied)
     last = tagger.settle(explored, order)
-    return Settlement(last, implied, broken, order, population, shared, links, ability, [], False)
+    if (adrift := unanchored(last)) and inferred:
+        order, last = implied, tagger.settle(explored, implied)
+    shared = _shared(tagger, last)
+    return Settlement(
+        last, implied, broken, contested, order, population, shared, shared.strong, ability, adrift
+    )
 
 
 def _opening(tagger: Tagger) -> Round:
     """Weigh every item on the expert's items alone, with as many states and rows as can be."""
-    bench, evidence = tagger.bench, tagger.as_written
-    implied = implied_order(bench)
-    fit = tagger.fit(evidence, implied)
-    if implied != bench.free:  # the expert's items may not be conjunctive
-        evidence = tagger.weigh(evidence, implied, fit, columns=list(evidence)).as_written
-    for order in (bench.free, bench.given, implied):
-        try:
-            bench.states(order)
-            break
-        except LimitError:
-            continue
-    return tagger.weigh(
-        evidence, order, tagger.fit(evidence, order, fit, correlated=implied == order)
-    )
+    bench = tagger.bench
+    order = supposed = implied_order(bench)
+    evidence, fit = tagger.anchor(supposed)
+    for wider in (bench.given, bench.free):
+        with suppress(LimitError):
+            bench.states(wider)
+            order = wider
+    if order != supposed:
+        fit = tagger.fit(evidence, order, fit, evenly=True)
+    return tagger.weigh(evidence, order, fit, Caution(ability="never"))
 
 
-def _surviving(bench: Workbench, opening: Round) -> tuple[Hierarchy, dict[Pair, list[int]]]:
-    """The implied edges that no item breaks, and the implied or given ones that some do."""
-    implied = implied_order(bench)
-    broken = breakers(implied, opening.weighing)
-    return bench.ordered(
-        (pair for pair in pairs(implied) if pair not in broken), bench.given
-    ), broken
+def _explore(tagger: Tagger, opening: Round) -> Round:
+    """Settle the tags under the implied edges, less those that the items can show to be false."""
+    bench, order = tagger.bench, _without(opening, ())
+    best = tagger.settle(opening, order)
+    trial = {
+        column: item
+        for column, item in challengers(order, opening.weighing).items()
+        if column not in bench.copy_of and (column not in bench.expert or column in best.suspects)
+    }
+    if trial:
+        best = _attempt(tagger, opening, best, trial)
+    # Items with a common cause may be stuck in the same wrong row.
+    shared = _shared(tagger, best)
+    if groups := shared.groups(shared.strong, 3):
+        trial = _regrouped(tagger, opening, best, max(groups, key=len))
+        freed = _attempt(tagger, opening, best, trial)
+        shared = _shared(tagger, freed)
+        if not shared.groups(shared.strong, 3):
+            return freed
+    return best
 
 
-def _explored(bench: Workbench, implied: Hierarchy, opening: Round) -> Hierarchy:
-    """The order under which people against an edge can be seen: that of the rows as written."""
-    written = Hierarchy.implied_by(
-        QMatrix.from_rows(map(str, bench.expert), bench.names, bench.expert.values())
-    )
-    return bench.ordered(set(pairs(written)) & set(pairs(implied)), opening.order)
+def _breaking(order: Hierarchy, rows: Collection[int]) -> set[Pair]:
+    return {(a, b) for a, b in pairs(order) for row in rows if row >> b & 1 > row >> a & 1}
+
+
+def _attempt(tagger: Tagger, opening: Round, best: Round, trial: Evidence) -> Round:
+    """Settle again from some trial rows; keep the outcome if it predicts the answers better."""
+    supposed = _without(opening, ())
+    gone = set(pairs(supposed)) - set(pairs(best.order))
+    doubted = gone | _breaking(supposed, [item.row for item in trial.values()])
+    freed = tagger.settle(best, _without(opening, doubted), trial)
+    broken = breakers(supposed, freed.weighing)
+    if doubted and not broken:
+        return best
+    freed = tagger.settle(freed, _without(opening, broken))
+    return freed if freed.weighing.evidence > best.weighing.evidence else best
+
+
+def _regrouped(tagger: Tagger, opening: Round, best: Round, group: list[int]) -> Evidence:
+    """The group's items, all in the conjunctive row next to their commonest that fits best."""
+    rows = [best.tags[column].row for column in group if column in best.tags]
+    usual = max(sorted(rows), key=rows.count, default=0)
+    movers = [c for c in group if c in best.tags and best.tags[c].row == usual] or group
+    trials = {}
+    for row in {usual ^ 1 << k for k in range(len(tagger.bench.skills))} - {0}:
+        trial = {column: Item(column, row) for column in movers}
+        order = _without(opening, _breaking(best.order, [row]))
+        trials[tagger.fit({**best.tags, **trial}, order, best.fit).loglik] = trial
+    return trials[max(trials)] if trials else {}
+
+
+def _without(opening: Round, doubted: Collection[Pair]) -> Hierarchy:
+    """The edges that the rows as written imply, less some: the order in which others can show."""
+    bench = opening.bench
+    written = set(pairs(implied_order(bench, bench.free))) & set(pairs(implied_order(bench)))
+    reach = bench.ordered(written.difference(doubted)).reach
+    kept = [(a, b) for a, b in written if reach[b] >> a & 1]
+    # A doubted pair that the others restore takes with it the edges that restore it.
+    restoring = {(a, b) for a, b in kept for x, y in doubted if b == y and reach[a] >> x & 1}
+    return bench.ordered(set(kept) - restoring, opening.order)
+
+
+def _surviving(free: Round) -> tuple[Hierarchy, dict[Pair, list[int]], dict[Pair, list[int]]]:
+    """The given edges with the implied ones that hold; what is broken; and what is contested."""
+    bench, supposed = free.bench, implied_order(free.bench)
+    broken = breakers(supposed, free.weighing)
+    implied = bench.ordered((pair for pair in pairs(supposed) if pair not in broken), bench.given)
+    return implied, broken, breakers(implied, free.weighing, _CONTESTED)
+
+
+def _shared(tagger: Tagger, last: Round) -> Residuals:
+    sound = [column for column in tagger.distinct if column not in last.backwards]
+    return residuals(last.fit, sound, tagger.bench.related)
 
 
 def _cautious(
-    tagger: Tagger,
-    opening: Round,
-    ability: AbilityComparison,
-    shared: Residuals,
-    links: NDArray[np.bool_],
+    tagger: Tagger, opening: Round, ability: AbilityComparison, shared: Residuals
 ) -> Settlement:
     """Where the model is in doubt, only the expert's items are evidence, and that is discounted."""
     bench, evidence = tagger.bench, opening.as_written
-    fit = tagger.fit(
-        evidence, opening.order, opening.fit, correlated=implied_order(bench) == opening.order
-    )
-    wide = tagger.weigh(
-        evidence, opening.order, fit, Caution(_WIDE_SEARCH, ability.one_factor_wins)
-    )
-    tempered = replace(wide, weighing=replace(wide.weighing, temperature=temperature_for(wide)))
-    implied, broken = _surviving(bench, tempered)
-    last = tempered
+    evenly = opening.order != implied_order(bench)
+    fit = opening.fit if evenly else tagger.fit(evidence, opening.order, opening.fit)
+    wide = tagger.weigh(evidence, opening.order, fit, Caution(_WIDE_SEARCH, "never"))
+    temperature = temperature_for(wide)
+    last = replace(wide, weighing=replace(wide.weighing, temperature=temperature))
+    implied, broken, contested = _surviving(last)
     if implied != opening.order:
-        caution = Caution(tempered.weighing.temperature, ability.one_factor_wins)
-        last = tagger.weigh(evidence, implied, tagger.fit(evidence, implied, fit), caution)
+        fit = tagger.fit(evidence, implied, fit)
+        last = tagger.weigh(evidence, implied, fit, Caution(temperature, "never"))
+    beyond = tagger.weigh(evidence, implied, fit, Caution(1, "always"), bench.raw).weighing
+    unproven = frozenset(
+        column
+        for column, at in beyond.place.items()
+        if not beyond.signal[at] or beyond.best(column).row != last.weighing.best(column).row
+    )
 
-    distinct = []
+    links, distinct = shared.strong, True
     if ability.one_factor_wins:
         general = beyond_ability(tagger)
-        distinct = distinct_skills(tagger, general)
+        distinct = bool(distinct_skills(tagger, general))
         inside = np.searchsorted(general.columns, shared.columns)
         links = links & general.significant[np.ix_(inside, inside)]
-    open_order = _explored(bench, implied, opening)
-    saturated = {c: replace(item, row=bench.expert[c], form=FREE) for c, item in evidence.items()}
-    population = Population(tagger.fit(saturated, open_order, last.fit), len(bench.skills))
-    inferred = []
-    if distinct or not ability.one_factor_wins:
-        inferred = population.edges(set(pairs(open_order)))
+    saturated = {column: replace(item, form=FREE) for column, item in evidence.items()}
+    population = Population(
+        tagger.fit(saturated, _without(opening, broken), fit), len(bench.skills)
+    )
+    inferred = (
+        population.edges(set(pairs(implied)), strictly=not ability.one_factor_wins)
+        if distinct
+        else []
+    )
     reported = bench.ordered((pair for pair in inferred if pair[::-1] not in inferred), implied)
     return Settlement(
-        last, implied, broken, reported, population, shared, links, ability, distinct, True
+        last,
+        implied,
+        broken,
+        contested,
+        reported,
+        population,
+        shared,
+        links,
+        ability,
+        0,
+        unproven,
+        True,
     )

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, reduce
 from math import ceil, log
+from operator import or_
 
 import numpy as np
 
-from fca_q.models.forms import DISJUNCTIVE
+from fca_q.models.forms import CONJUNCTIVE, DISJUNCTIVE
 from fca_q.structure.phrases import braced, counted, listed
 from fca_q.sufficiency.settling import Settlement
 from fca_q.tagging.results import RawItem, Rival, Status
 from fca_q.tagging.weighing import ACCEPT
 
 _RIVALS = 3
+_HANDFUL = 6  # people
 _NOTABLE = 1e-3
 _ENOUGH_INFORMATION = 40  # answers x variance of mastery: a gap of 0.3 would then be 4 errors wide
 
@@ -38,7 +40,14 @@ class Tags:
     def __init__(self, settlement: Settlement) -> None:
         self._settlement, self._bench = settlement, settlement.bench
         self._last, self._weighing = settlement.last, settlement.last.weighing
+        self._shares: dict[int, float] = {}
         self._grouped = {column for group in settlement.unexplained for column in group}
+
+    @cached_property
+    def _shaky(self) -> int:
+        """The skills of the expert's items that are in an unexplained group."""
+        rows = (row for column, row in self._bench.expert.items() if column in self._grouped)
+        return reduce(or_, map(self._last.order.own, rows), 0)
 
     def of(self, item: str) -> Tag:
         bench, weighing = self._bench, self._weighing
@@ -72,7 +81,7 @@ class Tags:
             slip=1 - best.top,
             more_people=more,
         )
-        known = weighing.signal[at] and column not in self._grouped
+        known = weighing.signal[at] and column not in self._grouped and not self._doubt(column)
         rows = {bench.widen(row): chance for row, chance in ranked} if known else {}
         return Tag(report, bench.widen(best.row), rows)
 
@@ -100,6 +109,8 @@ class Tags:
             )
         if doubt := self._doubt(column):
             return "undecided", doubt, None
+        if twin := self._near_twin(column, people):
+            return "undecided", twin, _rounded(people)
         reason = f"Its row has probability {confidence:.3f} under the model."
         if weighing.best(column).form == DISJUNCTIVE:
             reason += " Any one of its attributes is enough."
@@ -143,18 +154,42 @@ class Tags:
             )
         return _ENOUGH_INFORMATION / max(least, 1e-3)
 
+    def _near_twin(self, column: int, people: int) -> str | None:
+        """A row next to the item's that only a handful of people would answer differently."""
+        best, order = self._weighing.best(column), self._last.order
+        if best.form != CONJUNCTIVE:
+            return None
+        own = order.own(best.row)
+        for k, reach in enumerate(order.reach):
+            other = best.row & ~(1 << k) if own >> k & 1 else best.row | reach
+            if (
+                other not in (0, best.row)
+                and people * abs(self._holding(other) - self._holding(best.row)) < _HANDFUL
+            ):
+                return f"Too few people tell its best row from {braced(self._bench.named(other))}."
+        return None
+
+    def _holding(self, row: int) -> float:
+        """The share of people who hold every attribute of a row."""
+        if row not in self._shares:
+            fit = self._last.fit
+            self._shares[row] = float(fit.observed @ (fit.model.states & row == row))
+        return self._shares[row]
+
     def _doubt(self, column: int) -> str | None:
         """A reason to withhold a tag that the model is sure of."""
         settlement, bench = self._settlement, self._bench
-        for (before, after), items in settlement.broken.items():
-            if (
-                column in items
-                and self._last.order.reach[after] >> before & 1
-                and bench.given.reach[after] >> before & 1
-            ):
+        if settlement.adrift:
+            return f"Most of the expert's items for {listed(bench.named(settlement.adrift))} are in doubt, so every tag is."
+        if shaky := self._shaky & self._weighing.best(column).row:
+            return f"Some of the expert's items for {listed(bench.named(shaky))} share an unexplained cause."
+        if column in settlement.unproven:
+            return "Its row does not clearly add to what general ability predicts."
+        for (before, after), items in settlement.contested.items():
+            if column in items:
                 return (
-                    f"It seems to need {braced(bench.named(1 << after))} without "
-                    f"{braced(bench.named(1 << before))}, against the given hierarchy."
+                    f"It may need {braced(bench.named(1 << after))} without "
+                    f"{braced(bench.named(1 << before))}, against the hierarchy."
                 )
         if bench.unused:
             shared = settlement.residuals

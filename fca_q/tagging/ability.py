@@ -33,13 +33,11 @@ class AbilityComparison:
 
 
 def compare_with_ability(tagger: Tagger, last: Round) -> AbilityComparison:
-    """Item parameters are penalised as by BIC, and each occupied state's share as by AIC."""
+    """Compare the two on the items of a round's fit."""
     fit, columns = last.fit, sorted(last.evidence)
     answers = fit.model.answers
     rival = tagger.one_factor if columns == tagger.distinct else fit_one_factor(answers, columns)
-    extra = fit.model.n_chances - rival.n_parameters
-    free = float(np.minimum(fit.totals, 1).sum()) * min(answers.people / fit.model.n_classes / 2, 1)
-    margin = fit.loglik - rival.loglik - extra * log(answers.people) / 2 - free
+    margin = fit.score - (rival.loglik - rival.n_parameters * log(answers.people) / 2)
     return AbilityComparison(fit.loglik, rival.loglik, margin)
 
 
@@ -63,5 +61,4 @@ def distinct_skills(tagger: Tagger, shared: Residuals) -> list[int]:
     alike = needs[first] * needs[second]
     alike -= alike.mean(axis=0)
     z = shared.z[places[first], places[second]] @ alike / np.sqrt((alike**2).sum(axis=0) + 1e-12)
-    tagger.debug = z
     return np.flatnonzero(z > -NormalDist().inv_cdf(_LEVEL / size)).tolist()

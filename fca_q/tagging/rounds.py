@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from fca_q import progress
 from fca_q.irt.logistic import OneFactor, fit_one_factor
 from fca_q.latent.answers import Floats
 from fca_q.models.em import Model, Smoothing, Solution
-from fca_q.models.forms import Item
+from fca_q.models.forms import CONJUNCTIVE, FREE, Item
 from fca_q.models.population import carry_over, smooth
 from fca_q.structure import Hierarchy
 from fca_q.tagging.scoring import Search, score_rows
@@ -22,7 +23,8 @@ from fca_q.tagging.workbench import Workbench
 Evidence = Mapping[int, Item]
 
 _MOST_ROUNDS = 8
-_SURE = 0.9  # rounds go on while an item is this sure of a row other than the one it was fitted in
+_PLAUSIBLE = 0.1  # of the probability of the item's tag
+_MOST_EXTRA = 3  # attributes that an unsure tag may be widened by
 _TOLERANCE = 0.05
 
 
@@ -30,11 +32,11 @@ _TOLERANCE = 0.05
 class Caution:
     """How far the model is believed: log-likelihoods are divided by `temperature`.
 
-    With `beyond_ability`, a row counts only for what it adds to general ability.
+    General `ability` joins an item's fit always, never, or where it helps.
     """
 
     temperature: float = 1.0
-    beyond_ability: bool = False
+    ability: Literal["always", "never", "where it helps"] = "where it helps"
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,11 +48,17 @@ class Round:
     evidence: Evidence
     fit: Solution
     weighing: Weighing
+    caution: Caution
 
     @cached_property
     def expert(self) -> dict[int, int]:
         """The expert's rows, with their prerequisites."""
         return {column: self.order.close(row) for column, row in self.bench.expert.items()}
+
+    @cached_property
+    def backwards(self) -> set[int]:
+        """The items that are keyed backwards."""
+        return set(self.weighing.scores.columns[self.weighing.backwards].tolist())
 
     @cached_property
     def suspects(self) -> list[int]:
@@ -73,25 +81,51 @@ class Round:
         """The evidence for the next round: sound rows as written, other items in their best."""
         weighing, tags = self.weighing, {}
         for column, at in weighing.place.items():
-            if column in self.bench.copy_of or weighing.backwards[at]:
+            if column in self.bench.copy_of or column in self.backwards:
                 continue
             if column in self.expert and column not in self.suspects:
                 tags[column] = self.as_written[column]
-            elif weighing.signal[at]:
+            elif weighing.gain[at] + weighing.scores.baseline[at] >= weighing.needed_gain[at]:
                 tags[column] = weighing.best(column)
         return tags
 
+    @cached_property
+    def next_evidence(self) -> dict[int, Item]:
+        """The tags, with each unsure one in a form that holds all of its plausible rows.
+
+        So a wrong guess constrains nothing, and cannot go on to prove itself.
+        """
+        weighing, evidence = self.weighing, dict(self.tags)
+        plausible = weighing.probability >= _PLAUSIBLE * weighing.confidence[:, None]
+        unions = np.bitwise_or.reduce(weighing.rows * plausible, axis=1).tolist()
+        for column, item in self.tags.items():
+            union = unions[weighing.place[column]]
+            if (
+                self.as_written.get(column) is not item
+                and union != item.row
+                and (union & ~item.row).bit_count() <= _MOST_EXTRA
+            ):
+                evidence[column] = replace(item, row=union, form=FREE)
+        return evidence
+
     @property
     def settled(self) -> bool:
-        sure = self.weighing.confidence >= _SURE
-        return (
-            all(
-                column in self.evidence and self.order.close(self.evidence[column].row) == item.row
-                for column, item in self.tags.items()
-                if sure[self.weighing.place[column]]
-            )
-            and self.evidence.keys() >= self.expert.keys() & self.tags.keys()
+        """Whether each tagged item was fitted, in a row that is plausible or holds its tag."""
+        if not self.tags.keys() <= self.evidence.keys():
+            return False
+        fitted = {column: self.order.close(self.evidence[column].row) for column in self.tags}
+        best = self.weighing.chance_of({column: item.row for column, item in self.tags.items()})
+        plausible = self.weighing.chance_of(fitted) >= _PLAUSIBLE * best
+        return all(
+            fine or (self.evidence[column].form == FREE and not item.row & ~fitted[column])
+            for fine, (column, item) in zip(plausible, self.tags.items(), strict=True)
         )
+
+    @property
+    def misfit(self) -> float:
+        """How much general ability adds to the items' best rows, as a z-score."""
+        help_ = self.weighing.scores.ability_help[self.weighing.signal]
+        return float((2 * help_.sum() - len(help_) / 2) / np.sqrt(1.25 * len(help_) + 1))
 
 
 class Tagger:
@@ -111,24 +145,36 @@ class Tagger:
         """For each answer, the chance of success that general ability gives."""
         return self.one_factor.predictions()
 
-    @property
-    def as_written(self) -> dict[int, Item]:
-        """The expert's items, as conjunctive ones."""
-        rows = self.bench.expert.items()
-        return {
-            column: Item(column, row) for column, row in rows if column not in self.bench.copy_of
-        }
+    def anchor(self, order: Hierarchy) -> tuple[Evidence, Solution]:
+        """Fit the expert's items in the expert's rows, each in the form that suits it.
+
+        A fit in the wrong forms can settle on the wrong states. So where some items are not
+        conjunctive, a start in the free form competes.
+        """
+        rows = {c: row for c, row in self.bench.expert.items() if c not in self.bench.copy_of}
+        found = {}
+        for form in (CONJUNCTIVE, FREE):
+            start = {column: Item(column, row, form) for column, row in rows.items()}
+            fit = self.fit(start, order)
+            weighed = self.weigh(start, order, fit, Caution(ability="never"), list(rows))
+            evidence = {c: replace(item, row=rows[c]) for c, item in weighed.as_written.items()}
+            fit = self.fit(evidence, order, fit)
+            found[-len(weighed.backwards), fit.score] = evidence, fit
+            if all(item.form == CONJUNCTIVE for item in evidence.values()):
+                break
+        return found[max(found)]
 
     def fit(
         self,
         evidence: Evidence,
         order: Hierarchy,
         after: Solution | None = None,
-        correlated: bool = True,
+        evenly: bool = False,
     ) -> Solution:
         """Fit items, with the states' shares drawn towards a smooth version of those in `after`.
 
-        The more states there are for each person, the harder they are drawn.
+        The more states there are for each person, the harder they are drawn. With `evenly`, they
+        are drawn towards an even split among the states that `after` does not tell apart.
         """
         answers, states = self.bench.answers, self.bench.states(order)
         model = Model(
@@ -137,9 +183,9 @@ class Tagger:
         start = base = np.full(len(states), 1 / len(states))
         if after is not None:
             start = carry_over(after.observed, after.model.states, states)
-            base = smooth(start, states, len(order.attributes), correlated)
+            base = start if evenly else smooth(start, states, len(order.attributes))
         pull = len(states) / 2 * (1 + len(states) / answers.people)
-        start = (answers.people * start + pull * base) if correlated else base
+        start = answers.people * start + pull * base
         return model.fit(
             start, smoothing=Smoothing(pull * base, 2), tolerance=_TOLERANCE, max_iter=300
         )
@@ -151,31 +197,38 @@ class Tagger:
         fit: Solution,
         caution: Caution = Caution(),  # noqa: B008
         columns: Sequence[int] | None = None,
+        known: Evidence | None = None,
     ) -> Round:
-        """Weigh the rows of some items, by default all, under a fit of the evidence."""
+        """Weigh the rows of some items, by default all, under a fit of the evidence.
+
+        The prior on rows is learnt from the `known` items, by default the evidence.
+        """
         bench = self.bench
         columns = sorted([*bench.expert, *bench.raw]) if columns is None else columns
         progress.report("Weighing rows")
-        known = {column: order.close(item.row) for column, item in evidence.items()}
+        rows = {column: order.close(item.row) for column, item in (known or evidence).items()}
         expert = {column: order.close(row) for column, row in bench.expert.items()}
-        prior = RowPrior.learn(known, fit.model.states[1:], len(bench.skills), expert)
+        prior = RowPrior.learn(rows, fit.model.states[1:], len(bench.skills), expert)
         search = Search(
             order,
             prior.candidates,
             prior.log,
             temperature=caution.temperature,
-            ability=self.ability,
-            insist=caution.beyond_ability,
+            ability=None if caution.ability == "never" else self.ability,
+            insist=caution.ability == "always",
         )
-        seeds = {column: [known.get(column, 0), expert.get(column, 0)] for column in columns}
+        seeds = {column: [rows.get(column, 0), expert.get(column, 0)] for column in columns}
         scores = score_rows(fit, columns, search, seeds, bench.related)
         weighing = Weighing(scores, prior, len(bench.skills), caution.temperature)
-        return Round(bench, order, evidence, fit, weighing)
+        return Round(bench, order, evidence, fit, weighing, caution)
 
-    def settle(self, last: Round, order: Hierarchy) -> Round:
-        """Go on from a round until the tags stop changing."""
+    def settle(self, last: Round, order: Hierarchy, trial: Evidence | None = None) -> Round:
+        """Go on from a round until the tags stop changing; `trial` overrides some at first."""
         for _ in range(_MOST_ROUNDS):
-            if not last.tags or (last.order == order and last.settled):
+            if not last.tags or (
+                last.order == order and last.caution == Caution() and last.settled and not trial
+            ):
                 break
-            last = self.weigh(last.tags, order, self.fit(last.tags, order, last.fit))
+            evidence, trial = {**last.next_evidence, **(trial or {})}, None
+            last = self.weigh(evidence, order, self.fit(evidence, order, last.fit), known=last.tags)
         return last

@@ -47,8 +47,8 @@ class Scores:
     `found` is (items, tried): places in the candidates, or -1. `gain`, `penalty` (minus the log
     prior of the form; infinite for a fit that is out of the running), `guess` and `top` are
     (items, tried, forms). The rest are per item: the `people` who link it to the model, the
-    z-score by which it `lean`s against an attribute, and the `baseline` gain of ability alone
-    where ability joined its fits.
+    z-score by which it `lean`s against an attribute, the `baseline` gain of ability alone
+    where ability joined its fits, and the `ability_help` that it gives the item's best row.
     """
 
     columns: Integers
@@ -60,6 +60,7 @@ class Scores:
     people: Floats
     lean: Floats
     baseline: Floats
+    ability_help: Floats
 
 
 def score_rows(
@@ -79,7 +80,7 @@ def score_rows(
     most = most if search.exhaustive else min(most, _MOST_ROWS)
     found = np.full((len(items), most), -1, np.int32)
     fits = np.zeros((len(items), most, len(FORMS), 4), np.float32)
-    summary = np.zeros((len(items), 4))
+    summary = np.zeros((len(items), 5))
     starts = [list((seeds or {}).get(column, ())) for column in columns]
     width = max(map(len, starts), default=0)
     table = np.array([row + [0] * (width - len(row)) for row in starts], np.uint32)
@@ -107,9 +108,18 @@ def score_rows(
     found = found[:, :tried]
     gain, penalty, guess, top = np.moveaxis(fits[:, :tried], 3, 0).astype(float, order="C")
     penalty[found < 0] = np.inf
-    people, lean, ability_gain, with_ability = summary.T
+    people, lean, ability_gain, with_ability, ability_help = summary.T
     return Scores(
-        items, found, gain, penalty, guess, top, people, lean, ability_gain * with_ability
+        items,
+        found,
+        gain,
+        penalty,
+        guess,
+        top,
+        people,
+        lean,
+        ability_gain * with_ability,
+        ability_help,
     )
 
 

@@ -6,11 +6,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from fca_q.models.population import mastery_table
 from fca_q.tagging.rounds import Round
 from fca_q.tagging.weighing import ACCEPT, Weighing
 
 TEMPERATURES = (1.0, 1.5, 2.0, 3.0, 4.0, 6.0, 8.0, 12.0, 16.0, 24.0, 32.0)
 _EXPERT_ERROR = 0.02
+_DENIED = 0.2  # the probability below which an item does not need a skill
 _WITHIN = 1.0  # log-probability: the self-check cannot tell temperatures this close to the best
 
 
@@ -51,3 +53,20 @@ def temperature_for(last: Round) -> float:
     first = np.flatnonzero(fits >= fits.max() - _WITHIN)[-1]
     safe = (w.temperature for w in tempered[first:] if not self_check(last, w).disputed)
     return next(safe, TEMPERATURES[-1])
+
+
+def unanchored(last: Round) -> int:
+    """The mask of skills that most of the expert's items for them turn out not to need.
+
+    The model's skill of that name may then be another than the one that the expert meant.
+    """
+    blind, size = last.weighing.blind(), len(last.bench.skills)
+    places = [blind.place[column] for column in last.expert]
+    written = mastery_table(np.array(list(last.expert.values())), size)
+    needed = np.einsum(
+        "it,itk->ik", blind.probability[places], blind.rows[places, :, None] >> np.arange(size) & 1
+    )
+    denied = written * (needed < _DENIED) * blind.signal[places, None]
+    return sum(
+        1 << k for k in np.flatnonzero(2 * denied.sum(axis=0) >= written.sum(axis=0)).tolist()
+    )

@@ -11,11 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fca_q.latent.answers import Floats, Integers
-from fca_q.models.forms import DISJUNCTIVE, FORMS, Item
+from fca_q.models.forms import FORMS, Item
 from fca_q.models.population import mastery_table
 from fca_q.tagging.scoring import Scores
 
 ACCEPT = 0.97  # the probability at which a row is accepted
+_MOST_REPEATS = 4  # or the commonest tag would draw ever more items to itself
 _BACKWARDS = 4.0  # z-score
 
 
@@ -23,7 +24,7 @@ _BACKWARDS = 4.0  # z-score
 class RowPrior:
     """A new row repeats a known one, or resembles them in size and in its attributes.
 
-    `weights` is per candidate, and includes one for each row in `known` (column -> mask). The
+    `weights` is per candidate, and includes one for each row in `known` (column -> mask), up to a cap. The
     rows in `favoured` are an expert's, and are right with probability `trust` to begin with.
     """
 
@@ -46,11 +47,22 @@ class RowPrior:
         sizes = np.bitwise_count(candidates)
         uses = mastery_table(rows, n_attributes).sum(axis=0)
         fresh = np.exp(mastery_table(candidates, n_attributes) @ np.log(uses + 2))
-        by_size = np.bincount(np.bitwise_count(rows), minlength=n_attributes + 1) + 1
+        by_size = (
+            np.bincount(np.bitwise_count(rows), minlength=n_attributes + 1)
+            + 2 / np.arange(1, n_attributes + 2) ** 1.5 * 2
+        )
         fresh *= by_size[sizes] / np.bincount(sizes, fresh)[sizes]
         repeats = np.bincount(np.searchsorted(candidates, rows), minlength=len(candidates))
-        novelty = 2 * np.count_nonzero(repeats) + 2
-        return cls(candidates, repeats + novelty * fresh / fresh.sum(), known, favoured)
+        written = np.bincount(
+            np.searchsorted(candidates, list(favoured.values())), minlength=len(candidates)
+        )
+        novelty = np.count_nonzero(repeats) + 2
+        return cls(
+            candidates,
+            np.minimum(repeats, np.maximum(written, _MOST_REPEATS)) + novelty * fresh / fresh.sum(),
+            known,
+            favoured,
+        )
 
     @property
     def log(self) -> Floats:
@@ -117,6 +129,12 @@ class Weighing:
         """What each item's best row adds to the log-likelihood, beyond ability where it counts."""
         return (self.scores.gain[self._best] - self.scores.baseline) * (self.confidence > 0)
 
+    @property
+    def evidence(self) -> float:
+        """How well the best rows predict all the items, each from the others."""
+        gains = self.scores.gain[self._best] - self.scores.penalty[self._best]
+        return float(np.maximum(gains, 0).sum())
+
     @cached_property
     def needed_gain(self) -> Floats:
         """More than the best of the candidates would gain on noise."""
@@ -131,12 +149,12 @@ class Weighing:
     def backwards(self) -> NDArray[np.bool_]:
         """Which items are clearly answered worse by those who know more."""
         lean = self.scores.lean
-        return (lean < -_BACKWARDS) & (lean**2 / 2 > self.scores.gain[self._best])
+        return (lean < -_BACKWARDS) & (lean**2 / 2 > self.gain)
 
     def best(self, column: int) -> Item:
         """The item in its likeliest row and form."""
         at = self.place[column]
-        return self._item(at, self._best[1][at], self._best[2][at])
+        return self.fitted(at, self._best[1][at], self._best[2][at])
 
     def in_row(self, column: int, row: int) -> Item:
         """The item in a row that was seeded, in the form that suits that row best."""
@@ -145,9 +163,10 @@ class Weighing:
         evidence = self.scores.gain[at, tried] / self.temperature - self.scores.penalty[at, tried]
         if self.rows[at, tried] != row or not np.isfinite(evidence).any():
             return Item(column, row)
-        return self._item(at, tried, int(evidence.argmax()))
+        return self.fitted(at, tried, int(evidence.argmax()))
 
-    def _item(self, at: int, tried: int, form: int) -> Item:
+    def fitted(self, at: int, tried: int, form: int) -> Item:
+        """The item at a place, in one of the rows tried and one of the forms."""
         scores, fit = self.scores, (at, tried, form)
         row, guess, top = int(self.rows[at, tried]), scores.guess[fit], scores.top[fit]
         return Item(int(scores.columns[at]), row, FORMS[form], float(guess), float(top))
@@ -158,7 +177,6 @@ class Weighing:
         wanted = np.array(list(rows.values()), np.int64)[:, None]
         return (self.probability[places] * (self.rows[places] == wanted)).sum(axis=1)
 
-    @property
-    def needing(self) -> Floats:
-        """(items, tried): the probability of each row in a form that needs its attributes."""
-        return self.probability - self._by_form[..., FORMS.index(DISJUNCTIVE)]
+    def in_form(self, form: str) -> Floats:
+        """(items, tried): the probability of each row in one form."""
+        return self._by_form[..., FORMS.index(form)]

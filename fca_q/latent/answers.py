@@ -7,9 +7,8 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
-
 from _fca_q import patterns
+from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
@@ -63,4 +62,6 @@ class Answers:
     def halves(self, seed: int) -> tuple[Self, Self]:
         """Split the people at random in two."""
         first = np.random.default_rng(seed).binomial(self.weights.astype(np.int64), 0.5)
-        return replace(self, weights=first * 1.0), replace(self, weights=self.weights - first)
+        return replace(self, weights=first.astype(float)), replace(
+            self, weights=self.weights - first
+        )

@@ -10,9 +10,9 @@ from math import ceil, log
 from typing import TypeVar
 
 import numpy as np
+from _fca_q import mixture, patterns
 from numpy.typing import NDArray
 
-from _fca_q import mixture, patterns
 from fca_q.latent.answers import Answers, Floats, Integers
 from fca_q.threads import cores, in_parallel
 
@@ -83,7 +83,10 @@ class Mixture:
     def _shards(self) -> list[tuple[mixture.Sweep, int, int]]:
         def sweep(size: int) -> mixture.Sweep:
             block = ceil(max(size, 1) / ceil(max(size, 1) / self._block))
-            return mixture.Sweep(*self._tree, self.padded, block, _RESCALE_AFTER // self._depth)
+            starts, tokens, parent, cell = self._tree
+            return mixture.Sweep(
+                starts, tokens, parent, cell, self.padded, block, _RESCALE_AFTER // self._depth
+            )
 
         return [(sweep(last - first), first, last) for first, last in pairwise(self._bounds)]
 

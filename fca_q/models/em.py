@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fca_q.latent.acceleration import Climb, climb
 from fca_q.latent.answers import Answers, Floats, Integers
@@ -55,7 +56,7 @@ class Model:
     @property
     def n_chances(self) -> int:
         """How many chances of success some state uses."""
-        return np.count_nonzero(np.bincount(self.groups[:, : len(self.states)].ravel()))
+        return int(np.count_nonzero(np.bincount(self.groups[:, : len(self.states)].ravel())))
 
     def chance(self, success: Floats) -> Floats:
         """The chance of each cell in each class."""
@@ -113,7 +114,7 @@ class Model:
             # Extrapolating square roots keeps every probability in range.
             now = normalise(roots * roots)
             value, counts, totals = self.mixture.expect(now.take(self._cells), now[size:], weights)
-            pooled = np.bincount(cells, counts.ravel(), len(now))
+            pooled: NDArray = np.bincount(cells, counts.ravel(), len(now))
             pooled[size:] = totals
             pooled += 1e-12 * now  # a chance that nobody informs stays where it is
             if smoothing is not None:
@@ -155,7 +156,7 @@ class Solution:
 
     @property
     def score(self) -> float:
-        """The log-likelihood, less BIC's penalty for each chance and AIC's for each state in use."""
+        """The log-likelihood, less BIC's penalty per chance and AIC's per state in use."""
         model, people = self.model, self.model.answers.people
         in_use = np.minimum(self.totals, 1).sum() * min(people / model.n_classes / 2, 1)
         return float(self.loglik - model.n_chances * np.log(people) / 2 - in_use)

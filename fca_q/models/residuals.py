@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from statistics import NormalDist
 
 import numpy as np
+from _fca_q import patterns
 from numpy.typing import NDArray
 
-from _fca_q import patterns
 from fca_q.latent.answers import Answers, Floats, Integers
 from fca_q.models.em import Solution
 

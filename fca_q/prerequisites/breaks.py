@@ -36,7 +36,8 @@ def challengers(order: Hierarchy, weighing: Weighing) -> dict[int, Item]:
     best = chances.argmax(axis=1)
     possible = weighing.signal & (chances.max(axis=1) >= _POSSIBLY)
     items = (
-        weighing.fitted(at, best[at], FORMS.index(CONJUNCTIVE)) for at in np.flatnonzero(possible)
+        weighing.fitted(at, best[at], FORMS.index(CONJUNCTIVE))
+        for at in np.flatnonzero(possible).tolist()
     )
     return {item.column: item for item in items if order.close(item.row) != item.row}
 

@@ -115,7 +115,10 @@ class Population:
         return not self.supports(pair) and self.against(pair) * self._people >= _FEWEST_EXPECTED / 2
 
     def edges(self, known: set[Pair], strictly: bool) -> list[Pair]:
-        """The stable edges that the answers support, other than `known` ones; the clearest first."""
+        """The stable edges that the answers support, but for `known` ones; the clearest first.
+
+        `strictly` asks for fewer people against an edge, as tags will rest on it.
+        """
         found, apart = self._shares(self._rough)
         likely = [
             pair

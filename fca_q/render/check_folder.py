@@ -26,7 +26,7 @@ def save_check(result: CheckResult, folder: FilePath) -> list[Path]:
     """Write the extended Q-matrix, the result and both diagrams, and return their paths."""
     files = files_in(folder)
     q_file, json_file, lattice_file, hierarchy_file = files
-    refuse_overwrite(files, [result.q.source, *result.settings.get("inputs", ())])
+    refuse_overwrite(files, [result.q.source, *result.inputs])
     report("Drawing")
     lattice, hierarchy = result.draw().pipe("svg"), result.hierarchy.draw().pipe("svg")
     write_csv(q_file, result.extended.q.to_frame())

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
+from os import PathLike
 from typing import Any, Self
 
 from fca_q import progress
@@ -50,6 +51,8 @@ class Calibration:
         self._bench = Workbench(
             self._bank, None if hierarchy is None else read_hierarchy(hierarchy, attributes)
         )
+        sources = (q, responses, hierarchy)
+        self._inputs = tuple(str(path) for path in sources if isinstance(path, str | PathLike))
         self._tags: dict[str, Tag] = {}
         self._steps: list[Step] = []
         self._stopped_at_first = False
@@ -126,5 +129,6 @@ class Calibration:
                 self._tags,
                 self.steps,
                 self._stopped_at_first,
+                self._inputs,
             )
         )

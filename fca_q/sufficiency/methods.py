@@ -9,7 +9,7 @@ import numpy as np
 from fca_q.models.em import Model, Solution
 from fca_q.models.forms import CONJUNCTIVE, Item
 from fca_q.models.residuals import residuals
-from fca_q.structure import Finding
+from fca_q.structure import Finding, Hierarchy
 from fca_q.structure.phrases import listed
 from fca_q.sufficiency.review import (
     Review,
@@ -22,7 +22,6 @@ from fca_q.sufficiency.review import (
 )
 from fca_q.sufficiency.settling import implied_order, settle
 from fca_q.sufficiency.tags import Tag, Tags
-from fca_q.structure import Hierarchy
 from fca_q.tables import QMatrix
 from fca_q.tagging.mle import mle_row
 from fca_q.tagging.results import RawItem
@@ -64,7 +63,7 @@ class Posterior:
 
 
 class Published:
-    """The published procedure: DINA states from the tagged items, then one item by MLE, and again."""
+    """The published procedure: DINA states from the tagged items, then one more item by MLE."""
 
     tags_ahead = False
 

@@ -109,6 +109,7 @@ class CheckResult(Judgement):
     alerts: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     settings: Mapping[str, Any] = field(default_factory=dict)
+    inputs: tuple[str, ...] = ()  # the files that `save` must not overwrite
 
     @property
     def maximal(self) -> bool | None:

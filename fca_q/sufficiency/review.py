@@ -124,7 +124,8 @@ def shared_cause(shared: Residuals, groups: tuple[tuple[str, ...], ...]) -> Find
     if have < needed:
         return Finding(
             "undecided",
-            "No shared cause was detected, but too few people answered each pair of items to show one.",
+            "No shared cause was detected, but too few people answered each pair of items to "
+            "show one.",
             f"Collect the answers of about {needed - have} more people to each pair of items.",
             witness={"more_people": needed - have},
         )
@@ -153,7 +154,8 @@ def _explained(
         names = [row.item for row in suspects]
         return Finding(
             "undecided",
-            f"No missing attribute was detected, but the answers contradict the row of {listed(names)}.",
+            "No missing attribute was detected, but the answers contradict the row of "
+            f"{listed(names)}.",
             "Correct or confirm the suspect rows, and check again.",
             witness={"suspect_rows": names},
         )
@@ -233,11 +235,16 @@ def _alerts(settlement: Settlement, hierarchy: HierarchyResult) -> Iterator[str]
             "Rows count only for what they add to it."
         )
     if hierarchy.unused:
-        yield f"No usable expert item needs {listed(hierarchy.unused)}, so no raw item can be tagged with it."
+        yield (
+            f"No usable expert item needs {listed(hierarchy.unused)}, so no raw item can be "
+            "tagged with it."
+        )
     for group in hierarchy.inseparable:
         yield f"{listed(group)} cannot be told apart here, and are treated as one attribute."
     if refuted := [f"{e.before} -> {e.after}" for e in hierarchy.evidence if e.refuted]:
-        yield f"The responses contradict the given {listed(refuted)}. The hierarchy is kept as given."
+        yield (
+            f"The responses contradict the given {listed(refuted)}. The hierarchy is kept as given."
+        )
 
 
 def _weak_groups(settlement: Settlement) -> list[tuple[str, ...]]:
@@ -249,12 +256,18 @@ def _weak_groups(settlement: Settlement) -> list[tuple[str, ...]]:
 
 def _notes(settlement: Settlement, score: SelfCheck) -> Iterator[str]:
     bench = settlement.bench
-    text = f"Self-check: tagged as if raw, {score.recovered} of the expert's {score.items} rows came back."
+    text = (
+        f"Self-check: tagged as if raw, {score.recovered} of the expert's {score.items} rows "
+        "came back."
+    )
     if score.temperature > 1:
         text += f" So the evidence for each tag is divided by {score.temperature:g}."
     yield text
     if weak := _weak_groups(settlement):
-        yield f"These items share a little more than the model allows: {listed([braced(g) for g in weak], 3)}."
+        yield (
+            "These items share a little more than the model allows: "
+            f"{listed([braced(g) for g in weak], 3)}."
+        )
     if bench.copy_of:
         copies = [
             f"{bench.items[twin]} of {bench.items[first]}" for twin, first in bench.copy_of.items()

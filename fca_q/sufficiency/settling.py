@@ -27,6 +27,7 @@ from fca_q.tagging.rounds import Caution, Evidence, Round, Tagger
 from fca_q.tagging.selfcheck import temperature_for, unanchored
 from fca_q.tagging.workbench import Workbench
 
+_CLEAR_GAIN = 15.0  # log-likelihood, and as much again for each expert's row overturned
 _MISFIT = 6.0  # z-score
 _CONTESTED = 0.1  # an item this likely to break an edge is not tagged under it
 _WIDE_SEARCH = 8.0  # the temperature at which rows are sought for the self-check
@@ -124,7 +125,7 @@ def _explore(tagger: Tagger, opening: Round) -> Round:
     """Settle the tags under the implied edges, less those that the items can show to be false."""
     bench, order = tagger.bench, _without(opening, ())
     best = tagger.settle(opening, order)
-    trial = {
+    trial: Evidence = {
         column: item
         for column, item in challengers(order, opening.weighing).items()
         if column not in bench.copy_of and (column not in bench.expert or column in best.suspects)
@@ -152,11 +153,23 @@ def _attempt(tagger: Tagger, opening: Round, best: Round, trial: Evidence) -> Ro
     gone = set(pairs(supposed)) - set(pairs(best.order))
     doubted = gone | _breaking(supposed, [item.row for item in trial.values()])
     freed = tagger.settle(best, _without(opening, doubted), trial)
-    broken = breakers(supposed, freed.weighing)
+    shared = _shared(tagger, freed)
+    tainted = {column for group in shared.groups(shared.strong, 3) for column in group}
+    broken = [
+        pair
+        for pair, items in breakers(supposed, freed.weighing).items()
+        if not tainted.issuperset(items)
+    ]
     if doubted and not broken:
         return best
     freed = tagger.settle(freed, _without(opening, broken))
-    return freed if freed.weighing.evidence > best.weighing.evidence else best
+    return (
+        freed
+        if freed.weighing.evidence
+        > best.weighing.evidence
+        + _CLEAR_GAIN * (1 + max(len(freed.suspects) - len(best.suspects), 0))
+        else best
+    )
 
 
 def _regrouped(tagger: Tagger, opening: Round, best: Round, group: list[int]) -> Evidence:

@@ -135,7 +135,10 @@ class Tags:
                 return "rejected", f"It tells nothing: {bench.constant(column)}.", None
             if weighing.gain[at] < weighing.needed_gain[at] / 2 + 2:
                 return "rejected", "Its answers are noise: no attribute predicts them.", None
-        reason = f"{counted(people, 'answer').capitalize()} cannot show which attributes it needs, if any."
+        reason = (
+            f"{counted(people, 'answer').capitalize()} cannot show which attributes it "
+            "needs, if any."
+        )
         return "undecided", reason, _rounded(max(self._enough - people, people))
 
     @cached_property
@@ -180,9 +183,15 @@ class Tags:
         """A reason to withhold a tag that the model is sure of."""
         settlement, bench = self._settlement, self._bench
         if settlement.adrift:
-            return f"Most of the expert's items for {listed(bench.named(settlement.adrift))} are in doubt, so every tag is."
+            return (
+                f"Most of the expert's items for {listed(bench.named(settlement.adrift))} are in "
+                "doubt, so every tag is."
+            )
         if shaky := self._shaky & self._weighing.best(column).row:
-            return f"Some of the expert's items for {listed(bench.named(shaky))} share an unexplained cause."
+            return (
+                f"Some of the expert's items for {listed(bench.named(shaky))} share an "
+                "unexplained cause."
+            )
         if column in settlement.unproven:
             return "Its row does not clearly add to what general ability predicts."
         for (before, after), items in settlement.contested.items():

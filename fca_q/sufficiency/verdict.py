@@ -36,6 +36,7 @@ class Run:
     tags: Mapping[str, Tag]
     steps: tuple[Step, ...]
     stopped_at_first: bool
+    inputs: tuple[str, ...]
 
 
 def judge_structure(q: QMatrix, given: Hierarchy | None) -> CheckResult:
@@ -89,6 +90,7 @@ def judge(run: Run) -> CheckResult:
         alerts=review.alerts,
         notes=(*run.bank.notes, *review.notes),
         settings=run.settings.to_dict(),
+        inputs=run.inputs,
     )
 
 
@@ -99,7 +101,8 @@ def _with(q: QMatrix, tags: list[Tag]) -> QMatrix:
 
 def _structural(q: QMatrix, given: Hierarchy | None, found: HierarchyResult) -> dict[str, Finding]:
     """`complete` and `identifiable`. Responses may take an implied edge away, but add none."""
-    order, notes = given, ()
+    order = given
+    notes: tuple[str, ...] = ()
     if given is None and found.dropped:
         implied = Hierarchy.implied_by(q)
         kept = tuple(
@@ -109,16 +112,18 @@ def _structural(q: QMatrix, given: Hierarchy | None, found: HierarchyResult) -> 
             order = Hierarchy(q.attributes, kept)
             edges = listed([f"{edge.before} -> {edge.after}" for edge in found.dropped], 3)
             notes = (
-                f"The expert's rows imply {edges}, but the responses break that, so it is not assumed.",
+                f"The expert's rows imply {edges}, but the responses break that, so it is not "
+                "assumed.",
             )
     inferred = [f"{e.before} -> {e.after}" for e in found.evidence if e.basis == "inferred"]
     findings = {}
     for question, answer in (("complete", completeness), ("identifiable", identifiability)):
         finding = answer(q, order)
-        offer = ()
+        offer: tuple[str, ...] = ()
         if inferred and finding.answer != "yes" and answer(q, found.structure).answer == "yes":
             offer = (
-                f"It is {question} if {listed(inferred, 3)}, as the responses suggest; give that hierarchy to assume it.",
+                f"It is {question} if {listed(inferred, 3)}, as the responses suggest; give that "
+                "hierarchy to assume it.",
             )
         findings[question] = replace(finding, notes=(*notes, *finding.notes, *offer))
     return findings
@@ -154,7 +159,8 @@ def _moved(run: Run) -> Finding | None:
         "no",
         f"Raw items add {counted(gained, 'concept')} to the expert's {len(run.start)}. For one, "
         f"{first.item} needs {braced(first.attributes)}, which the expert's lattice lacks.",
-        f"Add the rows of {listed([step.item for step in movers])} to the Q-matrix, or use the extended one.",
+        f"Add the rows of {listed([step.item for step in movers])} to the Q-matrix, or use the "
+        "extended one.",
         witness={"items": [step.item for step in movers], "concepts_added": gained},
     )
 
@@ -204,7 +210,8 @@ def _settled(run: Run, review: Review, found: Novelty) -> Finding:
         more = fewer
     return Finding(
         "undecided",
-        f"{counted(found.trials, 'raw item')} cannot show that the lattice has converged: {chance}, "
+        f"{counted(found.trials, 'raw item')} cannot show that the lattice has converged: "
+        f"{chance}, "
         f"and {risk:.0%} is allowed.",
         f"{remedy}.",
         witness={**witness, "more_items": more},

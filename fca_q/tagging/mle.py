@@ -1,11 +1,12 @@
 """Maximum-likelihood calibration of a new item's row (Wang, Ding and You 2011)."""
 
 import numpy as np
+from numpy.typing import NDArray
 
-from fca_q.latent.answers import Floats, Integers
+from fca_q.latent.answers import Integers
 
 
-def mle_row(states: Integers, right: Floats, wrong: Floats, candidates: Integers) -> int:
+def mle_row(states: Integers, right: NDArray, wrong: NDArray, candidates: Integers) -> int:
     """The row that agrees most with the answers of people in known states.
 
     With slip and guess preset and equal, that maximises the likelihood. `right` and `wrong`

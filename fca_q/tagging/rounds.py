@@ -195,7 +195,7 @@ class Tagger:
         evidence: Evidence,
         order: Hierarchy,
         fit: Solution,
-        caution: Caution = Caution(),  # noqa: B008
+        caution: Caution = Caution(),
         columns: Sequence[int] | None = None,
         known: Evidence | None = None,
     ) -> Round:

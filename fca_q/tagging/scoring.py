@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
-
 from _fca_q import patterns
 from _fca_q import rows as kernel
+from numpy.typing import NDArray
+
 from fca_q.latent.answers import Floats, Integers
 from fca_q.latent.mixture import Support
 from fca_q.models.em import Solution
@@ -145,7 +145,7 @@ def _score(
     data = (offsets, who, right, ability.astype(np.float32), search.insist)
     success = np.ascontiguousarray(fit.table[:, : len(states)])
     prior = np.zeros(len(search.candidates)) if search.prior is None else search.prior
-    shared = (
+    shared: tuple[NDArray | float, ...] = (
         *(support.starts, support.classes, support.shares, answers.weights * support.mass),
         *(np.asarray(masks, np.uint32) for masks in (states, search.candidates)),
         *(prior, np.array(search.order.reach, np.uint32)),

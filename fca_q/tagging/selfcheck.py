@@ -37,8 +37,8 @@ def self_check(last: Round, weighing: Weighing | None = None) -> SelfCheck:
     places = [blind.place[column] for column in last.expert]
     same = np.array([blind.best(column).row == row for column, row in last.expert.items()])
     accepted = (blind.signal & (blind.confidence >= ACCEPT))[places]
-    counts = (int(flags.sum()) for flags in (same, accepted, accepted & ~same))
-    return SelfCheck(len(places), *counts, blind.temperature)
+    recovered, sure, disputed = (int(flags.sum()) for flags in (same, accepted, accepted & ~same))
+    return SelfCheck(len(places), recovered, sure, disputed, blind.temperature)
 
 
 def temperature_for(last: Round) -> float:

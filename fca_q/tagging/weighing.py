@@ -24,8 +24,9 @@ _BACKWARDS = 4.0  # z-score
 class RowPrior:
     """A new row repeats a known one, or resembles them in size and in its attributes.
 
-    `weights` is per candidate, and includes one for each row in `known` (column -> mask), up to a cap. The
-    rows in `favoured` are an expert's, and are right with probability `trust` to begin with.
+    `weights` is per candidate, and includes one for each row in `known` (column -> mask), up
+    to a cap. The rows in `favoured` are an expert's, and are right with probability `trust` to
+    begin with.
     """
 
     candidates: Integers

@@ -54,7 +54,7 @@ class Workbench:
         self.answers = Answers.from_scores(bank.responses.scores.take(order, axis=1))
         self.raw = sorted(self.column[name] for name in bank.raw_items)
         self.written = dict(
-            sorted(zip(map(self.column.get, bank.q.items), bank.q.rows, strict=True))
+            sorted(zip((self.column[n] for n in bank.q.items), bank.q.rows, strict=True))
         )
         self.varied = self.answers.counts.min(axis=1) > 0
         self.left_out = {

@@ -1,0 +1,33 @@
+from numpy.typing import NDArray
+
+PANEL: int
+
+class Sweep:
+    block: int
+    def __init__(
+        self,
+        starts: NDArray,
+        tokens: NDArray,
+        parent: NDArray,
+        cell: NDArray,
+        classes: int,
+        block: int,
+        stride: int,
+    ) -> None: ...
+    def expect(
+        self,
+        first: int,
+        last: int,
+        weights: NDArray,
+        chance: NDArray,
+        prior: NDArray,
+        counts: NDArray,
+    ) -> float: ...
+    def posterior(self, first: int, chance: NDArray, prior: NDArray, out: NDArray) -> NDArray: ...
+
+def thin(
+    posterior: NDArray, classes: int, grain: float
+) -> tuple[NDArray, NDArray, NDArray, NDArray]: ...
+def averages(
+    posterior: NDArray, starts: NDArray, cells: NDArray, values: NDArray, out: NDArray
+) -> None: ...

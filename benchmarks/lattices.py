@@ -9,16 +9,16 @@ Every program starts from its own input type, already in memory. Exits 1 if a ta
 import argparse
 import subprocess
 import sys
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import fim
 import numpy as np
 import odis
 import pyfca
+from timing import best_time
 
 from fca_q import Lattice
 from fca_q.tables import Context, read_context
@@ -39,15 +39,6 @@ class Row(NamedTuple):
     peer: str
     theirs: float
     target: float
-
-
-def best_time(job: Callable[[], Any], seconds: float = 1.0) -> tuple[float, Any]:
-    """The shortest of as many runs as start within `seconds`, and the result."""
-    best, deadline = np.inf, time.perf_counter() + seconds
-    while (start := time.perf_counter()) < deadline:
-        result = job()
-        best = min(best, time.perf_counter() - start)
-    return best, result
 
 
 def named(entries: np.ndarray, source: str) -> Context:

@@ -30,7 +30,7 @@ cdef enum:
 
 PANEL = WIDTH
 
-cdef double HEADROOM = 1e200  # products start here, far above underflow
+cdef double HEADROOM = 1e300  # products start here, far above underflow
 cdef double NEGLIGIBLE = 1e-10  # a panel with less of a pattern's posterior adds no counts
 
 
@@ -150,7 +150,7 @@ cdef wide_void multiply(
             for i in range(n):
                 for v in range(VECTORS):
                     if done:
-                        product[v] = joint[i * VECTORS + v] * s.scale[i]
+                        product[v] = joint[i * VECTORS + v] * HEADROOM
                     else:
                         product[v] = row[v] * HEADROOM
                 for t in range(starts[i] + done, min(starts[i + 1], starts[i] + done + stride)):
@@ -161,9 +161,14 @@ cdef wide_void multiply(
                     sums[i * VECTORS + v] = sums[i * VECTORS + v] + product[v]
         done += stride
         for i in range(n):
-            mass = max(total(s.sums + i * WIDTH, WIDTH), 1e-100)
+            mass = max(total(s.sums + i * WIDTH, WIDTH), 1e-300)
             s.logs[i] += log(mass) - log(HEADROOM)
-            s.scale[i] = (HEADROOM if done < longest else 1) / mass
+            s.scale[i] = 1 / mass
+        for panel in range(s.panels if done < longest else 0):
+            joint = <lanes*> (s.joint + panel * n * WIDTH)
+            for i in range(n):
+                for v in range(VECTORS):
+                    joint[i * VECTORS + v] = joint[i * VECTORS + v] * s.scale[i]
 
 
 cdef wide_void tally(

@@ -72,7 +72,7 @@ cdef wide_void evaluate(Regression* r) noexcept nogil:
     cdef const float* right = r.right
     cdef const float* weight = r.weight
     cdef const float* x
-    cdef float beta, sign, p, inverse, edge = EDGE
+    cdef float beta, sign, p, inverse, short, edge = EDGE
     cdef double value = 0
     for i in range(n):
         slope[i] = 0
@@ -84,10 +84,11 @@ cdef wide_void evaluate(Regression* r) noexcept nogil:
         sign = right[i] + right[i] - <float> 1
         p = <float> 1 - right[i] + sign * slope[i]
         inverse = <float> (p < <float> 1)
+        short = p - edge if p < edge else <float> 0  # the log goes on as its tangent: still concave
         p = p if p > edge else edge
         p = p if p < <float> 1 else <float> 1
         inverse = inverse / p
-        value += weight[i] * fast_log(p)
+        value += weight[i] * (fast_log(p) + short * inverse)
         slope[i] = weight[i] * inverse * sign
         bend[i] = weight[i] * inverse * inverse
     r.value = value
@@ -169,7 +170,7 @@ cdef double maximise(Regression* r) noexcept nogil:
     for k in range(2):  # from inside the bounds, since Newton's steps crawl away from them
         r.beta[k] = min(max(r.beta[k], 0.02), 0.98)
     evaluate(r)
-    for iteration in range(20):
+    for iteration in range(30):
         best = r.value
         moments(r, r.slope, r.bend)
         rise = bounded_step(r, step)
@@ -177,7 +178,7 @@ cdef double maximise(Regression* r) noexcept nogil:
             r.beta[k] += step[k]
         if rise < 0.02:
             return best + rise
-        for halving in range(5):
+        for halving in range(8):
             evaluate(r)
             if r.value > best:
                 break

@@ -18,12 +18,20 @@ def _loop_option(text: str) -> Any:
     return typer.Option(help=text, rich_help_panel="Tagging raw items")
 
 
+def _group_option(text: str) -> Any:
+    return typer.Option(metavar="A,B,C", help=f"{text}. Repeat it for each set.")
+
+
 @with_reading_flags
 def run(
     q: QFile,
     responses: ResponsesFile = None,
     *,
     hierarchy: GivenHierarchy = None,
+    testlet: Annotated[list[str] | None, _group_option("Items that share a passage")] = None,
+    family: Annotated[
+        list[str] | None, _group_option("Items that are clones of one another")
+    ] = None,
     out: Annotated[
         str | None,
         typer.Option(metavar="DIR", help="Save the extended Q-matrix, the JSON and the diagrams."),
@@ -57,6 +65,8 @@ def run(
             q,
             responses,
             hierarchy=hierarchy,
+            families=family,
+            testlets=testlet,
             method=method,
             stop=stop,
             max_steps=max_steps,

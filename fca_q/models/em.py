@@ -15,6 +15,7 @@ from fca_q.latent.mixture import Mixture, Support
 from fca_q.models.forms import Item, partition
 
 FLOOR = 1e-6  # no chance of success comes closer to 0 or 1
+_SOFT = 0.01
 _RAREST = 1e-14  # no class dies out altogether, so each can come back
 _RANDOM_RATE = (0.2, 0.6)  # the chance of success of someone who answers at random
 
@@ -167,12 +168,18 @@ class Solution:
         return self.model.chance(self.success), self.model.pad(self.prior)
 
     @cached_property
+    def softened(self) -> Floats:
+        """`success` kept off 0 and 1, so that an answer can be divided out of `support`."""
+        return self.success.clip(_SOFT, 1 - _SOFT)
+
+    @cached_property
     def support(self) -> Support:
         """Each pattern's likeliest states."""
-        return self.model.mixture.support(*self.parameters, len(self.model.states))
+        return self.support_without(np.empty(0, np.int64))
 
     def support_without(self, places: Integers) -> Support:
         """The same, had the model's items at these places not been answered."""
-        chance, prior = self.parameters
+        model = self.model
+        chance = model.chance(self.softened)
         chance[2 * places] = chance[2 * places + 1] = 1
-        return self.model.mixture.support(chance, prior, len(self.model.states))
+        return model.mixture.support(chance, model.pad(self.prior), len(model.states))

@@ -13,7 +13,7 @@ from fca_q.sufficiency.results import CheckResult
 from fca_q.sufficiency.review import stated_hierarchy
 from fca_q.sufficiency.settings import Settings
 from fca_q.sufficiency.verdict import judge_structure
-from fca_q.tables import Reading, Source, read_q
+from fca_q.tables import Groups, Reading, Source, read_q
 
 
 def check(
@@ -21,6 +21,8 @@ def check(
     responses: Source | None = None,
     *,
     hierarchy: Any = None,
+    families: Groups | None = None,
+    testlets: Groups | None = None,
     method: str = "posterior",
     stop: str = "converged",
     max_steps: int | None = None,
@@ -33,7 +35,8 @@ def check(
 
     `q` has a row per item and `responses` a column per item, as paths, DataFrames or arrays.
     Response columns with no row in `q` are the raw items. `hierarchy` gives prerequisites, such
-    as "a -> b -> c".
+    as "a -> b -> c". `testlets` are sets of items that share a passage, and `families` sets of
+    clones, each as a list of lists of names.
 
     The lattice has converged when the chance that one more item moves it by more than
     `tolerance` is below `risk`. `distance(a, b)` measures a move, and `max_steps` caps the items
@@ -45,7 +48,13 @@ def check(
     settings = Settings(method, stop, max_steps, tolerance, risk, distance or Lattice.distance)
     if responses is not None:
         return Calibration(
-            q, responses, hierarchy=hierarchy, reading=reading, **vars(settings)
+            q,
+            responses,
+            hierarchy=hierarchy,
+            families=families,
+            testlets=testlets,
+            reading=reading,
+            **vars(settings),
         ).result
     table = read_q(q, reading)
     return judge_structure(
@@ -54,7 +63,13 @@ def check(
 
 
 def hierarchy(
-    q: Source, responses: Source | None = None, *, given: Any = None, reading: Reading | None = None
+    q: Source,
+    responses: Source | None = None,
+    *,
+    given: Any = None,
+    families: Groups | None = None,
+    testlets: Groups | None = None,
+    reading: Reading | None = None,
 ) -> HierarchyResult:
     """The prerequisites among the attributes: `given`, implied by `q`, or inferred from responses.
 
@@ -63,7 +78,9 @@ def hierarchy(
     [('add', 'carry')]
     """
     if responses is not None:
-        return check(q, responses, hierarchy=given, reading=reading).hierarchy
+        return check(
+            q, responses, hierarchy=given, families=families, testlets=testlets, reading=reading
+        ).hierarchy
     table = read_q(q, reading)
     return stated_hierarchy(
         table, None if given is None else read_hierarchy(given, table.attributes)

@@ -76,24 +76,29 @@ def novelty(
     rows = [*expert, *(row for family in added for row in family)]
     everything = (1 << len(attributes)) - 1
     whole = lattice_of(rows, attributes)
-    exact = tolerance == 0 and distance is Lattice.distance
+    jaccard = distance is Lattice.distance
 
     def is_intent(row: int, among: Iterable[int]) -> bool:
         return reduce(and_, (other for other in among if other & row == row), everything) == row
 
-    def far(other: Sequence[int]) -> bool:
-        return exact or distance(whole, lattice_of(other, attributes)) > tolerance
+    def moves_it(changed: Iterable[int], without: Sequence[int], other: Sequence[int]) -> bool:
+        """Whether the lattice of `other` is far from the whole, which it differs from by rows."""
+        if jaccard and all(row in without or is_intent(row, without) for row in changed):
+            return False
+        return (jaccard and not tolerance) or distance(
+            whole, lattice_of(other, attributes)
+        ) > tolerance
 
     @cache
     def moved_by(row: int) -> bool:
-        return not is_intent(row, rows) and far([*rows, row])
+        return moves_it([row], rows, [*rows, row])
 
     moves = doubtful = 0.0
     first = len(expert)
     for family, own in zip(trials, added, strict=True):
         rest = rows[:first] + rows[first + len(own) :]
         first += len(own)
-        if not all(row in rest or is_intent(row, rest) for row in own) and far(rest):
+        if own and moves_it(own, rest, rest):
             moves += 1
             continue
         doubtful += 1 - prod(

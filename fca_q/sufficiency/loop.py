@@ -17,7 +17,7 @@ from fca_q.sufficiency.results import CheckResult, Step
 from fca_q.sufficiency.settings import Settings
 from fca_q.sufficiency.tags import Tag
 from fca_q.sufficiency.verdict import Run, judge
-from fca_q.tables import Reading, Source, read_bank
+from fca_q.tables import Groups, Reading, Source, read_bank, read_groups
 from fca_q.tagging.results import RawItem
 from fca_q.tagging.workbench import Workbench
 
@@ -35,6 +35,8 @@ class Calibration:
         responses: Source,
         *,
         hierarchy: Any = None,
+        families: Groups | None = None,
+        testlets: Groups | None = None,
         method: str = "posterior",
         stop: str = "converged",
         max_steps: int | None = None,
@@ -47,9 +49,12 @@ class Calibration:
             method, stop, max_steps, tolerance, risk, distance or Lattice.distance
         )
         self._bank = read_bank(q, responses, reading)
-        attributes = self._bank.q.attributes
+        attributes, items = self._bank.q.attributes, self._bank.responses.items
         self._bench = Workbench(
-            self._bank, None if hierarchy is None else read_hierarchy(hierarchy, attributes)
+            self._bank,
+            None if hierarchy is None else read_hierarchy(hierarchy, attributes),
+            read_groups(families, items, "families"),
+            read_groups(testlets, items, "testlets"),
         )
         sources = (q, responses, hierarchy)
         self._inputs = tuple(str(path) for path in sources if isinstance(path, str | PathLike))
@@ -112,7 +117,9 @@ class Calibration:
         tag = self._method.tag(item)
         if tag.report.status != "accepted":
             return tag
-        return replace(tag, report=replace(tag.report, status="undecided", reason=reason))
+        return replace(
+            tag, waiting=True, report=replace(tag.report, status="undecided", reason=reason)
+        )
 
     @cached_property
     def result(self) -> CheckResult:

@@ -59,7 +59,7 @@ class Posterior:
         return self._tags.of(item)
 
     def review(self, extended: QMatrix) -> Review:
-        return review(self._settlement)
+        return review(self._settlement, extended)
 
 
 class Published:

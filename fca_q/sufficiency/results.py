@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from fca_q.lattices import Lattice
 from fca_q.prerequisites.results import HierarchyResult
-from fca_q.structure import Finding
+from fca_q.structure import Droppable, Finding, Repair
 from fca_q.tables import QMatrix
+from fca_q.tagging.ability import AbilityComparison
 from fca_q.tagging.results import LeftOut, RawItem, SuspectRow
+from fca_q.tagging.selfcheck import SelfCheck
 
 if TYPE_CHECKING:
     from fca_q.render.diagram import Diagram
@@ -91,7 +93,9 @@ class CheckResult(Judgement):
     `extended` judges the Q-matrix with the accepted raw items added. `start` is the expert's
     lattice (its rows closed under the hierarchy) and `lattice` the one after `steps`. `alerts`
     must be read before the verdict; `notes` are advice. `risk_bound` is the upper bound on the
-    chance that one more item would move the lattice.
+    chance that one more item would move the lattice. `repair` makes Q complete and identifiable,
+    if it is not. `accuracy` is the share of people that the expert's items classify rightly on
+    each attribute, under the model; `extended_accuracy` counts the accepted items too.
     """
 
     extended: Judgement
@@ -106,6 +110,12 @@ class CheckResult(Judgement):
     suspect_rows: tuple[SuspectRow, ...] = ()
     left_out: tuple[LeftOut, ...] = ()
     unexplained: tuple[tuple[str, ...], ...] = ()
+    repair: Repair | None = None
+    droppable: Droppable
+    accuracy: Mapping[str, float] = field(default_factory=dict)
+    extended_accuracy: Mapping[str, float] = field(default_factory=dict)
+    self_check: SelfCheck | None = None
+    ability: AbilityComparison | None = None
     alerts: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     settings: Mapping[str, Any] = field(default_factory=dict)
@@ -124,6 +134,8 @@ class CheckResult(Judgement):
             **super().to_dict(),
             "extended": self.extended.to_dict(),
             "maximal": self.maximal,
+            "repair": self.repair and self.repair.to_dict(),
+            "droppable": list(self.droppable.items),
             **hierarchy,
             "notes": [*self.notes, *hierarchy["notes"]],
             **{name: plain(getattr(self, name)) for name in _PLAIN_FIELDS},
@@ -154,6 +166,10 @@ _PLAIN_FIELDS = (
     "suspect_rows",
     "left_out",
     "unexplained",
+    "accuracy",
+    "extended_accuracy",
+    "self_check",
+    "ability",
     "alerts",
     "settings",
 )

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from math import ceil
 
 import numpy as np
 
+from fca_q.models.accuracy import attribute_accuracy
+from fca_q.models.em import Solution
 from fca_q.models.residuals import Residuals
 from fca_q.prerequisites.breaks import Pair, pairs
 from fca_q.prerequisites.results import Basis, Edge, HierarchyResult
@@ -36,6 +38,8 @@ class Review:
     notes: tuple[str, ...] = ()
     self_check: SelfCheck | None = None
     ability: AbilityComparison | None = None
+    accuracy: Mapping[str, float] = field(default_factory=dict)
+    extended_accuracy: Mapping[str, float] = field(default_factory=dict)
 
 
 def stated_hierarchy(q: QMatrix, given: Hierarchy | None) -> HierarchyResult:
@@ -65,7 +69,15 @@ def item_groups(bench: Workbench, groups: Iterable[Iterable[int]]) -> tuple[tupl
     return tuple(tuple(bench.items[column] for column in group) for group in groups)
 
 
-def review(settlement: Settlement) -> Review:
+def accuracy_with(bench: Workbench, fit: Solution, items: Collection[str]) -> dict[str, float]:
+    """How accurately some items classify each attribute that is measured."""
+    others = [column for column, item in enumerate(bench.items) if item not in items]
+    shares = attribute_accuracy(fit, len(bench.skills), others)
+    found = {name: float(share) for k, share in enumerate(shares) for name in bench.named(1 << k)}
+    return {name: found[name] for name in bench.q.attributes if name in found}
+
+
+def review(settlement: Settlement, extended: QMatrix) -> Review:
     bench, last = settlement.bench, settlement.last
     weighing = last.weighing
     doubted = last.suspects
@@ -92,6 +104,7 @@ def review(settlement: Settlement) -> Review:
         tuple(_notes(settlement, score)),
         score,
         settlement.ability,
+        *(accuracy_with(bench, last.fit, set(q.items)) for q in (bench.q, extended)),
     )
 
 
@@ -192,7 +205,7 @@ def _hierarchy(settlement: Settlement) -> HierarchyResult:
         broken = basis == "given" and pair in settlement.broken
         if not population.can_see(pair):
             return Edge(*edge, basis, refuted=broken)
-        refuted = broken or (basis == "given" and population.refutes(pair))
+        refuted = basis == "given" and population.refutes(pair)
         return Edge(*edge, basis, population.against(pair), population.stability(pair), refuted)
 
     dropped = [

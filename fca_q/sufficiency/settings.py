@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from math import inf
 from numbers import Integral, Real
 from typing import Any
 
@@ -33,7 +34,10 @@ class Settings:
                 steps is None or (isinstance(steps, Integral) and steps >= 0),
                 "a whole number from 0 up",
             ),
-            "tolerance": (isinstance(tolerance, Real) and tolerance >= 0, "a number from 0 up"),
+            "tolerance": (
+                isinstance(tolerance, Real) and 0 <= float(tolerance) < inf,
+                "a number from 0 up",
+            ),
             "risk": (isinstance(risk, Real) and 0 < risk < 1, "a number between 0 and 1"),
             "distance": (callable(self.distance), "a function of two lattices"),
         }
@@ -43,4 +47,6 @@ class Settings:
 
     def to_dict(self) -> dict[str, Any]:
         distance = "jaccard" if self.distance is Lattice.distance else "custom"
-        return {**vars(self), "distance": distance, "accept": ACCEPT}
+        steps = None if self.max_steps is None else int(self.max_steps)
+        numbers = {"max_steps": steps, "tolerance": float(self.tolerance), "risk": float(self.risk)}
+        return {**vars(self), **numbers, "distance": distance, "accept": ACCEPT}

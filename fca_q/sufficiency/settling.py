@@ -28,6 +28,7 @@ from fca_q.tagging.selfcheck import temperature_for, unanchored
 from fca_q.tagging.workbench import Workbench
 
 _CLEAR_GAIN = 15.0  # log-likelihood, and as much again for each expert's row overturned
+HANDFUL = 6  # people: fewer cannot tell two rows apart
 _MISFIT = 6.0  # z-score
 _CONTESTED = 0.1  # an item this likely to break an edge is not tagged under it
 _WIDE_SEARCH = 8.0  # the temperature at which rows are sought for the self-check
@@ -199,9 +200,20 @@ def _without(opening: Round, doubted: Collection[Pair]) -> Hierarchy:
 def _surviving(free: Round) -> tuple[Hierarchy, dict[Pair, list[int]], dict[Pair, list[int]]]:
     """The given edges with the implied ones that hold; what is broken; and what is contested."""
     bench, supposed = free.bench, implied_order(free.bench)
-    broken = breakers(supposed, free.weighing)
+    fit, states = free.fit, free.fit.model.states
+
+    def witnessed(found: dict[Pair, list[int]]) -> dict[Pair, list[int]]:
+        """A row breaks an edge only if there are people for whom that makes a difference."""
+        people = fit.totals[: len(states)]
+        return {
+            (a, b): items
+            for (a, b), items in found.items()
+            if people @ (states >> b & 1 > states >> a & 1) >= HANDFUL
+        }
+
+    broken = witnessed(breakers(supposed, free.weighing))
     implied = bench.ordered((pair for pair in pairs(supposed) if pair not in broken), bench.given)
-    return implied, broken, breakers(implied, free.weighing, _CONTESTED)
+    return implied, broken, witnessed(breakers(implied, free.weighing, _CONTESTED))
 
 
 def _shared(tagger: Tagger, last: Round) -> Residuals:

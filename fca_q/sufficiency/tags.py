@@ -12,12 +12,11 @@ import numpy as np
 
 from fca_q.models.forms import CONJUNCTIVE, DISJUNCTIVE
 from fca_q.structure.phrases import braced, counted, listed
-from fca_q.sufficiency.settling import Settlement
+from fca_q.sufficiency.settling import HANDFUL, Settlement
 from fca_q.tagging.results import RawItem, Rival, Status
 from fca_q.tagging.weighing import ACCEPT
 
 _RIVALS = 3
-_HANDFUL = 6  # people
 _NOTABLE = 1e-3
 _ENOUGH_INFORMATION = 40  # answers x variance of mastery: a gap of 0.3 would then be 4 errors wide
 
@@ -26,12 +25,14 @@ _ENOUGH_INFORMATION = 40  # answers x variance of mastery: a gap of 0.3 would th
 class Tag:
     """A raw item's report, with the rows that it may have, as masks over the attributes.
 
-    What the probabilities in `rows` leave short of 1 belongs to rows unknown.
+    What the probabilities in `rows` leave short of 1 belongs to rows unknown. A `waiting` item
+    would have been accepted, had the loop come to it.
     """
 
     report: RawItem
     row: int = 0
     rows: Mapping[int, float] = field(default_factory=dict)
+    waiting: bool = False
 
 
 class Tags:
@@ -167,7 +168,7 @@ class Tags:
             other = best.row & ~(1 << k) if own >> k & 1 else best.row | reach
             if (
                 other not in (0, best.row)
-                and people * abs(self._holding(other) - self._holding(best.row)) < _HANDFUL
+                and people * abs(self._holding(other) - self._holding(best.row)) < HANDFUL
             ):
                 return f"Too few people tell its best row from {braced(self._bench.named(other))}."
         return None

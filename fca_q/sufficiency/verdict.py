@@ -9,7 +9,15 @@ from fca_q.errors import LimitError
 from fca_q.lattices import Lattice
 from fca_q.models.forms import DISJUNCTIVE
 from fca_q.prerequisites.results import HierarchyResult
-from fca_q.structure import Finding, Hierarchy, completeness, identifiability
+from fca_q.structure import (
+    Finding,
+    Hierarchy,
+    Repair,
+    completeness,
+    droppable,
+    identifiability,
+    repair,
+)
 from fca_q.structure.phrases import braced, counted, listed
 from fca_q.sufficiency.convergence import Novelty, lattice_of, novelty
 from fca_q.sufficiency.methods import Method
@@ -53,6 +61,8 @@ def judge_structure(q: QMatrix, given: Hierarchy | None) -> CheckResult:
         findings=findings,
         extended=Judgement(q, findings),
         hierarchy=hierarchy,
+        repair=_repair(q, given, findings, []),
+        droppable=droppable(q, given),
         start=lattice,
         lattice=lattice,
     )
@@ -67,9 +77,12 @@ def judge(run: Run) -> CheckResult:
     found = _novelty(run) if tags else None
     settled = _settled(run, review, found) if found else _NO_RAW_ITEMS
     maximal = (_moved(run) or settled) if found else _NO_RAW_ITEMS
-    needing = _with(q, [tag for tag in accepted if tag.report.form != DISJUNCTIVE])
+    needing = [tag for tag in accepted if tag.report.form != DISJUNCTIVE]
     structural = _structural(q, bench.stated, review.hierarchy)
-    grown = _structural(needing, bench.stated, review.hierarchy) if accepted else structural
+    grown = (
+        _structural(_with(q, needing), bench.stated, review.hierarchy) if accepted else structural
+    )
+    order = _assumed(q, bench.stated, review.hierarchy)
     in_order = {item: at for at, item in enumerate(q.items)}
     left_out = (LeftOut(bench.items[column], reason) for column, reason in bench.left_out.items())
     return CheckResult(
@@ -87,6 +100,12 @@ def judge(run: Run) -> CheckResult:
         suspect_rows=tuple(sorted(review.suspects, key=lambda row: in_order[row.item])),
         left_out=tuple(sorted(left_out, key=lambda entry: in_order[entry.item])),
         unexplained=review.unexplained,
+        repair=_repair(q, order, structural, needing),
+        droppable=droppable(q, order),
+        accuracy=review.accuracy,
+        extended_accuracy=review.extended_accuracy,
+        self_check=review.self_check,
+        ability=review.ability,
         alerts=review.alerts,
         notes=(*run.bank.notes, *review.notes),
         settings=run.settings.to_dict(),
@@ -99,22 +118,36 @@ def _with(q: QMatrix, tags: list[Tag]) -> QMatrix:
     return QMatrix.from_rows(items, q.attributes, [*q.rows, *(tag.row for tag in tags)])
 
 
+def _repair(
+    q: QMatrix, order: Hierarchy | None, findings: Mapping[str, Finding], tags: list[Tag]
+) -> Repair | None:
+    if findings["complete"].answer == findings["identifiable"].answer == "yes":
+        return None
+    items, rows = [tag.report.item for tag in tags], [tag.row for tag in tags]
+    return repair(q, order, QMatrix.from_rows(items, q.attributes, rows))
+
+
+def _assumed(q: QMatrix, given: Hierarchy | None, found: HierarchyResult) -> Hierarchy | None:
+    """The hierarchy to judge `q` under, or None for the one that it implies.
+
+    Responses may take an implied edge away, but add none.
+    """
+    if given is not None or not found.dropped:
+        return given
+    implied = Hierarchy.implied_by(q).reach
+    kept = tuple(mask & other for mask, other in zip(implied, found.structure.reach, strict=True))
+    return None if kept == implied else Hierarchy(q.attributes, kept)
+
+
 def _structural(q: QMatrix, given: Hierarchy | None, found: HierarchyResult) -> dict[str, Finding]:
-    """`complete` and `identifiable`. Responses may take an implied edge away, but add none."""
-    order = given
+    """`complete` and `identifiable`."""
+    order = _assumed(q, given, found)
     notes: tuple[str, ...] = ()
-    if given is None and found.dropped:
-        implied = Hierarchy.implied_by(q)
-        kept = tuple(
-            mask & other for mask, other in zip(implied.reach, found.structure.reach, strict=True)
+    if order is not given:
+        edges = listed([f"{edge.before} -> {edge.after}" for edge in found.dropped], 3)
+        notes = (
+            f"The expert's rows imply {edges}, but the responses break that, so it is not assumed.",
         )
-        if kept != implied.reach:
-            order = Hierarchy(q.attributes, kept)
-            edges = listed([f"{edge.before} -> {edge.after}" for edge in found.dropped], 3)
-            notes = (
-                f"The expert's rows imply {edges}, but the responses break that, so it is not "
-                "assumed.",
-            )
     inferred = [f"{e.before} -> {e.after}" for e in found.evidence if e.basis == "inferred"]
     findings = {}
     for question, answer in (("complete", completeness), ("identifiable", identifiability)):
@@ -148,12 +181,20 @@ def _novelty(run: Run) -> Novelty:
 def _moved(run: Run) -> Finding | None:
     """A `no` to `maximal`, if the raw items moved the expert's lattice."""
     gained = len(run.lattice) - len(run.start)
-    if not gained or run.settings.distance(run.start, run.lattice) <= run.settings.tolerance:
+    if not run.steps or run.settings.distance(run.start, run.lattice) <= run.settings.tolerance:
         return None
     sizes = [len(run.start), *(step.concepts for step in run.steps)]
     movers = [
         step for step, before in zip(run.steps, sizes, strict=False) if step.concepts > before
     ]
+    if not movers:
+        why = "By the distance given, the raw items move the expert's lattice."
+        return Finding(
+            "no",
+            why,
+            "Use the extended Q-matrix.",
+            witness={"items": [step.item for step in run.steps]},
+        )
     first = movers[0]
     return Finding(
         "no",
@@ -191,6 +232,10 @@ def _settled(run: Run, review: Review, found: Novelty) -> Finding:
         )
     if _holds_every_row(run):
         return Finding("yes", "The lattice already holds every row that an item could have.")
+    known = run.lattice.intents()
+    if waiting := [item for item, tag in run.tags.items() if tag.waiting and tag.row not in known]:
+        why = f"The step limit was reached before {listed(waiting)}, which would move the lattice."
+        return Finding("undecided", why, "Raise max_steps.", witness={"items": waiting})
     witness = {"trials": found.trials, "moves": found.moves, "bound": found.bound}
     chance = f"under the model, the chance that one more item moves it is at most {found.bound:.0%}"
     if found.bound <= risk:

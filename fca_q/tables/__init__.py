@@ -3,6 +3,7 @@
 from fca_q.tables.banks import read_bank
 from fca_q.tables.contexts import read_context
 from fca_q.tables.files import read_text
+from fca_q.tables.groups import Groups, read_groups
 from fca_q.tables.headers import read_cells
 from fca_q.tables.named import MISSING, Bank, Context, QMatrix, Responses, names_in
 from fca_q.tables.options import FilePath, Reading, Source
@@ -22,6 +23,7 @@ __all__ = [
     "Bank",
     "Context",
     "FilePath",
+    "Groups",
     "QMatrix",
     "Reading",
     "Responses",
@@ -31,6 +33,7 @@ __all__ = [
     "read_bank",
     "read_cells",
     "read_context",
+    "read_groups",
     "read_json",
     "read_q",
     "read_responses",

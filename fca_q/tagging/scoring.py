@@ -143,7 +143,7 @@ def _score(
     right = (answers.cells[places] & 1).astype(np.uint8)
     ability = np.empty(0) if search.ability is None else search.ability[places]
     data = (offsets, who, right, ability.astype(np.float32), search.insist)
-    success = np.ascontiguousarray(fit.table[:, : len(states)])
+    success = fit.softened[fit.model.groups[:, : len(states)]]
     prior = np.zeros(len(search.candidates)) if search.prior is None else search.prior
     shared: tuple[NDArray | float, ...] = (
         *(support.starts, support.classes, support.shares, answers.weights * support.mass),

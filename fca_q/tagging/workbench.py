@@ -10,7 +10,7 @@ from typing import Self
 
 import numpy as np
 
-from fca_q.errors import InputError, LimitError
+from fca_q.errors import LimitError
 from fca_q.latent.answers import Answers, Integers
 from fca_q.structure import Hierarchy
 from fca_q.structure.masks import bits, transpose, union
@@ -151,10 +151,7 @@ class Workbench:
         return [group for group in same.values() if len(group) > 1]
 
     def _columns(self, groups: Iterable[Sequence[str]]) -> list[list[int]]:
-        try:
-            return [[self.column[name] for name in group] for group in groups]
-        except KeyError as error:
-            raise InputError(f"{error.args[0]!r} is not an item of the responses.") from None
+        return [[self.column[name] for name in group] for group in groups]
 
 
 def _joined(groups: Iterable[Sequence[int]]) -> list[list[int]]:

@@ -28,11 +28,18 @@ def optimum(posterior, scores, row, form):
     x = posterior @ np.array(terms).T
 
     def loss(chance):
-        return -np.log(np.clip(np.where(right, chance, 1 - chance), 1e-3, 1)).sum()
+        given = np.where(right, chance, 1 - chance)  # below 1e-3 the log goes on as its tangent
+        return -(np.log(np.clip(given, 1e-3, 1)) + np.minimum(given / 1e-3 - 1, 0)).sum()
 
     bounds = [(1e-3, 1 - 1e-3)] * 2 + [(0, 1)] * (len(terms) - 2)
     start = [0.3, 0.7] + [0.05] * (len(terms) - 2)
-    found = minimize(lambda beta: loss(x @ beta), start, bounds=bounds)
+    found = minimize(
+        lambda beta: loss(x @ beta),
+        start,
+        bounds=bounds,
+        method="SLSQP",
+        options={"ftol": 1e-9, "maxiter": 500},
+    )
     return loss(right.mean()) - found.fun, *found.x[:2]
 
 

@@ -1,10 +1,11 @@
 """Run kernels that release the GIL on every core."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
@@ -37,3 +38,17 @@ def in_parallel(work: Callable[[Task], Outcome], tasks: Sequence[Task]) -> list[
     finally:
         for future in futures:
             future.cancel()
+
+
+@cache
+def _libraries() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Keep BLAS's own threads from spinning on the cores that the kernels use."""
+    with _libraries().limit(limits=1, user_api="blas"):
+        yield

@@ -23,6 +23,7 @@ cdef struct Regression:
     double gradient[TERMS]
     double hessian[TERMS][TERMS]
     double value
+    bint outside  # some answer's chance is below EDGE
 
 
 cdef inline void add_term(Regression* r, const float* column, double low, double high) noexcept nogil:
@@ -74,6 +75,7 @@ cdef wide_void evaluate(Regression* r) noexcept nogil:
     cdef const float* x
     cdef float beta, sign, p, inverse, short, edge = EDGE
     cdef double value = 0
+    cdef float shortfall = 0
     for i in range(n):
         slope[i] = 0
     for k in range(r.terms):
@@ -88,10 +90,11 @@ cdef wide_void evaluate(Regression* r) noexcept nogil:
         p = p if p > edge else edge
         p = p if p < <float> 1 else <float> 1
         inverse = inverse / p
+        shortfall += short
         value += weight[i] * (fast_log(p) + short * inverse)
         slope[i] = weight[i] * inverse * sign
         bend[i] = weight[i] * inverse * inverse
-    r.value = value
+    r.value, r.outside = value, shortfall < 0
 
 
 cdef double bounded_step(Regression* r, double* step) noexcept nogil:
@@ -170,6 +173,12 @@ cdef double maximise(Regression* r) noexcept nogil:
     for k in range(2):  # from inside the bounds, since Newton's steps crawl away from them
         r.beta[k] = min(max(r.beta[k], 0.02), 0.98)
     evaluate(r)
+    for halving in range(20):
+        if not r.outside:
+            break
+        for k in range(r.terms):
+            r.beta[k] += 0.15 * ((0.5 if k < 2 else 0) - r.beta[k])
+        evaluate(r)
     for iteration in range(30):
         best = r.value
         moments(r, r.slope, r.bend)

@@ -26,6 +26,7 @@ from fca_q.tagging.ability import (
 from fca_q.tagging.rounds import Caution, Evidence, Round, Tagger
 from fca_q.tagging.selfcheck import temperature_for, unanchored
 from fca_q.tagging.workbench import Workbench
+from fca_q.threads import one_blas_thread
 
 _CLEAR_GAIN = 15.0  # log-likelihood, and as much again for each expert's row overturned
 HANDFUL = 6  # people: fewer cannot tell two rows apart
@@ -73,6 +74,7 @@ def implied_order(bench: Workbench, given: Hierarchy | None = None) -> Hierarchy
     return Hierarchy.implied_by(QMatrix.from_rows(map(str, bench.expert), bench.names, rows))
 
 
+@one_blas_thread()
 def settle(bench: Workbench) -> Settlement:
     """The bench needs a usable expert item. The result may hold a revised bench."""
     tagger = Tagger(bench)

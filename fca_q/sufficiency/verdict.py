@@ -27,6 +27,7 @@ from fca_q.sufficiency.settings import Settings
 from fca_q.sufficiency.tags import Tag
 from fca_q.tables import Bank, QMatrix
 from fca_q.tagging.results import LeftOut
+from fca_q.threads import one_blas_thread
 
 _NO_RAW_ITEMS = Finding("not_asked", "That needs answers to raw items, which have no row yet.")
 _NO_RESPONSES = Finding("not_asked", "That needs responses.")
@@ -68,6 +69,7 @@ def judge_structure(q: QMatrix, given: Hierarchy | None) -> CheckResult:
     )
 
 
+@one_blas_thread()
 def judge(run: Run) -> CheckResult:
     q, bench = run.bank.q, run.method.bench
     tags = [run.tags[item] for item in run.bank.raw_items]

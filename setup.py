@@ -16,7 +16,11 @@ FLAGS = ["/O2"] if sys.platform == "win32" else ["-O3", "-g0", *REORDER]
 setup(
     packages=[*find_packages(include=["fca_q*"]), "_fca_q"],
     package_dir={"_fca_q": KERNELS.as_posix()},
-    package_data={"fca_q": ["py.typed"], "_fca_q": ["py.typed", "*.pyi"]},
+    package_data={
+        "fca_q": ["py.typed"],
+        "fca_q.render": ["templates/*"],
+        "_fca_q": ["py.typed", "*.pyi"],
+    },
     include_package_data=False,
     ext_modules=cythonize(
         [

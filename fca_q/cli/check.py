@@ -34,7 +34,7 @@ def run(
     ] = None,
     out: Annotated[
         str | None,
-        typer.Option(metavar="DIR", help="Save the extended Q-matrix, the JSON and the diagrams."),
+        typer.Option(metavar="DIR", help="Save the report, extended Q-matrix, JSON and diagrams."),
     ] = None,
     as_json: AsJson = False,
     full: Annotated[bool, typer.Option("--full", help="List every raw item and note.")] = False,

@@ -11,9 +11,8 @@ from typing import Any
 import graphviz
 
 from fca_q.errors import InputError
-from fca_q.render.fonts import undrawable
+from fca_q.render.fonts import require_fonts, undrawable
 from fca_q.render.labels import FONT, LINE, PAPER
-from fca_q.render.words import listed
 from fca_q.tables import FilePath, write_bytes
 
 FORMATS = {".svg": "svg", ".png": "png", ".pdf": "pdf", ".dot": "dot", ".gv": "dot"}
@@ -85,12 +84,8 @@ class Diagram(graphviz.Digraph):
         import pygraphviz
 
         kind = format or self.format
-        if kind in ("png", "pdf") and (absent := undrawable(self.source)):
-            raise InputError(
-                f"No installed font has {listed(absent, 5)}, so the {kind.upper()} would show "
-                "empty boxes. Install a font that does (Noto Sans CJK for Chinese), or draw an "
-                "SVG, which uses the fonts of whoever views it."
-            )
+        if kind in ("png", "pdf"):
+            require_fonts(undrawable(self.source), kind.upper())
         with _one_at_a_time, _without_font_warnings():
             graph = pygraphviz.AGraph(string=self.source)
             if kind == "png" and not graph.graph_attr.get("dpi"):

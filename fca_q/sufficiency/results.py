@@ -156,6 +156,11 @@ class CheckResult(Judgement):
 
         return describe_check(self)
 
+    def _repr_html_(self) -> str:
+        from fca_q.render.report import embed_report
+
+        return embed_report(self)
+
 
 _PLAIN_FIELDS = (
     "people",

@@ -49,10 +49,10 @@ def test_alerts_then_verdict_then_why_then_what_to_do_on_one_screen(crowded):
     places = [text.index(part) for part in parts]
     assert places == sorted(places)
     assert places[0] == 0
-    assert len(text.splitlines()) <= 40
+    assert len(text.splitlines()) <= 35
     assert max(map(cell_len, text.splitlines())) <= 100
     assert "\x1b" not in text
-    for words in ("none detected", "under the model", "100 undecided", "more notes"):
+    for words in ("none detected", "under the model", "100 undecided", "--full"):
         assert words in " ".join(text.split())
 
 
@@ -74,7 +74,7 @@ def test_the_saved_folder_reads_back(result, tmp_path):
     assert (again.items, again.attributes) == (result.q.items, result.q.attributes)
     assert again.rows == result.q.rows
     assert json.loads(json_file.read_text("utf-8"))["verdict"] == result.verdict
-    assert ["分数" in path.read_text("utf-8") for path in pictures] == [True, True]
+    assert ["分数" in path.read_text("utf-8") for path in pictures] == [True, True, True]
 
 
 def test_saving_never_overwrites_the_input(tmp_path):
@@ -92,5 +92,5 @@ def test_a_remedy_that_another_contains_is_said_once(result):
         "complete": Finding("no", "Why.", "Write an item."),
         "identifiable": Finding("no", "Why.", "Write an item. That mends both."),
     }
-    text = repr(replace(result, findings=findings))
+    text = repr(replace(result, findings=findings, repair=None))
     assert text.count("Write an item.") == text.count("That mends both.") == 1

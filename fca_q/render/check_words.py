@@ -1,0 +1,183 @@
+"""The sentences about a check that the terminal text and the report share."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from fca_q.render.hierarchy_text import chains, summarise_hierarchy
+from fca_q.render.words import counted, listed
+from fca_q.structure.phrases import items_needing
+
+if TYPE_CHECKING:
+    from fca_q.sufficiency.results import CheckResult, Judgement
+
+STRUCTURAL = ("complete", "identifiable")
+# The notes that qualify a verdict, by a phrase of each. The others are advice.
+QUALIFYING = ("Ding's", "as the responses suggest", "is not assumed", "Self-check:")
+
+VERDICTS = {
+    "sufficient": "The Q-matrix is SUFFICIENT",
+    "insufficient": "The Q-matrix is INSUFFICIENT",
+    "undecided": "Whether the Q-matrix is sufficient is UNDECIDED",
+}
+NEXT_STEPS = {
+    "structure only": "Nothing to mend so far. Give responses too, to try the Q-matrix on them.",
+    "not tried on raw items": "Nothing to mend so far. Add answers to raw items, to try those too.",
+    "tried on raw items": "Nothing: this check found no fault to mend.",
+}
+
+
+def verdict(result: CheckResult) -> Iterator[str]:
+    """The verdict with its scope, then the verdict with the accepted raw items added."""
+    sizes = [counted(len(result.q.items), "item"), counted(len(result.q.attributes), "attribute")]
+    if result.people:
+        sizes.append(counted(result.people, "person", "people"))
+    yield f"{VERDICTS[result.verdict]} ({result.scope}): {listed(sizes)}."
+    if added := len(result.extended.q.items) - len(result.q.items):
+        answers = result.extended.answers.items()
+        open_ = listed(
+            f"{key}: {answer}" for key, answer in answers if answer in ("no", "undecided")
+        )
+        yield (
+            f"With the {counted(added, 'accepted raw item')} added, it is "
+            f"{result.extended.verdict}{f' ({open_})' if open_ else ''}."
+        )
+
+
+def facts(result: CheckResult, most: int | None) -> Iterator[str]:
+    """What the answers rest on, with at most `most` names in each list."""
+    if result.raw_items:
+        yield _raw_summary(result, most)
+    yield f"Hierarchy: {summarise_hierarchy(result.hierarchy, most)}"
+    if result.answers["explained"] != "not_asked":
+        groups = (f"({listed(group, most)})" for group in result.unexplained)
+        yield f"Unexplained groups of items: {listed(groups, most) or 'none detected'}."
+    if result.left_out:
+        reasons = (f"{entry.item} ({entry.reason.rstrip('.')})" for entry in result.left_out)
+        yield f"Expert items left out: {listed(reasons, most, '; ')}."
+
+
+def _raw_summary(result: CheckResult, most: int | None) -> str:
+    counts = Counter(raw.status for raw in result.raw_items)
+    parts = [f"{counts['accepted']:,} accepted"]
+    for status in ("undecided", "rejected"):
+        if names := [raw.item for raw in result.raw_items if raw.status == status]:
+            parts.append(f"{len(names):,} {status} ({listed(names, most)})")
+    before, after = len(result.start), len(result.lattice)
+    moved = f"stayed at {before:,}" if before == after else f"went from {before:,} to {after:,}"
+    text = f"Raw items: {listed(parts)}. The lattice {moved} concepts."
+    settled = result.extended.findings["maximal"].why
+    return text if settled == result.findings["maximal"].why else f"{text} {settled}"
+
+
+def remedies(result: CheckResult, most: int | None) -> list[str]:
+    """What mends the expert's Q-matrix, then what is still open once raw items are added."""
+    repair = list(_repair(result, most))
+
+    def own(judgement: Judgement) -> list[str]:
+        covered = STRUCTURAL if repair else ()
+        return [
+            f.remedy for key, f in judgement.findings.items() if f.remedy and key not in covered
+        ]
+
+    found = [*repair, *own(result)]
+    if len(result.extended.q.items) > len(result.q.items):
+        found += [
+            f"With the accepted items added: {remedy}"
+            for remedy in own(result.extended)
+            if not any(remedy in earlier for earlier in found)
+        ]
+    if result.suspect_rows:
+        rows = (
+            f"{row.item} may need {row_of(row.suggested)}, not {row_of(row.attributes)} "
+            f"({row.probability:.2f} under the model)"
+            for row in result.suspect_rows
+        )
+        found.append(f"Have the expert look again: {listed(rows, most, '; ')}.")
+    distinct = list(dict.fromkeys(found))
+    needed = [one for one in distinct if sum(one in other for other in distinct) == 1]
+    return needed or [NEXT_STEPS[result.scope]]
+
+
+def _repair(result: CheckResult, most: int | None) -> Iterator[str]:
+    plan = result.repair
+    if plan is None or not (plan.use or plan.write):
+        return
+    actions = []
+    if plan.use:
+        actions.append(
+            f"add the raw {'items' if plan.use[1:] else 'item'} {listed(plan.use, most)}"
+        )
+    if plan.write:
+        actions.append(f"write {items_needing(plan.write)}")
+    text = f"To make Q complete and identifiable, {', and '.join(actions)}."
+    if plan.write and plan.minimal:
+        text += " No fewer will do."
+    text += " Checked again, it passes." if plan.verified else " Checked again, it does NOT pass."
+    if not plan.use and (simpler := result.findings["identifiable"].witness.get("simpler")):
+        text += f" Or, to keep the items simple, write {items_needing(simpler)}."
+    yield text
+
+
+def all_notes(result: CheckResult) -> list[str]:
+    """Every note, once."""
+    found = [note for finding in result.findings.values() for note in finding.notes]
+    return list(dict.fromkeys((*found, *result.notes, *result.hierarchy.notes)))
+
+
+def qualifications(result: CheckResult, most: int | None) -> list[str]:
+    """What must be read with the verdict: what it assumes, and how far its tags can be trusted."""
+    weak_rule = result.findings["maximal"].notes
+    phrases = list(QUALIFYING)
+    if "pairs" in result.findings["explained"].witness:  # its remedy points to this note
+        phrases.append("share a little more")
+    kept = (n for n in all_notes(result) if n in weak_rule or any(p in n for p in phrases))
+    return [*_assumption(result, most), *kept]
+
+
+def _assumption(result: CheckResult, most: int | None) -> Iterator[str]:
+    witness = result.findings["complete"].witness
+    if witness.get("hierarchy_source") != "implied":
+        return
+    if not witness["hierarchy"]:
+        yield "No hierarchy was given and Q implies none, so attributes count as independent."
+        return
+    edges = [(before, after) for before, after in witness["hierarchy"]]
+    shown = set(edges) == set(result.hierarchy.edges)
+    which = " (above)" if shown else f": {listed(chains(edges), most, '; ')}"
+    yield (
+        f"No hierarchy was given, so this assumes the one that Q implies{which}. If the "
+        "attributes are in fact independent, Q is neither complete nor identifiable: it lacks "
+        f"a one-attribute item for {listed(witness['if_independent']['missing'], most)}."
+    )
+
+
+def spare_items(result: CheckResult) -> str:
+    """The items that the structure can do without."""
+    spare, kept = set(result.droppable.items), result.droppable.kept
+    items = [item for item in result.q.items if item in spare]
+    if not items:
+        return "No item can be dropped without changing the lattice or what Q can tell apart."
+    return (
+        f"{listed(items)} can be dropped, leaving {counted(len(kept), 'item')} with the same "
+        "lattice, completeness and identifiability. A shorter test classifies people less "
+        "accurately, though."
+    )
+
+
+def accuracies(result: CheckResult) -> dict[str, dict[str, float]]:
+    """Each attribute's classification accuracy, keyed by the items that it is classified with."""
+    found = {"expert's items": result.accuracy}
+    if len(result.extended.q.items) > len(result.q.items):
+        found["with raw items"] = result.extended_accuracy
+    return {label: dict(shares) for label, shares in found.items() if shares}
+
+
+def row_of(attributes: Iterable[str]) -> str:
+    """
+    >>> row_of("ab"), row_of([])
+    ('a + b', 'nothing')
+    """
+    return " + ".join(attributes) or "nothing"

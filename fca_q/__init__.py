@@ -7,6 +7,7 @@ from fca_q.errors import FcaQError, InputError, LimitError
 
 if TYPE_CHECKING:
     from fca_q.lattices import Lattice
+    from fca_q.prerequisites.testing import test_hierarchy
     from fca_q.sufficiency import Calibration, check, hierarchy
 
 __version__ = "0.1.0"
@@ -19,6 +20,7 @@ __all__ = [
     "LimitError",
     "check",
     "hierarchy",
+    "test_hierarchy",
 ]
 
 # Each name is imported on first use, so that a command pays only for the parts that it needs.
@@ -27,6 +29,7 @@ _HOMES = {
     "Lattice": "lattices",
     "check": "sufficiency",
     "hierarchy": "sufficiency",
+    "test_hierarchy": "prerequisites.testing",
 }
 
 

@@ -1,6 +1,8 @@
 """`fca-q hierarchy`"""
 
-from typing import TYPE_CHECKING
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -14,9 +16,27 @@ from fca_q.cli.options import (
     with_reading_flags,
 )
 from fca_q.cli.output import print_json, progress_bar, say_written, vet_diagram_file
+from fca_q.errors import InputError
 
 if TYPE_CHECKING:
+    import pandas as pd
+
+    from fca_q.prerequisites.results import HierarchyResult
     from fca_q.tables import Reading
+
+
+class Matrix(StrEnum):
+    adjacency = "adjacency"
+    reachability = "reachability"
+    reduced_q = "reduced-q"
+    permitted_states = "permitted-states"
+
+    def of(self, result: "HierarchyResult") -> "pd.DataFrame":
+        return getattr(result, self.name)()
+
+
+def _testing(flag: str, placeholder: str, text: str) -> Any:
+    return typer.Option(flag, metavar=placeholder, help=text, rich_help_panel="With --test")
 
 
 @with_reading_flags
@@ -26,17 +46,53 @@ def run(
     *,
     given: GivenHierarchy = None,
     out: DiagramFile = None,
+    show: Annotated[
+        list[Matrix] | None, typer.Option("--show", help="Print this matrix too. Repeatable.")
+    ] = None,
+    matrices: Annotated[
+        str | None,
+        typer.Option("--matrices", metavar="DIR", help="Save all four matrices as CSV files."),
+    ] = None,
+    test: Annotated[
+        bool, typer.Option("--test", help="Test the given hierarchy against the responses.")
+    ] = False,
+    model: Annotated[str | None, _testing("--model", "MODEL", "gdina (default) or dina.")] = None,
+    replications: Annotated[
+        int | None, _testing("--replications", "N", "Bootstrap samples; 500 by default.")
+    ] = None,
+    seed: Annotated[int | None, _testing("--seed", "N", "Of the bootstrap; 0 by default.")] = None,
     as_json: AsJson = False,
     reading: "Reading",
 ) -> None:
-    """Find which attributes are prerequisites of which, and on what evidence."""
-    vet_diagram_file(out, [q, responses, given, reading.key])
+    """Find which attributes are prerequisites of which, or test a proposed hierarchy."""
+    from fca_q.render.matrix_text import describe_matrix
+    from fca_q.tables import refuse_overwrite, write_csv
+
+    flags: dict[str, Any] = {"model": model, "replications": replications, "seed": seed}
+    settings = {name: value for name, value in flags.items() if value is not None}
+    if settings and not test:
+        raise InputError(f"--{next(iter(settings))} is a setting of the test. Add --test.")
+    inputs = [q, responses, given, reading.key]
+    files = {} if matrices is None else {m: Path(matrices, f"{m.name}.csv") for m in Matrix}
+    vet_diagram_file(out, inputs)
+    refuse_overwrite(files.values(), inputs)
     with progress_bar():
-        result = fca_q.hierarchy(q, responses, given=given, reading=reading)
+        tested = None
+        if test:
+            if responses is None or given is None:
+                raise InputError('--test needs RESPONSES and --hierarchy, such as "a -> b -> c".')
+            tested = fca_q.test_hierarchy(q, responses, given, reading=reading, **settings)
+        result = fca_q.hierarchy(q, None if test else responses, given=given, reading=reading)
+        shown = {matrix: matrix.of(result) for matrix in show or ()}
+        saved = {path: matrix.of(result) for matrix, path in files.items()}
         written = [] if out is None else [result.draw().write(out)]
+        written += [write_csv(path, frame) for path, frame in saved.items()]
     if as_json:
-        print_json(result.to_dict())
+        tables = {matrix.name: frame.to_dict("split") for matrix, frame in shown.items()}
+        print_json((tested or result).to_dict() | tables)
     else:
-        typer.echo(result)
+        typer.echo(tested or result)
+        for matrix, frame in shown.items():
+            typer.echo("\n" + describe_matrix(matrix.name, frame))
     if written:
         say_written(written)

@@ -10,6 +10,7 @@ from fca_q.structure import Hierarchy
 
 if TYPE_CHECKING:
     import networkx as nx
+    import pandas as pd
 
     from fca_q.render.diagram import Diagram
 
@@ -57,6 +58,22 @@ class HierarchyResult:
     def edges(self) -> list[tuple[str, str]]:
         """The (before, after) pairs."""
         return [(edge.before, edge.after) for edge in self.evidence]
+
+    def adjacency(self) -> pd.DataFrame:
+        """1 where the row's attribute is a direct prerequisite of the column's."""
+        return self.structure.adjacency()
+
+    def reachability(self) -> pd.DataFrame:
+        """1 where the row's attribute is the column's, or comes before it."""
+        return self.structure.reachability()
+
+    def reduced_q(self) -> pd.DataFrame:
+        """A row per kind of item that the hierarchy permits."""
+        return self.structure.reduced_q()
+
+    def permitted_states(self) -> pd.DataFrame:
+        """A row per knowledge state that the hierarchy permits."""
+        return self.structure.permitted_states()
 
     def to_networkx(self) -> nx.DiGraph:
         """A graph whose edges carry their evidence."""

@@ -1,0 +1,124 @@
+"""The cross-product information of a fit's chances of success and class shares together."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from threading import Lock
+
+import numpy as np
+
+from fca_q.errors import LimitError
+from fca_q.latent.answers import Floats, Integers
+from fca_q.models.em import Model, Solution
+from fca_q.models.sampling import pattern_scores
+
+PARAMETER_LIMIT = 4000
+_BLOCK_CELLS = 1 << 20  # patterns x parameters held at once by a thread
+_FLAT = 1e-10  # a direction with less of the largest eigenvalue carries no information
+_ADRIFT = 1e-6  # a quantity with more of its squared length in such directions is unidentified
+
+
+@dataclass(frozen=True, eq=False)
+class Information:
+    """The sum over people of the outer product of their scores.
+
+    `matrix` is over the free parameters: `fit.success[chances]`, then each class's share but that
+    of `reference`, which is one minus the others. Standard errors are infinite for what the
+    answers do not identify, and only a rough guide for an estimate at 0 or 1.
+    """
+
+    fit: Solution
+    chances: Integers
+    reference: int
+    matrix: Floats
+
+    @cached_property
+    def _spectrum(self) -> tuple[Floats, Floats, Floats]:
+        """Each parameter's scale, a root of the scaled inverse, and the flat directions."""
+        scale = np.sqrt(np.diag(self.matrix))
+        scale = np.where(scale > 1e-100, scale, 1.0)
+        values, vectors = np.linalg.eigh(self.matrix / scale / scale[:, None])
+        firm = values > _FLAT * max(values[-1], 1.0)
+        return scale, vectors[:, firm] / np.sqrt(values[firm]), vectors[:, ~firm]
+
+    def covariance(self, success: Floats | None = None, prior: Floats | None = None) -> Floats:
+        """The covariance of the n contrasts `success @ fit.success + prior @ fit.prior`: (n, n).
+
+        Give either set of weights or both. An unidentified contrast has an infinite row and column.
+        """
+        size = next(len(part) for part in (success, prior) if part is not None)
+        weights, split = np.zeros((size, len(self.matrix))), len(self.chances)
+        adrift = np.zeros(size, bool)
+        if success is not None:
+            weights[:, :split] = success[:, self.chances]
+            adrift |= np.delete(success, self.chances, axis=1).any(axis=1)
+        if prior is not None:
+            weights[:, split:] = _against(prior, self.reference)
+        scale, root, flat = self._spectrum
+        weights /= scale
+        adrift |= np.square(weights @ flat).sum(axis=1) > _ADRIFT * np.square(weights).sum(axis=1)
+        spread = weights @ root
+        return np.where(adrift | adrift[:, None], np.inf, spread @ spread.T)
+
+    @cached_property
+    def success_errors(self) -> Floats:
+        """The standard error of each entry of `fit.success`."""
+        return np.sqrt(np.diag(self.covariance(success=np.eye(len(self.fit.success)))))
+
+    @cached_property
+    def prior_errors(self) -> Floats:
+        """The standard error of each entry of `fit.prior`."""
+        return np.sqrt(np.diag(self.covariance(prior=np.eye(len(self.fit.prior)))))
+
+
+def _against(by_class: Floats, reference: int) -> Floats:
+    return np.delete(by_class, reference, axis=1) - by_class[:, [reference]]
+
+
+def require_room(model: Model) -> None:
+    """Raise LimitError if the model's information would be too large to invert."""
+    size = model.n_chances + model.n_classes - 1
+    if size > PARAMETER_LIMIT:
+        raise LimitError(
+            f"The model has {size:,} parameters, and standard errors are limited to "
+            f"{PARAMETER_LIMIT:,}. Use the DINA model, or fewer attributes."
+        )
+
+
+def information(fit: Solution) -> Information:
+    """The information at `fit`, summed over blocks of answer patterns."""
+    model, answers, n_states = fit.model, fit.model.answers, len(fit.model.states)
+    require_room(model)
+    groups = model.groups[:, :n_states]
+    own = np.unique(groups)
+    places = np.searchsorted(model.offsets, own, side="right") - 1
+    member = (groups[places] == own[:, None]).T.astype(float)
+    chances = np.append(own, model.offsets[-1]) if model.careless else own
+    success, reference = fit.success[chances], int(fit.prior.argmax())
+    size = len(chances) + model.n_classes - 1
+    matrix, lock, step = np.zeros((size, size)), Lock(), max(_BLOCK_CELLS // size, 1)
+
+    def scores(first: int, posterior: Floats) -> Floats:
+        """Each pattern's derivatives of its log-likelihood: (patterns, parameters)."""
+        given = pattern_scores(answers, first, first + len(posterior))[:, model.mixture.items]
+        right, seen = given == 1, given >= 0
+        slopes = posterior[:, :n_states] @ member
+        slopes *= right[:, places] - seen[:, places] * success[: len(own)]
+        if model.careless:
+            surplus = right.sum(axis=1) - seen.sum(axis=1) * success[-1]
+            slopes = np.column_stack([slopes, posterior[:, -1] * surplus])
+        slopes /= success * (1 - success)
+        by_class = _against(posterior / np.where(fit.prior > 0, fit.prior, 1), reference)
+        return np.hstack([slopes, by_class * (np.delete(fit.prior, reference) > 0)])
+
+    def add(block: slice, posterior: Floats, _: Floats) -> None:
+        for at in range(0, len(posterior), step):
+            part = scores(block.start + at, posterior[at : at + step])
+            part *= np.sqrt(answers.weights[block][at : at + step, None])
+            product = part.T @ part
+            with lock:
+                np.add(matrix, product, out=matrix)
+
+    model.mixture.each_block(*fit.parameters, add)
+    return Information(fit, chances, reference, matrix)

@@ -1,0 +1,138 @@
+"""`test_hierarchy`."""
+
+# ruff: noqa: PT028
+
+from __future__ import annotations
+
+from dataclasses import replace
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from fca_q import progress
+from fca_q.errors import InputError
+from fca_q.latent.answers import Answers
+from fca_q.models.forms import CONJUNCTIVE, FREE
+from fca_q.models.information import require_room
+from fca_q.prerequisites.occupancy import z_test
+from fca_q.prerequisites.outcomes import LEVEL, HierarchyTest, Verdict
+from fca_q.prerequisites.proposal import Proposal
+from fca_q.prerequisites.ratio import bootstrap_p, compare
+from fca_q.structure import read_hierarchy
+from fca_q.structure.phrases import listed
+from fca_q.tables import Bank, QMatrix, Reading, Source, read_bank
+
+_FORMS = {"gdina": FREE, "dina": CONJUNCTIVE}
+_FEWEST_REPLICATIONS = round(1 / LEVEL) - 1
+
+
+def test_hierarchy(
+    q: Source,
+    responses: Source,
+    hierarchy: Any,
+    *,
+    model: str = "gdina",
+    replications: int = 500,
+    seed: int = 0,
+    reading: Reading | None = None,
+) -> HierarchyTest:
+    """Test a proposed hierarchy, such as "a -> b -> c", against the answers to the items of `q`.
+
+    The likelihood ratio compares `model` ("gdina" or "dina") with and without the hierarchy, and
+    its p-value comes from `replications` samples drawn with `seed`. The z-test asks of each
+    knowledge state whether anybody is in it.
+    """
+    _vet(model, hierarchy, replications, seed)
+    bank = read_bank(q, responses, reading)
+    given = read_hierarchy(hierarchy, bank.q.attributes)
+    table, answers, notes = _usable(bank)
+    names = table.attributes
+    proposal = Proposal.of(given.over(names), table.rows, _FORMS[model])
+    blind = [e for e in given.edges if not proposal.can_see((names.index(e[0]), names.index(e[1])))]
+    result = HierarchyTest(
+        verdict="untestable",
+        model=model,
+        edges=tuple(given.edges),
+        untestable=tuple(blind),
+        people=int(answers.people),
+        items=len(table.items),
+        seed=int(seed),
+        notes=notes,
+    )
+    if proposal.permitted.all():
+        return result
+
+    from scipy.special import chdtrc
+
+    require_room(proposal.models(answers)[1])
+    progress.report("Fitting with and without the hierarchy")
+    fits = compare(proposal, answers).finished()
+    p = bootstrap_p(proposal, fits, replications, seed) if replications else None
+    verdict: Verdict = "undecided"
+    if p is not None and replications >= _FEWEST_REPLICATIONS:
+        verdict = "rejected" if p <= LEVEL else "not rejected"
+    else:
+        notes += (f"A verdict takes at least {_FEWEST_REPLICATIONS} replications.",)
+    ratio = round(fits.ratio, 3)
+    progress.report("Testing each state's share")
+    return replace(
+        result,
+        verdict=verdict,
+        replications=int(replications),
+        likelihood_ratio=ratio,
+        df=fits.df,
+        p_bootstrap=p,
+        p_chi_square=float(chdtrc(fits.df, ratio)),
+        z_test=z_test(proposal, fits.full),
+        converged=fits.full.climb.converged and fits.restricted.climb.converged,
+        notes=notes,
+    )
+
+
+vars(test_hierarchy)["__test__"] = False  # or pytest collects it from modules that import it
+
+
+def _vet(model: str, hierarchy: Any, replications: int, seed: int) -> None:
+    if model not in tuple(_FORMS):
+        raise InputError(f"There is no model {model!r} for this test. Use gdina or dina.")
+    if hierarchy is None:
+        raise InputError('Give the hierarchy to test, such as "a -> b -> c".')
+    for name, value in (("replications", replications), ("seed", seed)):
+        if isinstance(value, bool) or not isinstance(value, Integral) or value < 0:
+            raise InputError(f"{name} must be a whole number, 0 or more, and not {value!r}.")
+
+
+def _usable(bank: Bank) -> tuple[QMatrix, Answers, tuple[str, ...]]:
+    """The items that can inform the test, their answers, and notes on those left out.
+
+    Items and attributes are sorted by their answers and then by name, so that the order of the
+    input cannot change what the bootstrap draws.
+    """
+    q, scores = bank.q, bank.responses.scores[:, : len(bank.q.items)]
+    right = scores == 1
+    rights, wrongs = right.sum(axis=0), (scores == 0).sum(axis=0)
+    company = np.einsum("i,ij->j", right.sum(axis=1), right)
+    marks = list(zip(rights.tolist(), wrongs.tolist(), company.tolist(), strict=True))
+    varied, tagged = (rights > 0) & (wrongs > 0), q.entries.any(axis=1)
+    items = sorted(np.flatnonzero(varied & tagged).tolist(), key=lambda j: (marks[j], q.items[j]))
+    attributes = sorted(
+        range(len(q.attributes)),
+        key=lambda k: ([marks[j] for j in items if q.entries[j, k]], q.attributes[k]),
+    )
+    table = QMatrix(
+        tuple(q.items[j] for j in items),
+        tuple(q.attributes[k] for k in attributes),
+        np.ascontiguousarray(q.entries[items][:, attributes]),
+    )
+    left_out = {
+        "no row in Q": bank.raw_items,
+        "an empty row in Q": [q.items[j] for j in np.flatnonzero(~tagged)],
+        "answers that never vary": [q.items[j] for j in np.flatnonzero(tagged & ~varied)],
+    }
+    notes = [
+        f"Left out, with {reason}: {listed(sorted(names), 5)}."
+        for reason, names in left_out.items()
+        if names
+    ]
+    return table, Answers.from_scores(scores[:, items]), (*bank.notes, *notes)

@@ -99,17 +99,6 @@ def test_the_command_tests_prints_and_saves(tmp_path):
     bank.responses.to_csv(tmp_path / "r.csv", index=False)
     flags = ["q.csv", "r.csv", "--test", "--replications=19", "--json"]
     flags += ["--show=adjacency", "--matrices=m"]
-        "q.csv",
-        "r.csv",
-        "--test",
-        "--replications",
-        "19",
-        "--json",
-        "--show",
-        "adjacency",
-        "--matrices",
-        "m",
-    ]
     command = [sys.executable, "-m", "fca_q", "hierarchy", *flags, "--hierarchy", CHAIN]
     found = json.loads(subprocess.check_output(command, cwd=tmp_path))
     assert found.pop("adjacency")["data"] == [[0, 1, 0], [0, 0, 1], [0, 0, 0]]

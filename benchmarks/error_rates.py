@@ -51,7 +51,7 @@ def simulated(names: list[str], banks: int) -> None:
 def hide_quarters(q: pd.DataFrame, responses: pd.DataFrame) -> pd.DataFrame:
     """A row per hidden item. Each is hidden once, but for the simplest item of each attribute."""
     simplest_first = q.loc[q.sum(axis=1).sort_values(kind="stable").index]
-    free = np.random.default_rng(0).permutation(q.index.difference(simplest_first.idxmax()))
+    free = np.random.default_rng(0).permutation(q.index.difference(list(simplest_first.idxmax())))
     outcomes = []
     for hidden in np.array_split(free, 4):
         kept = q.drop(hidden)

@@ -1,6 +1,7 @@
 """Simulated situations that mislead simple rules, and a count of the errors made on them."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -189,7 +190,7 @@ def broken_expert_items(seed):
     return replace(case, spoilt=("E01", "E02", "E03"))
 
 
-SITUATIONS = {
+SITUATIONS: dict[str, Callable[..., Situation]] = {
     "nothing amiss": plain,
     "200 people": partial(plain, people=200),
     "attributes correlate at 0.7": partial(plain, correlation=0.7),

@@ -14,8 +14,6 @@ if TYPE_CHECKING:
     from fca_q.sufficiency.results import CheckResult, Judgement
 
 STRUCTURAL = ("complete", "identifiable")
-# The notes that qualify a verdict, by a phrase of each. The others are advice.
-QUALIFYING = ("Ding's", "as the responses suggest", "is not assumed", "Self-check:")
 
 VERDICTS = {
     "sufficient": "The Q-matrix is SUFFICIENT",
@@ -124,17 +122,13 @@ def _repair(result: CheckResult, most: int | None) -> Iterator[str]:
 def all_notes(result: CheckResult) -> list[str]:
     """Every note, once."""
     found = [note for finding in result.findings.values() for note in finding.notes]
-    return list(dict.fromkeys((*found, *result.notes, *result.hierarchy.notes)))
+    return list(dict.fromkeys((*found, *result.caveats, *result.notes, *result.hierarchy.notes)))
 
 
 def qualifications(result: CheckResult, most: int | None) -> list[str]:
     """What must be read with the verdict: what it assumes, and how far its tags can be trusted."""
-    weak_rule = result.findings["maximal"].notes
-    phrases = list(QUALIFYING)
-    if "pairs" in result.findings["explained"].witness:  # its remedy points to this note
-        phrases.append("share a little more")
-    kept = (n for n in all_notes(result) if n in weak_rule or any(p in n for p in phrases))
-    return [*_assumption(result, most), *kept]
+    tatsuoka = result.findings["complete"].notes[-1:]
+    return list(dict.fromkeys((*_assumption(result, most), *tatsuoka, *result.caveats)))
 
 
 def _assumption(result: CheckResult, most: int | None) -> Iterator[str]:

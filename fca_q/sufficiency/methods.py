@@ -115,7 +115,7 @@ class Published:
             shared_cause(shared, groups),
             obstacle(bench, groups),
             unexplained=groups,
-            notes=(note,),
+            caveats=(note,),
         )
 
 

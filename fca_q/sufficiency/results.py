@@ -92,7 +92,8 @@ class CheckResult(Judgement):
 
     `extended` judges the Q-matrix with the accepted raw items added. `start` is the expert's
     lattice (its rows closed under the hierarchy) and `lattice` the one after `steps`. `alerts`
-    must be read before the verdict; `notes` are advice. `risk_bound` is the upper bound on the
+    must be read before the verdict and `caveats` with it; `notes` are advice.
+    `risk_bound` is the upper bound on the
     chance that one more item would move the lattice. `repair` makes Q complete and identifiable,
     if it is not. `accuracy` is the share of people that the expert's items classify rightly on
     each attribute, under the model; `extended_accuracy` counts the accepted items too.
@@ -117,6 +118,7 @@ class CheckResult(Judgement):
     self_check: SelfCheck | None = None
     ability: AbilityComparison | None = None
     alerts: tuple[str, ...] = ()
+    caveats: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     settings: Mapping[str, Any] = field(default_factory=dict)
     inputs: tuple[str, ...] = ()  # the files that `save` must not overwrite
@@ -137,7 +139,7 @@ class CheckResult(Judgement):
             "repair": self.repair and self.repair.to_dict(),
             "droppable": list(self.droppable.items),
             **hierarchy,
-            "notes": [*self.notes, *hierarchy["notes"]],
+            "notes": list(dict.fromkeys((*self.caveats, *self.notes, *hierarchy["notes"]))),
             **{name: plain(getattr(self, name)) for name in _PLAIN_FIELDS},
         }
 

@@ -35,6 +35,7 @@ class Review:
     suspects: tuple[SuspectRow, ...] = ()
     unexplained: tuple[tuple[str, ...], ...] = ()
     alerts: tuple[str, ...] = ()
+    caveats: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     self_check: SelfCheck | None = None
     ability: AbilityComparison | None = None
@@ -101,7 +102,8 @@ def review(settlement: Settlement, extended: QMatrix) -> Review:
         suspects,
         groups,
         alerts,
-        tuple(_notes(settlement, score)),
+        (_self_check(score),),
+        tuple(_notes(settlement)),
         score,
         settlement.ability,
         *(accuracy_with(bench, last.fit, set(q.items)) for q in (bench.q, extended)),
@@ -182,9 +184,11 @@ def _explained(
     if settlement.cautious:
         return Finding(
             "undecided",
-            "No missing attribute was detected, but some pairs of items share more than the model "
-            "allows, and the answers point away from some of the expert's rows.",
-            "Read the item pairs in the notes for a common step or wording, and check again.",
+            "No missing attribute was detected, but general ability predicts many items beyond "
+            "what their attributes do.",
+            "Read "
+            f"{listed([braced(group) for group in _weak_groups(settlement)]) or 'the items'} for "
+            "a common step or wording, and check again.",
             witness={"pairs": [list(group) for group in _weak_groups(settlement)]},
         )
     return finding
@@ -267,15 +271,18 @@ def _weak_groups(settlement: Settlement) -> list[tuple[str, ...]]:
     return list(item_groups(settlement.bench, groups))
 
 
-def _notes(settlement: Settlement, score: SelfCheck) -> Iterator[str]:
-    bench = settlement.bench
+def _self_check(score: SelfCheck) -> str:
     text = (
         f"Self-check: tagged as if raw, {score.recovered} of the expert's {score.items} rows "
         "came back."
     )
     if score.temperature > 1:
         text += f" So the evidence for each tag is divided by {score.temperature:g}."
-    yield text
+    return text
+
+
+def _notes(settlement: Settlement) -> Iterator[str]:
+    bench = settlement.bench
     if weak := _weak_groups(settlement):
         yield (
             "These items share a little more than the model allows: "

@@ -52,7 +52,7 @@ def judge_structure(q: QMatrix, given: Hierarchy | None) -> CheckResult:
     """The verdict without responses."""
     hierarchy = stated_hierarchy(q, given)
     findings = {
-        **_structural(q, given, hierarchy),
+        **_structural(q, given, hierarchy)[0],
         "maximal": _NO_RAW_ITEMS,
         "explained": _NO_RESPONSES,
     }
@@ -64,6 +64,7 @@ def judge_structure(q: QMatrix, given: Hierarchy | None) -> CheckResult:
         hierarchy=hierarchy,
         repair=_repair(q, given, findings, []),
         droppable=droppable(q, given),
+        caveats=q.notes,
         start=lattice,
         lattice=lattice,
     )
@@ -80,9 +81,11 @@ def judge(run: Run) -> CheckResult:
     settled = _settled(run, review, found) if found else _NO_RAW_ITEMS
     maximal = (_moved(run) or settled) if found else _NO_RAW_ITEMS
     needing = [tag for tag in accepted if tag.report.form != DISJUNCTIVE]
-    structural = _structural(q, bench.stated, review.hierarchy)
+    structural, caveats = _structural(q, bench.stated, review.hierarchy)
     grown = (
-        _structural(_with(q, needing), bench.stated, review.hierarchy) if accepted else structural
+        _structural(_with(q, needing), bench.stated, review.hierarchy)[0]
+        if accepted
+        else structural
     )
     order = _assumed(q, bench.stated, review.hierarchy)
     in_order = {item: at for at, item in enumerate(q.items)}
@@ -109,7 +112,14 @@ def judge(run: Run) -> CheckResult:
         self_check=review.self_check,
         ability=review.ability,
         alerts=review.alerts,
-        notes=(*run.bank.notes, *review.notes),
+        caveats=(
+            *run.bank.notes,
+            *caveats,
+            *maximal.notes,
+            *review.caveats,
+            *review.hierarchy.notes,
+        ),
+        notes=review.notes,
         settings=run.settings.to_dict(),
         inputs=run.inputs,
     )
@@ -141,27 +151,30 @@ def _assumed(q: QMatrix, given: Hierarchy | None, found: HierarchyResult) -> Hie
     return None if kept == implied else Hierarchy(q.attributes, kept)
 
 
-def _structural(q: QMatrix, given: Hierarchy | None, found: HierarchyResult) -> dict[str, Finding]:
-    """`complete` and `identifiable`."""
-    order = _assumed(q, given, found)
-    notes: tuple[str, ...] = ()
+def _structural(
+    q: QMatrix, given: Hierarchy | None, found: HierarchyResult
+) -> tuple[dict[str, Finding], list[str]]:
+    """`complete` and `identifiable`, and what the responses add to them."""
+    order, caveats = _assumed(q, given, found), []
     if order is not given:
         edges = listed([f"{edge.before} -> {edge.after}" for edge in found.dropped], 3)
-        notes = (
-            f"The expert's rows imply {edges}, but the responses break that, so it is not assumed.",
+        caveats.append(
+            f"The expert's rows imply {edges}, but the responses break that, so it is not assumed."
         )
-    inferred = [f"{e.before} -> {e.after}" for e in found.evidence if e.basis == "inferred"]
+    inferred = listed(
+        [f"{e.before} -> {e.after}" for e in found.evidence if e.basis == "inferred"], 3
+    )
     findings = {}
     for question, answer in (("complete", completeness), ("identifiable", identifiability)):
-        finding = answer(q, order)
-        offer: tuple[str, ...] = ()
+        finding = findings[question] = answer(q, order)
         if inferred and finding.answer != "yes" and answer(q, found.structure).answer == "yes":
             offer = (
-                f"It is {question} if {listed(inferred, 3)}, as the responses suggest; give that "
-                "hierarchy to assume it.",
+                f"It is {question} if {inferred}, as the responses suggest; give that hierarchy "
+                "to assume it."
             )
-        findings[question] = replace(finding, notes=(*notes, *finding.notes, *offer))
-    return findings
+            findings[question] = replace(finding, notes=(offer, *finding.notes))
+            caveats.append(offer)
+    return findings, caveats
 
 
 def _novelty(run: Run) -> Novelty:

@@ -14,6 +14,7 @@ from fca_q.latent.answers import Answers, Floats, Integers
 from fca_q.models.em import Solution
 
 _SHARED = 0.2
+_ALIKE = 0.75
 _FEWEST = 30  # people who answered both items of a pair
 
 
@@ -86,6 +87,17 @@ def residuals(
 ) -> Residuals:
     """Residual correlations under a diagnostic model; items outside it are taken as constant."""
     answers = fit.model.answers
-    means = answers.counts[:, 1] / np.maximum(answers.counts.sum(axis=1), 1)
-    predicted = fit.model.mixture.averages(*fit.parameters, fit.table.repeat(2, axis=0), means)
+    predicted = fit.model.mixture.averages(
+        *fit.parameters, fit.table.repeat(2, axis=0), _means(answers)
+    )
     return correlate(answers, predicted, columns, excused)
+
+
+def lookalikes(answers: Answers, columns: Integers) -> list[list[int]]:
+    """Groups of three or more items whose answers agree nearly throughout."""
+    plain = correlate(answers, _means(answers)[answers.cells >> 1], columns)
+    return plain.groups(plain.correlation > _ALIKE, 3)
+
+
+def _means(answers: Answers) -> Floats:
+    return answers.counts[:, 1] / np.maximum(answers.counts.sum(axis=1), 1)

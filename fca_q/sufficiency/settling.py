@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from fca_q.errors import LimitError
 from fca_q.models.forms import FREE, Item
-from fca_q.models.residuals import Residuals, residuals
+from fca_q.models.residuals import Residuals, lookalikes, residuals
 from fca_q.prerequisites.breaks import Pair, breakers, challengers, pairs
 from fca_q.prerequisites.inference import Population
 from fca_q.structure import Hierarchy
@@ -30,6 +30,7 @@ from fca_q.threads import one_blas_thread
 
 _CLEAR_GAIN = 15.0  # log-likelihood, and as much again for each expert's row overturned
 HANDFUL = 6  # people: fewer cannot tell two rows apart
+_LINKED = 0.7  # of an item's answers
 _MISFIT = 6.0  # z-score
 _CONTESTED = 0.1  # an item this likely to break an edge is not tagged under it
 _WIDE_SEARCH = 8.0  # the temperature at which rows are sought for the self-check
@@ -57,6 +58,7 @@ class Settlement:
     adrift: int = 0
     unproven: frozenset[int] = frozenset()
     cautious: bool = False
+    clones: tuple[list[int], ...] = ()
 
     @property
     def bench(self) -> Workbench:
@@ -65,7 +67,7 @@ class Settlement:
     @cached_property
     def unexplained(self) -> list[list[int]]:
         """Groups of three or more items with a common cause that the model lacks."""
-        return self.residuals.groups(self.links, 3)
+        return [*self.clones, *self.residuals.groups(self.links, 3)]
 
 
 def implied_order(bench: Workbench, given: Hierarchy | None = None) -> Hierarchy:
@@ -77,12 +79,23 @@ def implied_order(bench: Workbench, given: Hierarchy | None = None) -> Hierarchy
 @one_blas_thread()
 def settle(bench: Workbench) -> Settlement:
     """The bench needs a usable expert item. The result may hold a revised bench."""
+    found = _settle(bench)
+    # Undeclared clones can take over an attribute, so that sound items look unexplained instead.
+    if found.unexplained and (clones := lookalikes(bench.answers, found.residuals.columns)):
+        again = _settle(found.bench.with_families(clones))
+        if not again.unexplained:
+            return replace(again, clones=tuple(clones))
+    return found
+
+
+def _settle(bench: Workbench) -> Settlement:
     tagger = Tagger(bench)
     opening = _opening(tagger)
     backwards = [column for column in bench.expert if column in opening.backwards]
     if backwards and len(backwards) < len(bench.expert):
-        return settle(bench.revised(dict.fromkeys(backwards, "it is keyed backwards")))
+        return _settle(bench.revised(dict.fromkeys(backwards, "it is keyed backwards")))
 
+    tagger = Tagger(bench, without=opening.backwards)
     explored = _explore(tagger, opening)
     implied, broken, contested = _surviving(explored)
     ability = compare_with_ability(tagger, explored)
@@ -99,7 +112,7 @@ def settle(bench: Workbench) -> Settlement:
     population = Population(fit, len(bench.skills))
     inferred = population.edges(set(pairs(implied)), strictly=True)
     if mutual := [1 << a | 1 << b for a, b in inferred if (b, a) in inferred]:
-        return settle(bench.revised({}, mutual))
+        return _settle(bench.revised({}, mutual))
     order = bench.ordered(inferred, implied)
     last = tagger.settle(explored, order)
     if (adrift := unanchored(last)) and inferred:
@@ -131,7 +144,7 @@ def _explore(tagger: Tagger, opening: Round) -> Round:
     trial: Evidence = {
         column: item
         for column, item in challengers(order, opening.weighing).items()
-        if column not in bench.copy_of and (column not in bench.expert or column in best.suspects)
+        if column not in bench.echoes and (column not in bench.expert or column in best.suspects)
     }
     if trial:
         best = _attempt(tagger, opening, best, trial)
@@ -219,7 +232,13 @@ def _surviving(free: Round) -> tuple[Hierarchy, dict[Pair, list[int]], dict[Pair
 
 
 def _shared(tagger: Tagger, last: Round) -> Residuals:
-    sound = [column for column in tagger.distinct if column not in last.backwards]
+    # What unlinked people know is not in the model, so their answers would correlate.
+    linked = last.weighing.scores.people >= _LINKED * tagger.bench.answers.counts[
+        last.weighing.scores.columns
+    ].sum(axis=1)
+    sound = [
+        c for c in tagger.distinct if linked[last.weighing.place[c]] and c not in last.backwards
+    ]
     return residuals(last.fit, sound, tagger.bench.related)
 
 

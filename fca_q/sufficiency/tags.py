@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
-from math import ceil, log
+from math import ceil, inf, log
 from operator import or_
 
 import numpy as np
@@ -17,6 +17,7 @@ from fca_q.tagging.results import RawItem, Rival, Status
 from fca_q.tagging.weighing import ACCEPT
 
 _RIVALS = 3
+_WELL_MEASURED = 3
 _NOTABLE = 1e-3
 _ENOUGH_INFORMATION = 40  # answers x variance of mastery: a gap of 0.3 would then be 4 errors wide
 
@@ -131,7 +132,12 @@ class Tags:
             return "undecided", reason, _rounded(self._enough)
         if weighing.scores.baseline[at] >= weighing.needed_gain[at]:
             return "undecided", "No row predicts it clearly better than general ability does.", None
-        if people >= self._enough and not bench.unused and not self._settlement.cautious:
+        if (
+            people >= self._enough
+            and not bench.unused
+            and min(self._strength) >= _WELL_MEASURED
+            and not self._settlement.cautious
+        ):
             if not bench.varied[column]:
                 return "rejected", f"It tells nothing: {bench.constant(column)}.", None
             if weighing.gain[at] < weighing.needed_gain[at] / 2 + 2:
@@ -141,6 +147,17 @@ class Tags:
             "needs, if any."
         )
         return "undecided", reason, _rounded(max(self._enough - people, people))
+
+    @cached_property
+    def _strength(self) -> list[float]:
+        """For each skill, the most that one of its expert items gains, over what is needed."""
+        weighing, order = self._weighing, self._last.order
+        gains = (weighing.gain + weighing.scores.baseline) / weighing.needed_gain
+        own = [(order.own(row), gains[weighing.place[c]]) for c, row in self._last.expert.items()]
+        return [
+            max((gain for row, gain in own if row >> k & 1), default=inf)
+            for k in range(len(order.reach))
+        ]
 
     @cached_property
     def _enough(self) -> float:
@@ -193,6 +210,9 @@ class Tags:
                 f"Some of the expert's items for {listed(bench.named(shaky))} share an "
                 "unexplained cause."
             )
+        faint = sum(1 << k for k, strength in enumerate(self._strength) if strength < 0.5)
+        if weak := faint & self._weighing.best(column).row:
+            return f"The expert's items measure {listed(bench.named(weak))} too weakly to tag with."
         if column in settlement.unproven:
             return "Its row does not clearly add to what general ability predicts."
         for (before, after), items in settlement.contested.items():
@@ -201,12 +221,19 @@ class Tags:
                     f"It may need {braced(bench.named(1 << after))} without "
                     f"{braced(bench.named(1 << before))}, against the hierarchy."
                 )
-        if bench.unused:
+        if hidden := [
+            *bench.unused,
+            *(
+                name
+                for name in bench.merged
+                if name not in bench.named(self._weighing.best(column).row)
+            ),
+        ]:
             shared = settlement.residuals
             tops = [item.top for item in self._last.as_written.values()]
-            linked = shared.significant[shared.columns == bench.copy_of.get(column, column)].any()
+            linked = shared.significant[shared.columns == bench.echoes.get(column, column)].any()
             if linked or self._weighing.best(column).top < min(float(np.quantile(tops, 0.1)), 0.8):
-                return f"It may also need {listed(bench.unused)}, which no expert item measures."
+                return f"It may also need {listed(hidden)}, which no expert item measures alone."
         return None
 
 

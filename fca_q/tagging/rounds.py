@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
@@ -74,14 +74,14 @@ class Round:
     def as_written(self) -> dict[int, Item]:
         """The expert's items in the expert's rows, each in the form that suits it."""
         rows = self.expert.items()
-        return {c: self.weighing.in_row(c, row) for c, row in rows if c not in self.bench.copy_of}
+        return {c: self.weighing.in_row(c, row) for c, row in rows if c not in self.bench.echoes}
 
     @cached_property
     def tags(self) -> dict[int, Item]:
         """The evidence for the next round: sound rows as written, other items in their best."""
         weighing, tags = self.weighing, {}
         for column, at in weighing.place.items():
-            if column in self.bench.copy_of or column in self.backwards:
+            if column in self.bench.echoes or column in self.backwards:
                 continue
             if column in self.expert and column not in self.suspects:
                 tags[column] = self.as_written[column]
@@ -129,12 +129,12 @@ class Round:
 
 
 class Tagger:
-    """Runs rounds on one workbench."""
+    """Runs rounds on one workbench. Ability is measured on the `distinct` items."""
 
-    def __init__(self, bench: Workbench) -> None:
+    def __init__(self, bench: Workbench, without: Collection[int] = ()) -> None:
         self.bench = bench
         usable = [*bench.expert, *(column for column in bench.raw if bench.varied[column])]
-        self.distinct = sorted(column for column in usable if column not in bench.copy_of)
+        self.distinct = sorted(set(usable).difference(bench.echoes, without) or usable)
 
     @cached_property
     def one_factor(self) -> OneFactor:
@@ -151,7 +151,7 @@ class Tagger:
         A fit in the wrong forms can settle on the wrong states. So where some items are not
         conjunctive, a start in the free form competes.
         """
-        rows = {c: row for c, row in self.bench.expert.items() if c not in self.bench.copy_of}
+        rows = {c: row for c, row in self.bench.expert.items() if c not in self.bench.echoes}
         found = {}
         for form in (CONJUNCTIVE, FREE):
             start = {column: Item(column, row, form) for column, row in rows.items()}

@@ -64,10 +64,26 @@ class Workbench:
         }
         copies = self._copies()
         self.copy_of = {twin: group[0] for group in copies for twin in group[1:]}
-        self.families = _joined([*copies, *self._columns(families)])
-        self.related = _joined([*self.families, *self._columns(testlets)])
+        self.families: list[list[int]] = []
+        self.related = self._columns(testlets)
+        self._relate([*copies, *self._columns(families)])
         self._together: list[int] = []
         self._find_skills()
+
+    def _relate(self, families: Iterable[Sequence[int]]) -> None:
+        """A family is evidence once, through its first usable expert item or else its first."""
+        self.families = _joined([*self.families, *families])
+        self.related = _joined([*self.families, *self.related])
+        ranked = (
+            sorted(family, key=lambda c: (c in self.left_out, c not in self.written))
+            for family in self.families
+        )
+        self.echoes = {column: family[0] for family in ranked for column in family[1:]}
+
+    def with_families(self, families: Iterable[Sequence[int]]) -> Self:
+        bench = copy(self)
+        bench._relate(families)
+        return bench
 
     def constant(self, column: int) -> str:
         """In words, how the answers to an item fail to vary."""
@@ -124,6 +140,9 @@ class Workbench:
         named = {min(attributes[k] for k in g): sum(1 << k for k in g) for g in groups if g}
         self.names = tuple(sorted(named))
         self.skills = tuple(named[name] for name in self.names)
+        self.merged = names_in(
+            sum(skill for skill in self.skills if skill.bit_count() > 1), attributes
+        )
         self.expert = {column: self.narrow(row) for column, row in usable.items()}
         self.free = Hierarchy.independent(self.names)
         reach = [self.narrow(close(skill)) for skill in self.skills]

@@ -24,7 +24,7 @@ from fca_q.tagging.ability import (
     distinct_skills,
 )
 from fca_q.tagging.rounds import Caution, Evidence, Round, Tagger
-from fca_q.tagging.selfcheck import temperature_for, unanchored
+from fca_q.tagging.selfcheck import calibrated, unanchored
 from fca_q.tagging.workbench import Workbench
 from fca_q.threads import one_blas_thread
 
@@ -250,12 +250,11 @@ def _cautious(
     evenly = opening.order != implied_order(bench)
     fit = opening.fit if evenly else tagger.fit(evidence, opening.order, opening.fit)
     wide = tagger.weigh(evidence, opening.order, fit, Caution(_WIDE_SEARCH, "never"))
-    temperature = temperature_for(wide)
-    last = replace(wide, weighing=replace(wide.weighing, temperature=temperature))
-    implied, broken, contested = _surviving(last)
+    implied, broken, contested = _surviving(replace(wide, weighing=calibrated(wide)))
     if implied != opening.order:
         fit = tagger.fit(evidence, implied, fit)
-        last = tagger.weigh(evidence, implied, fit, Caution(temperature, "never"))
+        wide = tagger.weigh(evidence, implied, fit, wide.caution)
+    last = replace(wide, weighing=calibrated(wide))
     beyond = tagger.weigh(evidence, implied, fit, Caution(1, "always"), bench.raw).weighing
     unproven = frozenset(
         column

@@ -11,6 +11,7 @@ from fca_q.tagging.rounds import Round
 from fca_q.tagging.weighing import ACCEPT, Weighing
 
 TEMPERATURES = (1.0, 1.5, 2.0, 3.0, 4.0, 6.0, 8.0, 12.0, 16.0, 24.0, 32.0)
+_SIZE_COSTS = (0.0, 0.5, 1.0, 1.5)
 _EXPERT_ERROR = 0.02
 _DENIED = 0.2  # the probability below which an item does not need a skill
 _WITHIN = 1.0  # log-probability: the self-check cannot tell temperatures this close to the best
@@ -41,18 +42,25 @@ def self_check(last: Round, weighing: Weighing | None = None) -> SelfCheck:
     return SelfCheck(len(places), recovered, sure, disputed, blind.temperature)
 
 
-def temperature_for(last: Round) -> float:
-    """The temperature at which the probabilities match how often the expert's rows come back.
+def calibrated(last: Round) -> Weighing:
+    """The weighing whose probabilities best match how often the expert's rows come back.
 
-    Of those that fit about equally well, it is the most cautious; and it is high enough that no
-    expert's item would be accepted with another row.
+    Of the temperatures that fit about equally well, it has the most cautious, and one high enough
+    that no expert's item would be accepted with another row.
     """
-    tempered = [replace(last.weighing, temperature=t).blind() for t in TEMPERATURES]
     slip = _EXPERT_ERROR / len(last.weighing.prior.candidates)
-    fits = np.array([np.log(w.chance_of(last.expert) + slip).sum() for w in tempered])
-    first = np.flatnonzero(fits >= fits.max() - _WITHIN)[-1]
-    safe = (w.temperature for w in tempered[first:] if not self_check(last, w).disputed)
-    return next(safe, TEMPERATURES[-1])
+
+    def fit(temperature: float, size_cost: float) -> float:
+        weighing = replace(last.weighing, temperature=temperature, size_cost=size_cost)
+        return float(np.log(weighing.blind().chance_of(last.expert) + slip).sum())
+
+    fits = np.array([[fit(t, cost) for t in TEMPERATURES] for cost in _SIZE_COSTS])
+    best = int(fits.max(axis=1).argmax())
+    for temperature in TEMPERATURES[np.flatnonzero(fits[best] >= fits.max() - _WITHIN)[-1] :]:
+        weighing = replace(last.weighing, temperature=temperature, size_cost=_SIZE_COSTS[best])
+        if not self_check(last, weighing).disputed:
+            break
+    return weighing
 
 
 def unanchored(last: Round) -> int:

@@ -82,12 +82,17 @@ class RowPrior:
 
 @dataclass(frozen=True, eq=False)
 class Weighing:
-    """Row probabilities for some items, with each log-likelihood divided by `temperature`."""
+    """Row probabilities for some items, with each log-likelihood divided by `temperature`.
+
+    `size_cost` is taken off for each attribute of a row: where the model misfits, a large row can
+    stand in for general ability.
+    """
 
     scores: Scores
     prior: RowPrior
     n_attributes: int
     temperature: float = 1.0
+    size_cost: float = 0.0
 
     def blind(self) -> Self:
         """The same, as if no item had an expert's row."""
@@ -106,6 +111,7 @@ class Weighing:
     @cached_property
     def _by_form(self) -> Floats:
         evidence = self.scores.gain / self.temperature - self.scores.penalty
+        evidence -= self.size_cost * np.bitwise_count(self.rows)[..., None]
         highest = np.nan_to_num(evidence.max(axis=(1, 2), keepdims=True), neginf=0)
         joint = np.exp(evidence - highest) * self.prior.of(self.scores)[..., None]
         return joint / (joint.sum(axis=(1, 2), keepdims=True) + 1e-300)

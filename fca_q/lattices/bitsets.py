@@ -22,6 +22,12 @@ def packed(entries: NDArray[np.uint8]) -> Sets:
     return octets.view("<u8").astype(np.uint64, copy=False)
 
 
+def unpacked(sets: Sets, width: int) -> NDArray[np.uint8]:
+    """The (sets, width) 0/1 table; bits past the sets' own are 0."""
+    octets = np.ascontiguousarray(sets, "<u8").view(np.uint8)
+    return np.unpackbits(octets, axis=1, count=width, bitorder="little")
+
+
 def masks(sets: Sets) -> list[int]:
     """Each set as a Python integer."""
     if sets.shape[1] == 1:
@@ -41,7 +47,5 @@ def rearranged(sets: Sets, sources: Sequence[int]) -> Sets:
     picks = np.array(sources, np.intp)
     parts = []
     for at in range(0, max(len(sets), 1), step):
-        octets = np.ascontiguousarray(sets[at : at + step], "<u8").view(np.uint8)
-        entries = np.unpackbits(octets, axis=1, count=bits, bitorder="little")
-        parts.append(packed(entries.take(picks, axis=1)))
+        parts.append(packed(unpacked(sets[at : at + step], bits).take(picks, axis=1)))
     return np.concatenate(parts)

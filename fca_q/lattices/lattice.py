@@ -3,24 +3,26 @@
 from __future__ import annotations
 
 import operator
+import os
 import reprlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 from numbers import Integral
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from _fca_q.godin import ConceptStore
 
 from fca_q.errors import InputError, LimitError
-from fca_q.lattices.bitsets import Sets, masks, packed
+from fca_q.lattices.bitsets import Sets, masks, packed, unpacked
 from fca_q.lattices.concepts import Concept, Incidence
 from fca_q.lattices.distances import jaccard_distance
 from fca_q.lattices.edges import Edges
 from fca_q.lattices.enumeration import Enumeration
 from fca_q.lattices.implications import Basis
-from fca_q.tables import Context, FilePath, Source, read_context
+from fca_q.tables import Context, FilePath, Source, read_context, refuse_overwrite, write_context
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -57,6 +59,7 @@ class Lattice:
         self._store = ConceptStore(objects, attributes, rows, found.intents())
         self._unlinked: Enumeration | None = found
         self._snapshot: Incidence | None = None
+        self._input = os.path.abspath(os.path.expanduser(table.source))
 
     @property
     def max_concepts(self) -> int:
@@ -167,6 +170,13 @@ class Lattice:
         from fca_q.render.lattice_diagram import draw_lattice
 
         return draw_lattice(self, path, **options)
+
+    def save(self, path: FilePath) -> Path:
+        """Write the context as .cxt, .csv, .json, or FIMI (.fimi, .dat), which has no names."""
+        refuse_overwrite([path], [self._input])
+        incidence = self._incidence()
+        entries = unpacked(incidence.rows, len(incidence.attributes))
+        return write_context(path, Context(incidence.objects, incidence.attributes, entries))
 
     def _repr_svg_(self) -> str:
         return self.draw()._repr_svg_()

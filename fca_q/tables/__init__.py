@@ -1,6 +1,7 @@
 """Named Q-matrices, responses and contexts; reading and writing them."""
 
 from fca_q.tables.banks import read_bank
+from fca_q.tables.context_writing import context_format, write_context
 from fca_q.tables.contexts import read_context
 from fca_q.tables.files import read_text
 from fca_q.tables.groups import Groups, read_groups
@@ -28,6 +29,7 @@ __all__ = [
     "Reading",
     "Responses",
     "Source",
+    "context_format",
     "json_text",
     "names_in",
     "read_bank",
@@ -40,6 +42,7 @@ __all__ = [
     "read_text",
     "refuse_overwrite",
     "write_bytes",
+    "write_context",
     "write_csv",
     "write_json",
 ]

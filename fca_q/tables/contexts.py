@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import os
 import re
+from dataclasses import replace
 
 import numpy as np
 
 from fca_q.errors import InputError
-from fca_q.tables.files import read_text
+from fca_q.tables.context_json import read_context_json
+from fca_q.tables.files import read_noted_text
+from fca_q.tables.fimi import is_fimi, parse_fimi
 from fca_q.tables.grids import check_shape
 from fca_q.tables.incidence import read_incidence
 from fca_q.tables.named import Context, QMatrix
-from fca_q.tables.names import numbered
-from fca_q.tables.options import DEFAULT, Reading, Source
+from fca_q.tables.names import listed, numbered
+from fca_q.tables.options import DEFAULT, FilePath, Reading, Source
 from fca_q.tables.table import load, marks_of
 
 _CXT_HEAD = re.compile(
@@ -23,7 +26,7 @@ _CXT_MARKS = bytes(1 if byte in b"Xx1" else 0 if byte in b".0" else 2 for byte i
 
 
 def read_context(source: Source, reading: Reading | None = None) -> Context:
-    """Read a context, objects in rows: a Burmeister .cxt file, or whatever `read_q` takes.
+    """Read a context, objects in rows: a .cxt, FIMI or JSON file, or whatever `read_q` takes.
 
     Names may repeat, and there may be no rows.
 
@@ -33,24 +36,43 @@ def read_context(source: Source, reading: Reading | None = None) -> Context:
     if isinstance(source, Context):
         return source
     if isinstance(source, QMatrix):
-        return Context(source.items, source.attributes, source.entries, source.source)
+        return Context(source.items, source.attributes, source.entries, source.source, source.notes)
     reading = reading or DEFAULT
-    if isinstance(source, str | os.PathLike) and os.fspath(source).lower().endswith(".cxt"):
-        return _parse_cxt(read_text(source, reading), os.fspath(source))
+    if isinstance(source, str | os.PathLike) and (context := _read_by_extension(source, reading)):
+        return context
+    notes: list[str] = []
+    blank: tuple[int, ...] = ()
     objects = attributes = entries = None
     called = "the context"
     if type(source) is np.ndarray and source.ndim == 2 and source.dtype.kind in "biuf":
         entries = np.ascontiguousarray(marks_of(source)).view(np.uint8)
     if entries is None or entries.max(initial=0) > 1:
         table = load(source, reading, "q", called)
-        objects, attributes, entries, _, _ = read_incidence(table, reading)
-        called = table.source
+        objects, attributes, entries, _, blank = read_incidence(table, reading)
+        called, notes = table.source, table.notes
+    if blank:
+        names = [objects[at] if objects else str(at + 1) for at in blank]
+        notes.append(f"Read the blank rows of {called} as all 0: {listed(names)}.")
     if reading.q_layout == "attributes-in-rows":
         objects, attributes, entries = attributes, objects, np.ascontiguousarray(entries.T)
     height, width = entries.shape
-    return Context(
-        objects or numbered("Item", height), attributes or numbered("A", width), entries, called
-    )
+    objects, attributes = objects or numbered("Item", height), attributes or numbered("A", width)
+    return Context(objects, attributes, entries, called, tuple(notes))
+
+
+def _read_by_extension(path: FilePath, reading: Reading) -> Context | None:
+    """The context in a file of one of the formats for contexts; None for a table."""
+    source = os.fspath(path)
+    extension = os.path.splitext(source)[1].lower()
+    if extension == ".json":
+        return read_context_json(path)
+    if extension not in (".cxt", ".fimi", ".dat") or (extension == ".dat" and reading.q_layout):
+        return None
+    text, notes = read_noted_text(path, reading)
+    if extension == ".dat" and not is_fimi(text):
+        return None
+    context = (_parse_cxt if extension == ".cxt" else parse_fimi)(text, source)
+    return replace(context, notes=(*notes, *context.notes))
 
 
 def _parse_cxt(text: str, source: str) -> Context:

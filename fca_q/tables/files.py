@@ -71,5 +71,10 @@ def _doubt(match: CharsetMatch) -> float:
 
 def read_text(path: FilePath, reading: Reading | None = None) -> str:
     """The text of a file, with no byte-order mark and with "\\n" to end its lines."""
-    text, _ = decode(read_bytes(path), str(path), (reading or DEFAULT).encoding)
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    return read_noted_text(path, reading)[0]
+
+
+def read_noted_text(path: FilePath, reading: Reading | None = None) -> tuple[str, tuple[str, ...]]:
+    """The same, with the notes of `decode`."""
+    text, notes = decode(read_bytes(path), str(path), (reading or DEFAULT).encoding)
+    return (text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text), notes

@@ -64,12 +64,16 @@ class QMatrix:
 
 @dataclass(frozen=True, eq=False)
 class Context:
-    """A formal context. `entries` is (objects, attributes), 0 or 1. Names may repeat."""
+    """A formal context. `entries` is (objects, attributes), 0 or 1. Names may repeat.
+
+    `notes` is as in `Bank`.
+    """
 
     objects: tuple[str, ...]
     attributes: tuple[str, ...]
     entries: NDArray[np.uint8]
     source: str = "the context"
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,6 +8,7 @@ from fca_q.errors import FcaQError, InputError, LimitError
 if TYPE_CHECKING:
     from fca_q.lattices import Lattice
     from fca_q.prerequisites.testing import test_hierarchy
+    from fca_q.structure import knowledge_states
     from fca_q.sufficiency import Calibration, check, hierarchy
 
 __version__ = "0.1.0"
@@ -20,6 +21,7 @@ __all__ = [
     "LimitError",
     "check",
     "hierarchy",
+    "knowledge_states",
     "test_hierarchy",
 ]
 
@@ -29,6 +31,7 @@ _HOMES = {
     "Lattice": "lattices",
     "check": "sufficiency",
     "hierarchy": "sufficiency",
+    "knowledge_states": "structure",
     "test_hierarchy": "prerequisites.testing",
 }
 

@@ -31,15 +31,27 @@ class Incidence:
     rows: Sets
 
     @cached_property
+    def column_sets(self) -> Sets:
+        """(attributes, words): each attribute's objects."""
+        return transposed(self.rows, len(self.attributes))
+
+    @cached_property
     def columns(self) -> list[int]:
         """Each attribute's objects, as a bit mask."""
-        return masks(transposed(self.rows, len(self.attributes)))
+        return masks(self.column_sets)
 
     @cached_property
     def attribute_intents(self) -> Sets:
         """The closure of each attribute alone."""
-        width = len(self.attributes)
-        return derived(transposed(self.rows, width), self.rows, width)
+        return self.intents_of(self.column_sets)
+
+    def intents_of(self, objects: Sets) -> Sets:
+        """For each set of objects, the attributes that they share."""
+        return derived(objects, self.rows, len(self.attributes))
+
+    def extents_of(self, attributes: Sets) -> Sets:
+        """For each set of attributes, the objects that have them all."""
+        return derived(attributes, self.column_sets, len(self.objects))
 
     def extent(self, intent: int) -> int:
         """The objects that have every attribute in `intent`; both are bit masks."""
@@ -56,6 +68,7 @@ class Concept:
 
     `index` is its number in the lattice, and bit k of `intent_mask` stands for attribute k.
     Concepts are equal when they have the same objects and attributes, by name.
+    `a <= b` says that `a` is a subconcept of `b`. The order is partial, as for sets.
     """
 
     __slots__ = ("_incidence", "index", "intent_mask")
@@ -94,6 +107,20 @@ class Concept:
         if not isinstance(other, Concept):
             return NotImplemented
         return set(self.intent) == set(other.intent) and set(self.extent) == set(other.extent)
+
+    def __le__(self, other: Concept) -> bool:
+        if not isinstance(other, Concept):
+            return NotImplemented
+        if self._incidence is other._incidence:
+            return not other.intent_mask & ~self.intent_mask
+        return set(self.intent) >= set(other.intent) and set(self.extent) <= set(other.extent)
+
+    def __lt__(self, other: Concept) -> bool:
+        if not isinstance(other, Concept):
+            return NotImplemented
+        if self._incidence is other._incidence:
+            return self <= other and self.intent_mask != other.intent_mask
+        return self <= other and self != other
 
     def __hash__(self) -> int:
         return hash(frozenset(self.intent))

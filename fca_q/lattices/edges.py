@@ -1,6 +1,6 @@
 """The cover edges of a lattice."""
 
-from collections.abc import Iterator, Set
+from collections.abc import Callable, Iterator, Set
 from numbers import Integral
 
 import numpy as np
@@ -16,8 +16,12 @@ class Edges(Set[tuple[int, int]]):
     Like a dict's keys, this is a view that follows the lattice. `set(edges)` keeps a copy.
     """
 
-    def __init__(self, store: ConceptStore) -> None:
-        self._store = store
+    def __init__(self, linked: Callable[[], ConceptStore]) -> None:
+        self._linked = linked  # asked each time, since `remove` replaces the store
+
+    @property
+    def _store(self) -> ConceptStore:
+        return self._linked()
 
     def to_numpy(self) -> NDArray[np.int32]:
         """(edges, 2), in the order of the lower concept."""

@@ -11,6 +11,7 @@ from fca_q.errors import InputError
 from fca_q.render import labels as style
 from fca_q.render.diagram import Diagram
 from fca_q.render.lattice_view import MAX_NODES, Node, View, ViewName, choose_view
+from fca_q.render.lattice_wording import Wording
 from fca_q.render.words import counted, listed, wrapped
 from fca_q.tables import FilePath
 
@@ -30,6 +31,7 @@ def draw_lattice(
     highlight: Iterable[str] = (),
     view: ViewName = "auto",
     max_nodes: int = MAX_NODES,
+    wording: Wording | None = None,
 ) -> Diagram:
     """Draw the lattice, and save the picture if a path is given.
 
@@ -39,14 +41,15 @@ def draw_lattice(
     """
     if labels not in ("reduced", "full"):
         raise InputError(f"labels must be 'reduced' or 'full', not {labels!r}.")
+    wording = wording or Wording(lattice)
     picked = frozenset([highlight] if isinstance(highlight, str) else map(str, highlight))
-    if unknown := picked.difference(lattice.objects, lattice.attributes):
+    if unknown := picked.difference(lattice.objects, wording.names):
         raise InputError(f"Cannot highlight {min(unknown)!r}: no item or attribute has that name.")
     shown = choose_view(lattice, view, max_nodes, since)
     new_items = frozenset(() if since is None else set(lattice.objects).difference(since.objects))
-    marks = _Marks(labels == "full", picked, new_items, counts=bool(shown.remark))
+    marks = _Marks(labels == "full", picked, new_items, bool(shown.remark), wording)
 
-    diagram = Diagram.styled("lattice", _legend(lattice, shown, marks))
+    diagram = Diagram.styled("lattice", _legend(shown, marks))
     diagram.graph_attr["outputorder"] = "edgesfirst"  # so that lines run to the boxes' centres
     diagram.edge_attr.update(dir="none", headclip="false", tailclip="false")
     for node in shown.nodes:
@@ -65,6 +68,7 @@ class _Marks:
     picked: frozenset[str]
     new_items: frozenset[str]
     counts: bool
+    wording: Wording
 
 
 def _label(node: Node, marks: _Marks) -> str:
@@ -74,7 +78,7 @@ def _label(node: Node, marks: _Marks) -> str:
         size = counted(concept.extent_mask.bit_count(), "item")
         rows.append(style.cell(size, style.MUTED, size=8))
 
-    attributes = concept.intent if marks.full else node.own_attributes
+    attributes = marks.wording.attributes(node, marks.full)
     kept, left_off = _kept(attributes, marks)
     for name in (*kept, *left_off):
         background = style.YELLOW if name in marks.picked else None
@@ -114,7 +118,7 @@ def _packed(names: Iterable[str], sign: str) -> list[str]:
 
 
 def _look(node: Node, marks: _Marks) -> dict[str, str]:
-    intent, extent = node.concept.intent, node.concept.extent
+    intent, extent = marks.wording.attributes(node, full=True), node.concept.extent
     look = {
         "tooltip": style.tooltip(
             f"{counted(len(intent), 'attribute')}: {listed(intent, MOST_IN_TOOLTIP)}",
@@ -128,29 +132,28 @@ def _look(node: Node, marks: _Marks) -> dict[str, str]:
     return look
 
 
-def _legend(lattice: Lattice, shown: View, marks: _Marks) -> str:
+def _legend(shown: View, marks: _Marks) -> str:
     def sample(text: str, colour: str, bold: bool = False, background: str | None = None) -> str:
         return style.cell(text, colour, size=10, bold=bold, align="right", background=background)
 
     entries = [
-        (sample("number", style.MUTED), "the concept's number"),
+        (sample("number", style.MUTED), f"the {marks.wording.unit}'s number"),
         (
             sample("attribute", style.BLUE, bold=True),
-            "needed by all items in this box" + ("" if marks.full else " and below it"),
+            marks.wording.attribute_key(marks.full),
         ),
         (
             sample("item", style.INK),
-            "needs all attributes in this box" + ("" if marks.full else " and above it"),
+            marks.wording.item_key(marks.full),
         ),
     ]
     if marks.new_items:
         entries.append((sample("+ item", style.ORANGE), "an added item"))
     if any(node.new for node in shown.nodes):
-        entries.append(
-            (style.swatch(style.PALE_ORANGE, style.ORANGE), "a concept that the added items made")
-        )
+        why = "the added items made" if marks.new_items else "the earlier lattice lacks"
+        swatch = style.swatch(style.PALE_ORANGE, style.ORANGE)
+        entries.append((swatch, f"a {marks.wording.unit} that {why}"))
     if marks.picked:
         yellow = sample("name", style.INK, background=style.YELLOW)
         entries.append((yellow, "highlighted; concepts that have it have a heavy border"))
-    title = f"Concept lattice: {counted(len(lattice), 'concept')}"
-    return style.legend(title, entries, [shown.remark] if shown.remark else [])
+    return style.legend(marks.wording.title, entries, [shown.remark] if shown.remark else [])

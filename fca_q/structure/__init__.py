@@ -7,17 +7,20 @@ from fca_q.structure.identifiable import identifiability
 from fca_q.structure.reading import read_hierarchy
 from fca_q.structure.repairs import Repair, repair
 from fca_q.structure.spares import Droppable, droppable
+from fca_q.structure.state_classes import KnowledgeStates, knowledge_states
 
 __all__ = [
     "Answer",
     "Droppable",
     "Finding",
     "Hierarchy",
+    "KnowledgeStates",
     "Repair",
     "completeness",
     "droppable",
     "identifiability",
     "inseparable",
+    "knowledge_states",
     "read_hierarchy",
     "repair",
     "unused",

@@ -1,0 +1,74 @@
+"""The lattice of the knowledge states that a Q-matrix can tell apart."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from fca_q.errors import InputError
+from fca_q.lattices import MAX_CONCEPTS, Concept, Lattice
+from fca_q.lattices.lattice import numbers_of
+from fca_q.structure.reading import read_hierarchy
+from fca_q.tables import Context, FilePath, QMatrix, Source, read_q
+
+_WITHOUT = "without "
+
+
+class KnowledgeStates(Lattice):
+    """A concept per class of states with the same ideal responses under DINA.
+
+    An item has the attribute "without a" when it can be solved without a. So a class's extent is
+    the items that it solves, and higher classes solve more.
+    """
+
+    @property
+    def skills(self) -> tuple[str, ...]:
+        """The Q-matrix's attributes."""
+        return tuple(name.removeprefix(_WITHOUT) for name in self.attributes)
+
+    def state(self, concept: Concept | int) -> tuple[str, ...]:
+        """The least state in a class: what every person in it has mastered."""
+        lacking = self._resolved(concept).intent_mask
+        return tuple(name for k, name in enumerate(self.skills) if not lacking >> k & 1)
+
+    def class_of(self, mastered: Iterable[str]) -> Concept:
+        """The class of a state. An attribute counts only together with its prerequisites."""
+        skills = {name: k for k, name in enumerate(self.skills)}
+        held = set(numbers_of(skills, mastered, "attribute"))
+        return self.concept(name for k, name in enumerate(self.attributes) if k not in held)
+
+    def add(self, name: str, attributes: Iterable[str]) -> None:
+        """Refused: an item's row here depends on the hierarchy and on every other attribute."""
+        raise InputError(
+            f"Add {name!r} to the Q-matrix and call knowledge_states again: "
+            "a lattice of knowledge states takes no new items."
+        )
+
+    def draw(self, path: FilePath | None = None, **options: Any) -> Any:
+        """The Hasse diagram, with each class's least state in its box."""
+        from fca_q.render.lattice_wording import StateWording
+
+        return super().draw(path, wording=StateWording(self), **options)
+
+
+def knowledge_states(
+    q: Source, hierarchy: Any = None, *, max_concepts: int = MAX_CONCEPTS
+) -> KnowledgeStates:
+    """The classes of knowledge states that the items tell apart under DINA, as a lattice.
+
+    `hierarchy` is whatever `read_hierarchy` takes; without one, every state is permitted.
+
+    >>> states = knowledge_states([["item", "a", "b"], ["1", 1, 0], ["2", 1, 1]])
+    >>> sorted(map(states.state, states))
+    [(), ('a',), ('a', 'b')]
+    >>> states.class_of(["b"]) == states.bottom
+    True
+    """
+    table = read_q(q)
+    needs = table.entries
+    if hierarchy is not None:
+        close = read_hierarchy(hierarchy, table.attributes).close
+        needs = QMatrix.from_rows(table.items, table.attributes, map(close, table.rows)).entries
+    lacks = tuple(_WITHOUT + name for name in table.attributes)
+    context = Context(table.items, lacks, 1 - needs, f"the knowledge states of {table.source}")
+    return KnowledgeStates(context, max_concepts=max_concepts)

@@ -38,6 +38,10 @@ class Basis(Sequence[Implication]):
         self._pairs = np.stack([premises, closures & ~premises], axis=1)[order]
         self._attributes = attributes
 
+    def masks(self) -> list[tuple[int, int]]:
+        """Each premise and conclusion as bit masks, in which bit k stands for attribute k."""
+        return list(zip(masks(self._pairs[:, 0]), masks(self._pairs[:, 1]), strict=True))
+
     def __len__(self) -> int:
         return len(self._pairs)
 
@@ -53,5 +57,10 @@ class Basis(Sequence[Implication]):
         )
 
     def __repr__(self) -> str:
-        lines = [f"<{len(self):,} implication{'s' * (len(self) != 1)}>", *map(str, self[:_SHOWN])]
-        return "\n".join(lines + ["..."] * (len(self) > _SHOWN))
+        return preview(self, "implication")
+
+
+def preview(rules: Sequence[object], noun: str) -> str:
+    """How many rules there are, and the first few."""
+    lines = [f"<{len(rules):,} {noun}{'s' * (len(rules) != 1)}>", *map(str, rules[:_SHOWN])]
+    return "\n".join(lines + ["..."] * (len(rules) > _SHOWN))

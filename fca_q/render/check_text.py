@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
+from fca_q.render import implication_words
 from fca_q.render.check_words import (
     accuracies,
     all_notes,
@@ -93,6 +94,11 @@ def _tables(result: CheckResult) -> Iterator[list[str]]:
         yield ["People classified rightly (under the model)", *table(("attribute", *columns), rows)]
     if result.hierarchy.evidence:
         yield ["Prerequisites", *edge_table(result.hierarchy.evidence)]
+    if result.implications:
+        yield [
+            "Implications (true of these items; one more item could break them)",
+            *_hanging(implication_words.sentences(result.implications), "  - "),
+        ]
     if result.raw_items:
         yield [
             "Raw items ([inherited] as a prerequisite; p holds under the model)",

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
+from fca_q.render import implication_words
 from fca_q.render.hierarchy_text import chains, summarise_hierarchy
 from fca_q.render.words import counted, listed
 from fca_q.structure.phrases import items_needing
@@ -49,6 +50,7 @@ def facts(result: CheckResult, most: int | None) -> Iterator[str]:
     if result.raw_items:
         yield _raw_summary(result, most)
     yield f"Hierarchy: {summarise_hierarchy(result.hierarchy, most)}"
+    yield implication_words.summary(result.implications)
     if result.answers["explained"] != "not_asked":
         groups = (f"({listed(group, most)})" for group in result.unexplained)
         yield f"Unexplained groups of items: {listed(groups, most) or 'none detected'}."

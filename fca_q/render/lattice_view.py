@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import heapq
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, get_args
 
 from fca_q.errors import InputError, LimitError
+from fca_q.lattices.icebergs import largest_concepts
 
 if TYPE_CHECKING:
     from fca_q.lattices import Concept, Lattice
@@ -109,7 +109,7 @@ def _choose(
             f"The view {view!r} of these {len(lattice):,} concepts has more than {most:,} nodes. "
             "Raise max_nodes (--max-nodes), or use the view 'auto'."
         )
-    concepts = _largest(lattice, columns, most)
+    concepts = largest_concepts(lattice, most)
     while not readable(concepts):
         concepts.pop()
     fewest = concepts[-1].extent_mask.bit_count()
@@ -125,21 +125,6 @@ def _labelled(lattice: Lattice, columns: _Columns, most: int) -> list[Concept]:
         found[concept.index] = concept
         left &= ~columns.own_objects(concept)
     return list(found.values())
-
-
-def _largest(lattice: Lattice, columns: _Columns, most: int) -> list[Concept]:
-    """The `most` concepts with the most objects, largest first, by best-first search."""
-    queue, seen = [(0, columns.everything)], {columns.everything}
-    intents: list[int] = []
-    while queue and len(intents) < most:
-        _, extent = heapq.heappop(queue)
-        intents.append(columns.intent_mask(extent))
-        for smaller in {extent & column for column in columns.of.values()} - seen:
-            seen.add(smaller)
-            heapq.heappush(queue, (-smaller.bit_count(), smaller))
-    wanted = set(intents)
-    found = {c.intent_mask: c for c in lattice if c.intent_mask in wanted}
-    return [found[intent] for intent in intents]
 
 
 def _top_down(concepts: Iterable[Concept]) -> list[Concept]:

@@ -7,13 +7,16 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from fca_q.render import check_words, labels
+from fca_q.errors import LimitError
+from fca_q.lattices import MAX_CONCEPTS
+from fca_q.render import check_words, implication_words, labels
 from fca_q.render.hierarchy_text import evidence_for
 from fca_q.render.words import counted, printable
 
 if TYPE_CHECKING:
     from jinja2 import Environment
 
+    from fca_q.render.diagram import Diagram
     from fca_q.sufficiency.results import CheckResult
 
 MOST_NAMES = 8
@@ -32,6 +35,11 @@ WITNESSES = {
     "more_items": "More raw items needed, about",
     "more_people": "More people needed, about",
 }
+_TOO_LARGE = (
+    '<svg xmlns="http://www.w3.org/2000/svg" width="560" height="30" viewBox="0 0 560 30">'
+    '<text y="20" font-family="sans-serif" font-size="14">'
+    f"The lattice is not drawn: it has more than {MAX_CONCEPTS:,} concepts.</text></svg>"
+)
 
 
 class MapRow(NamedTuple):
@@ -44,10 +52,16 @@ class MapRow(NamedTuple):
 
 def draw_diagrams(result: CheckResult) -> tuple[str, str]:
     """The lattice and the hierarchy as SVG, with ids that can share a page."""
-    lattice, hierarchy = result.draw(), result.hierarchy.draw()
-    for diagram in (lattice, hierarchy):
-        diagram.graph_attr["id"] = diagram.name
-    return lattice.pipe("svg", encoding="utf-8"), hierarchy.pipe("svg", encoding="utf-8")
+    try:
+        lattice = _svg(result.draw())
+    except LimitError:
+        lattice = _TOO_LARGE
+    return lattice, _svg(result.hierarchy.draw())
+
+
+def _svg(diagram: Diagram) -> str:
+    diagram.graph_attr["id"] = diagram.name
+    return diagram.pipe("svg", encoding="utf-8")
 
 
 def render_report(result: CheckResult, diagrams: tuple[str, str] | None = None) -> str:
@@ -108,6 +122,7 @@ def _templates() -> Environment:
         "evidence": evidence_for,
         "inline_svg": inline_svg,
         "percent": "{:.1%}".format,
+        "in_words": implication_words.sentences,
         "row": check_words.row_of,
         "text": printable,
         "witnesses": _witnesses,

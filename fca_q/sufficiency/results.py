@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from fca_q.lattices import Lattice
 from fca_q.prerequisites.results import HierarchyResult
 from fca_q.structure import Droppable, Finding, Repair
+from fca_q.sufficiency.joint_needs import JointNeed, joint_needs
 from fca_q.tables import QMatrix
 from fca_q.tagging.ability import AbilityComparison
 from fca_q.tagging.results import LeftOut, RawItem, SuspectRow
@@ -101,8 +103,7 @@ class CheckResult(Judgement):
 
     extended: Judgement
     hierarchy: HierarchyResult
-    start: Lattice
-    lattice: Lattice
+    loop_lattices: tuple[Lattice, Lattice] | None = None  # before and after, if a loop ran
     people: int = 0
     converged: bool = False
     risk_bound: float | None = None
@@ -123,13 +124,34 @@ class CheckResult(Judgement):
     settings: Mapping[str, Any] = field(default_factory=dict)
     inputs: tuple[str, ...] = ()  # the files that `save` must not overwrite
 
+    @cached_property
+    def start(self) -> Lattice:
+        """Without responses it is built at first use, since the verdict does not need it."""
+        if self.loop_lattices:
+            return self.loop_lattices[0]
+        return Lattice(QMatrix.from_rows(self.q.items, self.q.attributes, self._closed_rows()))
+
+    @property
+    def lattice(self) -> Lattice:
+        return self.loop_lattices[1] if self.loop_lattices else self.start
+
+    @cached_property
+    def implications(self) -> tuple[JointNeed, ...] | None:
+        """What the rows of `lattice` imply beyond the hierarchy; None if too large to list."""
+        return joint_needs(self._closed_rows(), self.hierarchy.structure.over(self.q.attributes))
+
+    def _closed_rows(self) -> list[int]:
+        if self.loop_lattices:
+            return [self.lattice.object_concept(item).intent_mask for item in self.lattice.objects]
+        return [self.hierarchy.structure.close(row) for row in self.q.rows]
+
     @property
     def maximal(self) -> bool | None:
         return {"yes": True, "no": False}.get(self.answers["maximal"])
 
     def to_dict(self) -> dict[str, Any]:
         """Everything but the lattices, as `fca-q check --json` prints it."""
-        hierarchy = self.hierarchy.to_dict()
+        hierarchy, needs = self.hierarchy.to_dict(), self.implications
         return {
             "format": "fca-q check",
             "version": FORMAT_VERSION,
@@ -139,6 +161,7 @@ class CheckResult(Judgement):
             "repair": self.repair and self.repair.to_dict(),
             "droppable": list(self.droppable.items),
             **hierarchy,
+            "implications": None if needs is None else [plain(need._asdict()) for need in needs],
             "notes": list(dict.fromkeys((*self.caveats, *self.notes, *hierarchy["notes"]))),
             **{name: plain(getattr(self, name)) for name in _PLAIN_FIELDS},
         }

@@ -19,7 +19,7 @@ from fca_q.structure import (
     repair,
 )
 from fca_q.structure.phrases import braced, counted, listed
-from fca_q.sufficiency.convergence import Novelty, lattice_of, novelty
+from fca_q.sufficiency.convergence import Novelty, novelty
 from fca_q.sufficiency.methods import Method
 from fca_q.sufficiency.results import CheckResult, Judgement, Step
 from fca_q.sufficiency.review import Review, stated_hierarchy
@@ -56,7 +56,6 @@ def judge_structure(q: QMatrix, given: Hierarchy | None) -> CheckResult:
         "maximal": _NO_RAW_ITEMS,
         "explained": _NO_RESPONSES,
     }
-    lattice = lattice_of([hierarchy.structure.close(row) for row in q.rows], q.attributes, q.items)
     return CheckResult(
         q=q,
         findings=findings,
@@ -65,8 +64,6 @@ def judge_structure(q: QMatrix, given: Hierarchy | None) -> CheckResult:
         repair=_repair(q, given, findings, []),
         droppable=droppable(q, given),
         caveats=q.notes,
-        start=lattice,
-        lattice=lattice,
     )
 
 
@@ -95,8 +92,7 @@ def judge(run: Run) -> CheckResult:
         findings={**structural, "maximal": maximal, "explained": review.explained},
         extended=Judgement(extended, {**grown, "maximal": settled, "explained": review.explained}),
         hierarchy=review.hierarchy,
-        start=run.start,
-        lattice=run.lattice,
+        loop_lattices=(run.start, run.lattice),
         people=round(bench.answers.people),
         converged=settled.answer == "yes",
         risk_bound=found.bound if found else None,

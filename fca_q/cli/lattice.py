@@ -6,7 +6,7 @@ import typer
 
 import fca_q
 from fca_q.cli.options import AsJson, DiagramFile, with_reading_flags
-from fca_q.cli.output import print_json, progress_bar, say_written, vet_diagram_file
+from fca_q.cli.output import print_json, progress_bar, say_notes, say_written, vet_diagram_file
 
 if TYPE_CHECKING:
     from fca_q.tables import Reading
@@ -19,6 +19,10 @@ def run(
     ],
     *,
     out: DiagramFile = None,
+    save: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="Save the context: .cxt, .csv, .json, or .fimi."),
+    ] = None,
     as_json: AsJson = False,
     full: Annotated[bool, typer.Option("--full", help="List every concept and name.")] = False,
     implications: Annotated[
@@ -46,18 +50,25 @@ def run(
     from fca_q.lattices import MAX_CONCEPTS
     from fca_q.render.lattice_diagram import draw_lattice
     from fca_q.render.lattice_text import describe_lattice, lattice_data
-    from fca_q.tables import read_context
+    from fca_q.tables import context_format, read_context, refuse_overwrite
 
     vet_diagram_file(out, [context])
+    if save is not None:
+        context_format(save)
+        refuse_overwrite([save], [context])
+    table = read_context(context, reading)
+    say_notes(table.notes)
     with progress_bar():
         cap = MAX_CONCEPTS if max_concepts is None else max_concepts
-        lattice = fca_q.Lattice(read_context(context, reading), max_concepts=cap)
+        lattice = fca_q.Lattice(table, max_concepts=cap)
         written = []
         if out is not None:
             diagram = draw_lattice(
                 lattice, view=view, max_nodes=max_nodes, labels=labels, highlight=highlight or ()
             )
             written.append(diagram.write(out))
+        if save is not None:
+            written.append(lattice.save(save))
         basis = lattice.implications() if implications else None
     if as_json:
         print_json(lattice_data(lattice, basis))

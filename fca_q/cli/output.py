@@ -25,6 +25,11 @@ def say_written(paths: Iterable[Path]) -> None:
     typer.echo(f"Wrote {', '.join(map(str, paths))}", err=True)
 
 
+def say_notes(notes: Iterable[str]) -> None:
+    for note in notes:
+        typer.echo(f"Note: {note}", err=True)
+
+
 def vet_diagram_file(out: str | None, inputs: Iterable[object]) -> None:
     """Refuse, before the work starts, a diagram that could not be saved."""
     if out is not None:

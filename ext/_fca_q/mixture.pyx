@@ -20,10 +20,16 @@ cdef extern from *:
     #else
     typedef double lanes;
     #endif
+    #if defined(__GNUC__)
+    #define prefetch(address) __builtin_prefetch(address, 0, 2)
+    #else
+    #define prefetch(address)
+    #endif
     #define VECTORS ((int) (16 * sizeof(double) / sizeof(lanes)))
     """
     ctypedef double lanes  # as many doubles as the compiler can treat as one value
     enum: VECTORS  # lanes per panel
+    void prefetch(const void* address) nogil
 
 cdef enum:
     WIDTH = 16
@@ -142,6 +148,8 @@ cdef wide_void multiply(
         for panel in range(s.panels):
             for node in range(1, s.nodes):
                 row = <const lanes*> (chance + (s.cell[node] * s.panels + panel) * WIDTH)
+                prefetch(<const double*> row + WIDTH)
+                prefetch(<const double*> row + WIDTH + 8)
                 above = table + s.parent[node] * VECTORS
                 for v in range(VECTORS):
                     table[node * VECTORS + v] = above[v] * row[v]
@@ -200,6 +208,8 @@ cdef wide_void tally(
                     above[v] = above[v] + share[v]
         for node in range(s.nodes - 1, 0, -1):
             row = <lanes*> (counts + (s.cell[node] * s.panels + panel) * WIDTH)
+            prefetch(<double*> row + WIDTH)
+            prefetch(<double*> row + WIDTH + 8)
             above = table + s.parent[node] * VECTORS
             for v in range(VECTORS):
                 share[v] = table[node * VECTORS + v]
@@ -251,27 +261,37 @@ def averages(
     double[::1] out,
 ):
     """For each answer of some patterns, the posterior mean of its cell's row of `values`."""
+    cdef Py_ssize_t classes = posterior.shape[1], i, a, c, n
+    cdef int32_t[::1] likely = np.empty(classes + 1, np.int32)
+    cdef double mean
     with nogil:
-        average(
-            &posterior[0, 0], posterior.shape[0], posterior.shape[1],
-            &starts[0], &cells[0], &values[0, 0], &out[0],
-        )
+        for i in range(posterior.shape[0]):
+            n = 0
+            for c in range(classes if classes > 256 else 0):
+                likely[n] = c
+                n += posterior[i, c] > NEGLIGIBLE
+            if n == 0 or 16 * n > classes:
+                average(&posterior[i, 0], classes, &starts[i], &cells[0], &values[0, 0], &out[0])
+                continue
+            for a in range(starts[i], starts[i + 1]):
+                mean = 0
+                for c in range(n):
+                    mean += posterior[i, likely[c]] * values[cells[a], likely[c]]
+                out[a] = mean
 
 
 cdef wide_void average(
     const double* posterior,
-    Py_ssize_t n,
     Py_ssize_t classes,
-    const int64_t* starts,
+    const int64_t* span,
     const int32_t* cells,
     const double* values,
     double* out,
 ) noexcept nogil:
-    cdef Py_ssize_t i, a, c
+    cdef Py_ssize_t a, c
     cdef double mean
-    for i in range(n):
-        for a in range(starts[i], starts[i + 1]):
-            mean = 0
-            for c in range(classes):
-                mean += posterior[i * classes + c] * values[cells[a] * classes + c]
-            out[a] = mean
+    for a in range(span[0], span[1]):
+        mean = 0
+        for c in range(classes):
+            mean += posterior[c] * values[cells[a] * classes + c]
+        out[a] = mean

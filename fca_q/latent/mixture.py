@@ -48,14 +48,16 @@ class Mixture:
         self.answers = answers
         self.items = np.asarray(items, np.int64)
         self.n_classes = n_classes
-        self.padded = ceil(n_classes / mixture.PANEL) * mixture.PANEL
+        panels = ceil(n_classes / mixture.PANEL)
+        # Rows a power of two apart would evict one another from the cache.
+        self.padded = (panels | (panels >= 32)) * mixture.PANEL
         self._block = max(min(_BLOCK_CELLS // self.padded, 4096), 256)
         width = answers.width
         renamed = np.full((answers.n_items, width), -1, np.int32)
         renamed[self.items] = np.arange(len(self.items) * width).reshape(-1, width)
         self._tree, self._depth = self._tokenize(renamed.ravel())
-        work = len(self._tree[1]) * self.padded // mixture.PANEL
-        shards = max(min(cores(), work // _WORTH_A_THREAD), 1)
+        self.cost = max(len(self._tree[1]), 1) * panels  # of one E-step, in table look-ups
+        shards = max(min(cores(), self.cost // _WORTH_A_THREAD), 1)
         self._bounds = [len(answers) * shard // shards for shard in range(shards + 1)]
 
     def _tokenize(self, renamed: NDArray[np.int32]) -> tuple[tuple[NDArray, ...], int]:

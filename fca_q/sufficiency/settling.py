@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from fca_q.errors import LimitError
 from fca_q.models.forms import FREE, Item
-from fca_q.models.residuals import Residuals, lookalikes, residuals
+from fca_q.models.residuals import Residuals, lookalikes
 from fca_q.prerequisites.breaks import Pair, breakers, challengers, pairs
 from fca_q.prerequisites.inference import Population
 from fca_q.structure import Hierarchy
@@ -30,7 +30,6 @@ from fca_q.threads import one_blas_thread
 
 _CLEAR_GAIN = 15.0  # log-likelihood, and as much again for each expert's row overturned
 HANDFUL = 6  # people: fewer cannot tell two rows apart
-_LINKED = 0.7  # of an item's answers
 _MISFIT = 6.0  # z-score
 _CONTESTED = 0.1  # an item this likely to break an edge is not tagged under it
 _WIDE_SEARCH = 8.0  # the temperature at which rows are sought for the self-check
@@ -100,7 +99,7 @@ def _settle(bench: Workbench) -> Settlement:
     implied, broken, contested = _surviving(explored)
     ability = compare_with_ability(tagger, explored)
     if ability.one_factor_wins or explored.misfit > _MISFIT:
-        return _cautious(tagger, opening, ability, _shared(tagger, explored))
+        return _cautious(tagger, opening, ability, explored.residuals)
 
     # An unsure item's wide form would hide who is against an edge.
     sharp = explored.tags or explored.evidence
@@ -117,7 +116,7 @@ def _settle(bench: Workbench) -> Settlement:
     last = tagger.settle(explored, order)
     if (adrift := unanchored(last)) and inferred:
         order, last = implied, tagger.settle(explored, implied)
-    shared = _shared(tagger, last)
+    shared = last.residuals
     return Settlement(
         last, implied, broken, contested, order, population, shared, shared.strong, ability, adrift
     )
@@ -149,11 +148,11 @@ def _explore(tagger: Tagger, opening: Round) -> Round:
     if trial:
         best = _attempt(tagger, opening, best, trial)
     # Items with a common cause may be stuck in the same wrong row.
-    shared = _shared(tagger, best)
+    shared = best.residuals
     if groups := shared.groups(shared.strong, 3):
         trial = _regrouped(tagger, opening, best, max(groups, key=len))
         freed = _attempt(tagger, opening, best, trial)
-        shared = _shared(tagger, freed)
+        shared = freed.residuals
         if not shared.groups(shared.strong, 3):
             return freed
     return best
@@ -169,7 +168,7 @@ def _attempt(tagger: Tagger, opening: Round, best: Round, trial: Evidence) -> Ro
     gone = set(pairs(supposed)) - set(pairs(best.order))
     doubted = gone | _breaking(supposed, [item.row for item in trial.values()])
     freed = tagger.settle(best, _without(opening, doubted), trial)
-    shared = _shared(tagger, freed)
+    shared = freed.residuals
     tainted = {column for group in shared.groups(shared.strong, 3) for column in group}
     broken = [
         pair
@@ -229,17 +228,6 @@ def _surviving(free: Round) -> tuple[Hierarchy, dict[Pair, list[int]], dict[Pair
     broken = witnessed(breakers(supposed, free.weighing))
     implied = bench.ordered((pair for pair in pairs(supposed) if pair not in broken), bench.given)
     return implied, broken, witnessed(breakers(implied, free.weighing, _CONTESTED))
-
-
-def _shared(tagger: Tagger, last: Round) -> Residuals:
-    # What unlinked people know is not in the model, so their answers would correlate.
-    linked = last.weighing.scores.people >= _LINKED * tagger.bench.answers.counts[
-        last.weighing.scores.columns
-    ].sum(axis=1)
-    sound = [
-        c for c in tagger.distinct if linked[last.weighing.place[c]] and c not in last.backwards
-    ]
-    return residuals(last.fit, sound, tagger.bench.related)
 
 
 def _cautious(

@@ -15,6 +15,7 @@ from fca_q.latent.answers import Floats
 from fca_q.models.em import Model, Smoothing, Solution
 from fca_q.models.forms import CONJUNCTIVE, FREE, Item
 from fca_q.models.population import carry_over, smooth
+from fca_q.models.residuals import Residuals, residuals
 from fca_q.structure import Hierarchy
 from fca_q.tagging.scoring import Search, score_rows
 from fca_q.tagging.weighing import ACCEPT, RowPrior, Weighing
@@ -25,6 +26,8 @@ Evidence = Mapping[int, Item]
 _MOST_ROUNDS = 8
 _PLAUSIBLE = 0.1  # of the probability of the item's tag
 _MOST_EXTRA = 3  # attributes that an unsure tag may be widened by
+_BUDGET = 1e9  # of `Mixture.cost`, for one fit
+_LINKED = 0.7  # of an item's answers; with fewer, what its people know is not in the model
 _TOLERANCE = 0.05
 
 
@@ -121,6 +124,15 @@ class Round:
             for fine, (column, item) in zip(plausible, self.tags.items(), strict=True)
         )
 
+    @cached_property
+    def residuals(self) -> Residuals:
+        """What the items share beyond the fit, among those that are sound and linked to it."""
+        bench, scores = self.bench, self.weighing.scores
+        linked = scores.people >= _LINKED * bench.answers.counts[scores.columns].sum(axis=1)
+        usable = linked & bench.varied[scores.columns] & ~self.weighing.backwards
+        columns = [c for c in scores.columns[usable].tolist() if c not in bench.echoes]
+        return residuals(self.fit, columns, bench.related)
+
     @property
     def misfit(self) -> float:
         """How much general ability adds to the items' best rows, as a z-score."""
@@ -186,8 +198,10 @@ class Tagger:
             base = start if evenly else smooth(start, states, len(order.attributes))
         pull = len(states) / 2 * (1 + len(states) / answers.people)
         start = answers.people * start + pull * base
+        # Items start at their fitted chances, and later rounds go on, so a costly fit may stop early.
+        most = int(np.clip(_BUDGET / model.mixture.cost, 4, 300))
         return model.fit(
-            start, smoothing=Smoothing(pull * base, 2), tolerance=_TOLERANCE, max_iter=300
+            start, smoothing=Smoothing(pull * base, 2), tolerance=_TOLERANCE, max_iter=most
         )
 
     def weigh(

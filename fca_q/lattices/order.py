@@ -29,12 +29,17 @@ def largest_parts(closed: Sets, rows: Sets) -> Sets:
     """
     parts = distinct(rows & closed)
     parts = parts[(parts != closed).any(axis=1)]
-    parts = parts[np.argsort(-np.bitwise_count(parts).sum(axis=1, dtype=np.int64), kind="stable")]
-    left, largest = np.arange(len(parts)), []
-    while len(left):
-        largest.append(left[0])
-        left = left[(parts[left] & ~parts[left[0]]).any(axis=1)]
-    return parts[largest]
+    largest = [parts[:0]]
+    while len(parts):
+        sizes = np.bitwise_count(parts).sum(axis=1)
+        level, parts = parts[sizes == sizes.max()], parts[sizes < sizes.max()]
+        largest.append(level)
+        holders = transposed(level, 64 * level.shape[1])
+        inside = np.empty(len(parts), bool)
+        for some in _batches(len(parts), holders.shape[1]):
+            inside[some] = derived(parts[some], holders, len(level)).any(axis=1)
+        parts = parts[~inside]
+    return np.concatenate(largest)
 
 
 def first_of_each(rows: Sets) -> NDArray[np.intp]:
@@ -53,11 +58,15 @@ def irreducible(rows: Sets, width: int) -> NDArray[np.intp]:
     rows = rows[firsts]
     columns = transposed(rows, width)
     kept = np.empty(len(rows), bool)
-    step = max(_WORDS_AT_ONCE // columns.shape[1], 1)
-    for start in range(0, len(rows), step):
-        some = rows[start : start + step]
+    for batch in _batches(len(rows), columns.shape[1]):
+        some = rows[batch]
         larger = derived(some, columns, len(rows))
-        own = np.arange(start, start + len(some), dtype=np.uint64)
+        own = np.arange(batch.start, batch.stop, dtype=np.uint64)
         larger[np.arange(len(some)), own >> 6] ^= np.uint64(1) << (own & 63)
-        kept[start : start + step] = (derived(larger, rows, width) != some).any(axis=1)
+        kept[batch] = (derived(larger, rows, width) != some).any(axis=1)
     return firsts[kept]
+
+
+def _batches(count: int, words: int) -> list[slice]:
+    step = max(_WORDS_AT_ONCE // words, 1)
+    return [slice(start, min(start + step, count)) for start in range(0, count, step)]

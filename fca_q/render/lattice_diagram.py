@@ -156,4 +156,6 @@ def _legend(shown: View, marks: _Marks) -> str:
     if marks.picked:
         yellow = sample("name", style.INK, background=style.YELLOW)
         entries.append((yellow, "highlighted; concepts that have it have a heavy border"))
-    return style.legend(marks.wording.title, entries, [shown.remark] if shown.remark else [])
+    return style.legend(
+        marks.wording.title, entries, [marks.wording.remark(shown.remark)] if shown.remark else []
+    )

@@ -33,6 +33,10 @@ class Wording:
         """What an item in a box means."""
         return "needs all attributes in this box" + ("" if full else " and above it")
 
+    def remark(self, text: str) -> str:
+        """A view's remark on what it left out."""
+        return text
+
 
 class StateWording(Wording):
     """The words for classes of knowledge states: every box shows its whole least state."""
@@ -52,3 +56,8 @@ class StateWording(Wording):
 
     def item_key(self, full: bool) -> str:
         return "solved by this class" + ("" if full else " and those above it")
+
+    def remark(self, text: str) -> str:
+        labelled = "each item's own class, and the highest without each attribute"
+        text = text.replace("the object and attribute concepts", labelled)
+        return text.replace("concepts", "classes").replace("with the most", "that solve the most")

@@ -32,7 +32,7 @@ def test_derivation(case):
 
 
 def test_order_meet_and_join(case):
-    lattice, rows, width = case
+    lattice, _, _ = case
     twin = lattice.copy()
     twin._snapshot = None
     for a, b in product(list(lattice)[:10], repeat=2):
@@ -81,12 +81,12 @@ def test_remove_and_diff(case):
 
 
 def test_diff_matches_by_name():
-    before = Lattice([["item", "a", "b"], ["x", 1, 0], ["y", 0, 1]])
-    after = Lattice([["item", "c", "b", "a"], ["y", 1, 1, 0], ["x", 0, 0, 1], ["z", 1, 0, 0]])
+    before = Lattice([["item", "a", "b"], ["p", 1, 0], ["q", 0, 1]])
+    after = Lattice([["item", "c", "b", "a"], ["q", 1, 1, 0], ["p", 0, 0, 1], ["z", 1, 0, 0]])
     diff = before.diff(after)
     after.remove("z")
     found = json.loads(json.dumps(diff.to_dict()))
-    assert (found["added_objects"], found["changed_objects"]) == (["z"], ["y"])
+    assert (found["added_objects"], found["changed_objects"]) == (["z"], ["q"])
     assert sorted(c["intent"] for c in found["removed_concepts"]) == [["a", "b"], ["b"]]
     assert found["distance"] == pytest.approx(5 / 7)
     assert "added attributes: c" in repr(diff)
@@ -94,15 +94,15 @@ def test_diff_matches_by_name():
 
 
 def test_bad_input():
-    lattice = Lattice([["item", "add", "carry"], ["x", 1, 0], ["y", 1, 1], ["z", 0, 1]])
-    gone = lattice.object_concept("x")
-    lattice.remove("x")
+    lattice = Lattice([["item", "add", "carry"], ["p", 1, 0], ["q", 1, 1], ["z", 0, 1]])
+    gone = lattice.object_concept("p")
+    lattice.remove("p")
     for call, argument, words in [
         (lattice.meet, gone, "no concept"),
         (lattice.join, "add", "concept or its number"),
         (lattice.extent, ["cary"], "Did you mean 'carry'"),
         (lattice.closure, {"add": 0}, "list of attribute names"),
-        (lattice.remove, "x", "no object"),
+        (lattice.remove, "p", "no object"),
         (lattice.diff, "q.csv", "another Lattice"),
     ]:
         with pytest.raises(InputError, match=words):

@@ -27,11 +27,12 @@ def test_classes_are_the_distinct_ideal_responses(seed, edges):
 
 
 def test_diagram_speaks_of_states():
-    states = knowledge_states([["item", "add", "carry"], ["x", 1, 0], ["y", 0, 1]], "add -> carry")
+    states = knowledge_states([["item", "add", "carry"], ["p", 1, 0], ["q", 0, 1]], "add -> carry")
     source = states.draw(highlight="carry").source
     assert "mastered by everyone" in source
     assert "needed by" not in source
     assert "without" not in source
+    assert "of 3 classes: those that solve" in states.draw(max_nodes=1).source
     with pytest.raises(InputError, match="knowledge_states again"):
         states.add("z", ["add"])
 

@@ -66,7 +66,7 @@ class Lattice:
         self._store = ConceptStore(objects, attributes, rows, found.intents())
         self._unlinked: Enumeration | None = found
         self._snapshot: Incidence | None = None
-        self._input = os.path.abspath(os.path.expanduser(table.source))
+        self._protect(table.source)
 
     @property
     def max_concepts(self) -> int:
@@ -369,7 +369,13 @@ class Lattice:
             tuple([table.attributes[k] for k in attributes.tolist()]),
             np.unpackbits(octets, axis=1, bitorder="little").take(attributes, axis=1),
         )
-        return Lattice(context, max_concepts=self._max_concepts)
+        part = Lattice(context, max_concepts=self._max_concepts)
+        part._protect(self._input)
+        return part
+
+    def _protect(self, source: str) -> None:
+        """Remember the file that `save` must not overwrite."""
+        self._input = os.path.abspath(os.path.expanduser(source))
 
     def _too_many(self, subject: str, things: str = "concepts") -> LimitError:
         return LimitError(

@@ -113,7 +113,9 @@ def _choose(
     while not readable(concepts):
         concepts.pop()
     fewest = concepts[-1].extent_mask.bit_count()
-    return concepts, f"those with the most items ({fewest:,} or more)"
+    tied = int((lattice.extent_sizes() >= fewest).sum()) - len(concepts)
+    rest = f"; {tied:,} more with {fewest:,} left out" if tied else ""
+    return concepts, f"those with the most items ({fewest:,} or more{rest})"
 
 
 def _labelled(lattice: Lattice, columns: _Columns, most: int) -> list[Concept]:

@@ -71,4 +71,6 @@ def knowledge_states(
         needs = QMatrix.from_rows(table.items, table.attributes, map(close, table.rows)).entries
     lacks = tuple(_WITHOUT + name for name in table.attributes)
     context = Context(table.items, lacks, 1 - needs, f"the knowledge states of {table.source}")
-    return KnowledgeStates(context, max_concepts=max_concepts)
+    states = KnowledgeStates(context, max_concepts=max_concepts)
+    states._protect(table.source)
+    return states

@@ -2,7 +2,7 @@
 
 from fca_q.tables.banks import read_bank
 from fca_q.tables.context_writing import context_format, write_context
-from fca_q.tables.contexts import read_context
+from fca_q.tables.contexts import read_context, read_context_file
 from fca_q.tables.files import read_text
 from fca_q.tables.groups import Groups, read_groups
 from fca_q.tables.headers import read_cells
@@ -35,6 +35,7 @@ __all__ = [
     "read_bank",
     "read_cells",
     "read_context",
+    "read_context_file",
     "read_groups",
     "read_json",
     "read_q",

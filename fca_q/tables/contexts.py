@@ -38,7 +38,7 @@ def read_context(source: Source, reading: Reading | None = None) -> Context:
     if isinstance(source, QMatrix):
         return Context(source.items, source.attributes, source.entries, source.source, source.notes)
     reading = reading or DEFAULT
-    if isinstance(source, str | os.PathLike) and (context := _read_by_extension(source, reading)):
+    if isinstance(source, str | os.PathLike) and (context := read_context_file(source, reading)):
         return context
     notes: list[str] = []
     blank: tuple[int, ...] = ()
@@ -60,7 +60,7 @@ def read_context(source: Source, reading: Reading | None = None) -> Context:
     return Context(objects, attributes, entries, called, tuple(notes))
 
 
-def _read_by_extension(path: FilePath, reading: Reading) -> Context | None:
+def read_context_file(path: FilePath, reading: Reading) -> Context | None:
     """The context in a file of one of the formats for contexts; None for a table."""
     source = os.fspath(path)
     extension = os.path.splitext(source)[1].lower()

@@ -45,7 +45,7 @@ def parse_fimi(text: str, source: str) -> Context:
     >>> parse_fimi("10 3\\n3\\n", "small.fimi").attributes
     ('3', '10')
     """
-    lines = text.rstrip(" \t").rstrip("\n").split("\n")
+    lines = (text[:-1] if text.endswith("\n \n") else text.rstrip()).split("\n")
     for at, line in enumerate(lines):
         if not _NUMBERS.fullmatch(line):
             raise InputError(

@@ -10,25 +10,13 @@ import pytest
 
 import fca_q
 from fca_q import progress
-from fca_q.cli import main, output
+from fca_q.cli import output
 from fca_q.cli.options import READING_FLAGS
 from fca_q.tables import Reading
 
 BANK = Path(__file__).parents[2] / "examples" / "fractions"
 Q, RESPONSES = BANK / "q.csv", BANK / "responses.csv"
 SMALL_Q = "item,a,b\ni1,1,0\ni2,0,1\n"
-
-
-@pytest.fixture
-def command(capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def run(*arguments):
-        with pytest.raises(SystemExit) as stopped:
-            main([str(argument) for argument in arguments])
-        return stopped.value.code, *capsys.readouterr()
-
-    return run
 
 
 def test_version(command):

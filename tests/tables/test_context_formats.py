@@ -79,8 +79,10 @@ def test_the_input_is_never_overwritten(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     lattice = Lattice("a.cxt").copy()
     monkeypatch.chdir(tmp_path.parent)
-    with pytest.raises(InputError, match="is an input"):
-        lattice.save(path)
+    lattice.remove("p")
+    for derived in (lattice, lattice.reduce()):
+        with pytest.raises(InputError, match="is an input"):
+            derived.save(path)
     with pytest.raises(InputError, match="End it in"):
         lattice.save(tmp_path / "a.xlsx")
 
@@ -109,7 +111,7 @@ def test_bad_json(tmp_path, change, message):
         read_context(path)
 
 
-@pytest.mark.parametrize("text", ["10 2\n2\n", "\ufeff2\t10 \r\n2 \r\n\r\n", "02 10 10\n2"])
+@pytest.mark.parametrize("text", ["10 2\n2\n", "\ufeff2\t10 \r\n2 \r\n\r\n", "02 10 10\n2\n   \n"])
 def test_fimi_as_people_save_it(tmp_path, text):
     (tmp_path / "a.dat").write_bytes(text.encode())
     context = read_context(tmp_path / "a.dat")

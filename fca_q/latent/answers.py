@@ -59,6 +59,13 @@ class Answers:
         counts = np.bincount(self.cells, self.spread(self.weights), size)
         return counts.reshape(self.n_items, self.width).astype(float)
 
+    def first(self, count: int) -> Self:
+        """The first patterns, which are in the order of their hashes and so a random sample."""
+        starts = self.starts[: count + 1]
+        return replace(
+            self, starts=starts, cells=self.cells[: starts[-1]], weights=self.weights[:count]
+        )
+
     def halves(self, seed: int) -> tuple[Self, Self]:
         """Split the people at random in two."""
         first = np.random.default_rng(seed).binomial(self.weights.astype(np.int64), 0.5)

@@ -7,11 +7,13 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 
 import numpy as np
+from _fca_q import shapes
 from numpy.typing import NDArray
 
 from fca_q.latent.acceleration import Climb, climb
 from fca_q.latent.answers import Answers, Floats, Integers
 from fca_q.latent.mixture import Mixture, Support
+from fca_q.models.constraints import Constraints
 from fca_q.models.forms import Item, partition
 
 FLOOR = 1e-6  # no chance of success comes closer to 0 or 1
@@ -31,11 +33,19 @@ class Smoothing:
 class Model:
     """Items over knowledge states, ready to be fitted.
 
-    With `careless`, one more class holds people who answer every item at random.
+    With `careless`, one more class holds people who answer every item at random. With
+    `monotone`, no attribute lowers a chance of success. Item j's chances are those from
+    `offsets[j]`, `groups[j]` gives the one for each class, and `patterns` has for each chance the
+    item's attributes that some state with that chance holds.
     """
 
     def __init__(
-        self, answers: Answers, items: Sequence[Item], states: Integers, careless: bool = False
+        self,
+        answers: Answers,
+        items: Sequence[Item],
+        states: Integers,
+        careless: bool = False,
+        monotone: bool = False,
     ) -> None:
         self.answers, self.items, self.states = answers, tuple(items), states
         self.careless = careless
@@ -52,6 +62,18 @@ class Model:
         self.groups = np.full((len(items), self.mixture.padded), self.offsets[-1])
         self.groups[:, : len(states)] = [groups for groups, _ in parts]
         self.groups[:, : len(states)] += self.offsets[:-1, None]
+        self.patterns = np.zeros(len(self.start), np.int64)
+        example = np.zeros(len(self.start), np.int64)
+        example[self.groups[:, : len(states)]] = states
+        self.patterns[:-1] = example[:-1] & np.repeat([item.row for item in items], sizes)
+        self._low, self._high = np.full((2, len(self.start)), [[FLOOR], [1 - FLOOR]])
+        self._low[-1], self._high[-1] = _RANDOM_RATE
+        for item, first, last in zip(items, self.offsets, self.offsets[1:], strict=False):
+            if item.fixed is not None:
+                given = item.fixed(example[first:last]).clip(FLOOR, 1 - FLOOR)
+                self.start[first:last] = self._low[first:last] = self._high[first:last] = given
+        self._constrain = Constraints(items, self.offsets, self.patterns, monotone)
+        self.monotone = monotone
         self._cells = (2 * self.groups[:, None] + [[0], [1]]).reshape(-1, self.mixture.padded)
 
     @property
@@ -97,18 +119,10 @@ class Model:
             pseudo[1:size:2] = smoothing.answers * self.start
             pseudo[size : size + len(self.states)] = smoothing.people
             pseudo[size:] *= alive
-        low, high = np.full(len(success), FLOOR), np.full(len(success), 1 - FLOOR)
-        low[-1], high[-1] = _RANDOM_RATE
         cells = self._cells.ravel()
 
         def normalise(counts: Floats) -> Floats:
-            """Scale, in place, each pair of wrong and right and then the classes to sum to 1."""
-            wrong, right, classes = counts[0:size:2], counts[1:size:2], counts[size:]
-            right /= wrong + right + 1e-300
-            np.minimum(np.maximum(right, low, out=right), high, out=right)
-            np.subtract(1, right, out=wrong)
-            classes /= classes.sum() + 1e-300
-            np.maximum(classes, rarest, out=classes)
+            shapes.normalise(counts, self._low, self._high, rarest)
             return counts
 
         def step(roots: Floats) -> tuple[Floats, float]:
@@ -121,10 +135,13 @@ class Model:
             if smoothing is not None:
                 pooled += pseudo
                 value += float(pseudo @ np.log(now + 1e-300))
+            self._constrain(pooled[:size])
             return np.sqrt(normalise(pooled)), value
 
         start = np.concatenate([np.column_stack([1 - success, success]).ravel(), prior])
-        end = climb(step, np.sqrt(start), tolerance, max_iter)
+        start[:size] *= 100  # as counts, to be brought within the constraints
+        self._constrain(start[:size])
+        end = climb(step, np.sqrt(normalise(start)), tolerance, max_iter)
         found = normalise(end.point**2)
         loglik = end.trace[-1] - float(pseudo @ np.log(found + 1e-300))
         people = (self.answers.weights if weights is None else weights).sum()
@@ -143,6 +160,14 @@ class Solution:
     totals: Floats  # the people expected in each class, without pseudo-counts
     loglik: float
     climb: Climb
+
+    @property
+    def n_iter(self) -> int:
+        return self.climb.n_iter
+
+    @property
+    def converged(self) -> bool:
+        return self.climb.converged
 
     @cached_property
     def table(self) -> Floats:

@@ -1,5 +1,6 @@
 """Item forms: which knowledge states share a chance of success."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,18 +12,27 @@ ADDITIVE = "additive"  # each attribute helps
 DISJUNCTIVE = "disjunctive"  # needs any one (DINO)
 FREE = "free"  # a chance for every pattern of its attributes (G-DINA)
 
-FORMS = (CONJUNCTIVE, ADDITIVE, DISJUNCTIVE, FREE)
+FORMS = (CONJUNCTIVE, ADDITIVE, DISJUNCTIVE, FREE)  # those that rows are scored in
+
+# An effect for each attribute, added on the scale of the chance, its logit or its logarithm.
+ACDM, LLM, RRUM = LINKS = ("acdm", "llm", "rrum")
+
+MODELS = {"dina": CONJUNCTIVE, "dino": DISJUNCTIVE, "gdina": FREE, ACDM: ACDM, LLM: LLM, RRUM: RRUM}
 
 
 @dataclass(frozen=True)
 class Item:
-    """A column of the answers, its row as a bit mask, and starting values for its chances."""
+    """A column of the answers, its row as a bit mask, and starting values for its chances.
+
+    An anchor item has `fixed`, which gives its chance of success in each of some states.
+    """
 
     column: int
     row: int
     form: str = CONJUNCTIVE
     guess: float = 0.2
     top: float = 0.8
+    fixed: Callable[[Integers], Floats] | None = None
 
 
 def partition(row: int, form: str, states: Integers) -> tuple[Integers, Floats]:
@@ -39,4 +49,5 @@ def partition(row: int, form: str, states: Integers) -> tuple[Integers, Floats]:
     if form == ADDITIVE:
         return np.bitwise_count(held).astype(np.int64), np.arange(size + 1) / size
     patterns, groups = np.unique(held, return_inverse=True)
-    return groups, (np.bitwise_count(patterns) / size + (patterns == row)) / 2
+    levels = np.bitwise_count(patterns) / size
+    return groups, levels if form in LINKS else (levels + (patterns == row)) / 2

@@ -198,7 +198,7 @@ class Tagger:
             base = start if evenly else smooth(start, states, len(order.attributes))
         pull = len(states) / 2 * (1 + len(states) / answers.people)
         start = answers.people * start + pull * base
-        # Items start at their fitted chances, and later rounds go on, so a costly fit may stop early.
+        # Items start at fitted chances, and later rounds go on, so a costly fit may stop early.
         most = int(np.clip(_BUDGET / model.mixture.cost, 4, 300))
         return model.fit(
             start, smoothing=Smoothing(pull * base, 2), tolerance=_TOLERANCE, max_iter=most

@@ -10,14 +10,12 @@ from typing import Self
 
 import numpy as np
 
-from fca_q.errors import LimitError
 from fca_q.latent.answers import Answers, Integers
+from fca_q.models.classes import MOST_CLASSES, permitted_states
 from fca_q.structure import Hierarchy
 from fca_q.structure.masks import bits, transpose, union
 from fca_q.tables import Bank, names_in
 
-MOST_STATES = 1 << 16
-MOST_ATTRIBUTES = 32
 _COPY_EVIDENCE = 15  # right answers, and wrong ones, before equal columns count as copies
 
 
@@ -116,16 +114,7 @@ class Workbench:
 
     def states(self, order: Hierarchy) -> Integers:
         """The states that a hierarchy over the skills permits, within the limits of tagging."""
-        try:
-            if len(self.skills) <= MOST_ATTRIBUTES:
-                return order.states(MOST_STATES)
-        except LimitError:
-            pass
-        raise LimitError(
-            f"{self.q.source} has {len(self.skills)} attributes. Responses can be weighed for at "
-            f"most {MOST_STATES:,} knowledge states and {MOST_ATTRIBUTES} attributes. Give a "
-            "hierarchy, merge attributes, split the bank by topic, or check the Q-matrix alone."
-        )
+        return permitted_states(order, MOST_CLASSES)
 
     def _find_skills(self) -> None:
         attributes = self.q.attributes

@@ -1,0 +1,79 @@
+"""The maximum-likelihood fit of a diagnostic model, from several starts where it needs them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fca_q import progress
+from fca_q.latent.answers import Answers, Floats
+from fca_q.models.classes import Classes
+from fca_q.models.em import Model, Solution
+from fca_q.models.forms import CONJUNCTIVE, DISJUNCTIVE, Item
+from fca_q.structure import Hierarchy
+from fca_q.threads import one_blas_thread
+
+TOLERANCE = 1e-4
+_RUGGED = 0.2  # parameters per person, above which local maxima are to be expected
+_MOST_STARTS = 16
+_BUDGET = 3e6  # of `Mixture.cost`, summed over the starts
+_SCOUTING = 0.05  # the tolerance at which starts are compared
+_PILOT = 25_000  # patterns that are fitted first, where there are many more
+
+
+@one_blas_thread()
+def maximise(
+    answers: Answers,
+    items: Sequence[Item],
+    order: Hierarchy,
+    *,
+    monotone: bool = False,
+    starts: int | None = None,
+    seed: int = 0,
+    tolerance: float = TOLERANCE,
+    max_iter: int = 10_000,
+) -> tuple[Solution, Classes]:
+    """Fit items over the response classes of the states that `order` permits.
+
+    The solution's states are `classes.least`. Without `starts`, a model with few people for its
+    parameters gets several, and any other gets one.
+    """
+    classes = Classes.of(items, order)
+    model = Model(answers, items, classes.least, monotone=monotone)
+    pilot = model
+    if len(answers) > 4 * _PILOT:
+        pilot = Model(answers.first(_PILOT), items, classes.least, monotone=monotone)
+    if starts is None:
+        rugged = len(model.start) + len(classes) > _RUGGED * answers.people
+        starts = int(np.clip(_BUDGET / model.mixture.cost, 2, _MOST_STARTS)) if rugged else 1
+    prior: Floats = np.ones(len(classes))
+    success = model.start
+    if starts > 1 or pilot is not model:
+        rng, scouts = np.random.default_rng(seed), []
+        for start in range(starts):
+            progress.report("Trying starting values", start, starts)
+            begin = _start(model, start, rng)
+            scouts.append(pilot.fit(prior, begin, tolerance=_SCOUTING, max_iter=max_iter))
+        best = max(scouts, key=lambda scout: scout.loglik)
+        prior, success = best.prior + 1e-3 / len(classes), best.success
+    progress.report("Fitting the model")
+    # On very many people, the log-likelihood is not known to a fixed number of decimals.
+    tolerance *= max(answers.people / _PILOT, 1)
+    return model.fit(prior, success, tolerance=tolerance, max_iter=max_iter), classes
+
+
+def _start(model: Model, number: int, rng: np.random.Generator) -> Floats:
+    """The model's own start; then items from additive to conjunctive, later ones shaken."""
+    if not number:
+        return model.start
+    rows = np.repeat([item.row for item in model.items], np.diff(model.offsets))
+    level = np.bitwise_count(model.patterns[:-1]) / np.maximum(np.bitwise_count(rows), 1)
+    plain = np.repeat(
+        [item.form in (CONJUNCTIVE, DISJUNCTIVE) for item in model.items], np.diff(model.offsets)
+    )
+    level = np.where(plain, model.start[:-1] > 0.5, level ** (1, 1, 4, 0.7, 1.5)[number % 5])
+    edge = 0.2 if number == 1 else rng.uniform(0.03, 0.25)
+    success = edge + (1 - 2 * edge) * level
+    logits = np.log(success / (1 - success)) + rng.normal(0, 0.4 * (number > 3), len(success))
+    return np.append(1 / (1 + np.exp(-logits)), 0.5)

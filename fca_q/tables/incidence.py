@@ -70,7 +70,8 @@ def _take_names(
         odd = sum(tick_of(text) == OTHER for text in texts)
         if table.headed and heading(table.names[at]) in SERIAL | _NAME_HEADINGS:
             serial = len(texts) == len(table.marks) and counts_up(texts)
-            return odd > 0 or serial or not texts or reading.q_layout == "pairs"
+            worded = len(texts) == len(table.marks) and all(text.isalpha() for text in texts)
+            return odd > 0 or serial or worded or not texts or reading.q_layout == "pairs"
         if all(number(text) is not None for text in texts):  # names, or entries with a slip?
             distinct = len(texts) == len(table.marks)
             return (

@@ -23,7 +23,7 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from banks import Simulated, simulate
 
 ATTRIBUTES = list("abcdefg")
-TARGET = 10
+TARGET = 30
 
 
 def wide_bank(seed: int) -> Simulated:

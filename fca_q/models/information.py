@@ -11,6 +11,7 @@ import numpy as np
 from fca_q.errors import LimitError
 from fca_q.latent.answers import Floats, Integers
 from fca_q.models.em import Model, Solution
+from fca_q.models.parameters import Directions
 from fca_q.models.sampling import pattern_scores
 
 PARAMETER_LIMIT = 4000
@@ -23,8 +24,9 @@ _ADRIFT = 1e-6  # a quantity with more of its squared length in such directions 
 class Information:
     """The sum over people of the outer product of their scores.
 
-    `matrix` is over the free parameters: `fit.success[chances]`, then each class's share but that
-    of `reference`, which is one minus the others. Standard errors are infinite for what the
+    `matrix` is over the free parameters: the `directions` in which `fit.success[chances]` can move
+    (without links or anchors, those chances themselves), then each class's share but that
+    of `reference`, which is one minus the others. An anchor's chances have no error. Standard errors are infinite for what the
     answers do not identify, and only a rough guide for an estimate at 0 or 1.
     """
 
@@ -32,6 +34,7 @@ class Information:
     chances: Integers
     reference: int
     matrix: Floats
+    directions: Directions
 
     @cached_property
     def _spectrum(self) -> tuple[Floats, Floats, Floats]:
@@ -39,7 +42,7 @@ class Information:
         scale = np.sqrt(np.diag(self.matrix))
         scale = np.where(scale > 1e-100, scale, 1.0)
         values, vectors = np.linalg.eigh(self.matrix / scale / scale[:, None])
-        firm = values > _FLAT * max(values[-1], 1.0)
+        firm = values > _FLAT * values.max(initial=1.0)
         return scale, vectors[:, firm] / np.sqrt(values[firm]), vectors[:, ~firm]
 
     def covariance(self, success: Floats | None = None, prior: Floats | None = None) -> Floats:
@@ -48,10 +51,10 @@ class Information:
         Give either set of weights or both. An unidentified contrast has an infinite row and column.
         """
         size = next(len(part) for part in (success, prior) if part is not None)
-        weights, split = np.zeros((size, len(self.matrix))), len(self.chances)
+        weights, split = np.zeros((size, len(self.matrix))), self.directions.size
         adrift = np.zeros(size, bool)
         if success is not None:
-            weights[:, :split] = success[:, self.chances]
+            weights[:, :split] = self.directions.project(success[:, self.chances])
             adrift |= np.delete(success, self.chances, axis=1).any(axis=1)
         if prior is not None:
             weights[:, split:] = _against(prior, self.reference)
@@ -91,13 +94,15 @@ def information(fit: Solution) -> Information:
     model, answers, n_states = fit.model, fit.model.answers, len(fit.model.states)
     require_room(model)
     groups = model.groups[:, :n_states]
-    own = np.unique(groups)
+    directions = Directions.of(fit)
+    chances = directions.chances
+    own = chances[: len(chances) - model.careless]
     places = np.searchsorted(model.offsets, own, side="right") - 1
     member = (groups[places] == own[:, None]).T.astype(float)
-    chances = np.append(own, model.offsets[-1]) if model.careless else own
     success, reference = fit.success[chances], int(fit.prior.argmax())
-    size = len(chances) + model.n_classes - 1
-    matrix, lock, step = np.zeros((size, size)), Lock(), max(_BLOCK_CELLS // size, 1)
+    size = directions.size + model.n_classes - 1
+    step = max(_BLOCK_CELLS // (len(chances) + model.n_classes - 1), 1)
+    matrix, lock = np.zeros((size, size)), Lock()
 
     def scores(first: int, posterior: Floats) -> Floats:
         """Each pattern's derivatives of its log-likelihood: (patterns, parameters)."""
@@ -110,7 +115,9 @@ def information(fit: Solution) -> Information:
             slopes = np.column_stack([slopes, posterior[:, -1] * surplus])
         slopes /= success * (1 - success)
         by_class = _against(posterior / np.where(fit.prior > 0, fit.prior, 1), reference)
-        return np.hstack([slopes, by_class * (np.delete(fit.prior, reference) > 0)])
+        return np.hstack(
+            [directions.project(slopes), by_class * (np.delete(fit.prior, reference) > 0)]
+        )
 
     def add(block: slice, posterior: Floats, _: Floats) -> None:
         for at in range(0, len(posterior), step):
@@ -121,4 +128,4 @@ def information(fit: Solution) -> Information:
                 np.add(matrix, product, out=matrix)
 
     model.mixture.each_block(*fit.parameters, add)
-    return Information(fit, chances, reference, matrix)
+    return Information(fit, chances, reference, matrix, directions)

@@ -1,0 +1,176 @@
+"""Limited-information tests (Maydeu-Olivares and Joe's M2) on the margins of items and pairs.
+
+Each margin is taken over the people who answered its items, so two margins covary only through
+the people whom they share.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from math import sqrt
+
+import numpy as np
+
+from fca_q.errors import LimitError
+from fca_q.latent.answers import Floats, Integers
+from fca_q.models.em import Solution
+from fca_q.models.parameters import Directions, n_parameters
+from fca_q.models.sampling import pattern_scores
+from fca_q.models.statistics.pairs import FEWEST, Pairs
+
+MOST_MARGINS = 5050  # 100 items and all their pairs
+MOST_PARAMETERS = 2500
+MOST_CELLS = 2e7  # margins x (classes + chances)
+MOST_WORK = 5e11  # distinct sets of answered items x margins squared
+_BLOCK_CELLS = 1 << 21
+_FLAT = 1e-7  # of the largest singular value
+_ABSORBED = 0.01  # a residual with less of its variance left after fitting is not tested
+
+
+@dataclass(frozen=True)
+class M2:
+    """The test of exact fit, and the RMSEA with its 90% interval."""
+
+    statistic: float
+    df: int
+    p: float
+    rmsea: float
+    rmsea_low: float
+    rmsea_high: float
+
+
+def margin_tests(solution: Solution, pairs: Pairs) -> tuple[M2, Floats]:
+    """M2, and for each item the (statistic, df, p) of its own margins: (items, 3)."""
+    from scipy.linalg import cholesky, eigh, solve_triangular, svd
+    from scipy.special import chdtrc
+
+    singles = np.flatnonzero(np.diag(pairs.people) >= FEWEST)
+    # A single item is paired with a last one that everybody answers rightly.
+    size = len(solution.table)
+    first = np.concatenate([singles, pairs.first])
+    second = np.concatenate([np.full(len(singles), size), pairs.second])
+    _require_room(solution, len(first))
+    table = np.vstack([solution.table, np.ones(len(solution.prior))])
+    joint = table[first] * table[second]
+    at = first, np.where(second == size, first, second)
+    people = pairs.people[at]
+    residual = pairs.both[at] / people - joint @ solution.prior
+    members = [np.flatnonzero((first == j) | (second == j)) for j in range(size)]
+    others = [first[own] + second[own] - j for j, own in enumerate(members)]
+
+    shared = _shared_people(solution, first, second)
+    covariance = _covariance(solution.prior, table, joint, members, others)
+    covariance *= shared
+    del shared
+    covariance /= people
+    covariance /= people[:, None]
+    try:
+        root = cholesky(covariance, lower=True)
+    except np.linalg.LinAlgError:
+        raise LimitError(
+            "The margins' covariance is singular. Leave out constant and duplicated items."
+        ) from None
+    slopes = solve_triangular(root, _slopes(solution, table, joint, members, others), lower=True)
+    slopes /= np.linalg.norm(slopes, axis=0).clip(1e-100)
+    basis, values, _ = svd(slopes, full_matrices=False)
+    basis = basis[:, values > _FLAT * values.max(initial=0)]
+    white = solve_triangular(root, residual, lower=True)
+    white -= basis @ (basis.T @ white)
+
+    left, fitted, tests = root @ white, root @ basis, np.full((size, 3), np.nan)
+    for j, own in enumerate(members):
+        if not len(own):
+            continue
+        whole = covariance[np.ix_(own, own)]
+        shares, axes = eigh(whole - fitted[own] @ fitted[own].T, whole)
+        if (kept := shares > _ABSORBED).any():
+            statistic = (np.square(left[own] @ axes[:, kept]) / shares[kept]).sum()
+            tests[j] = statistic, kept.sum(), chdtrc(kept.sum(), statistic)
+    return _m2(float(white @ white), len(first) - basis.shape[1], float(people.mean())), tests
+
+
+def _require_room(solution: Solution, margins: int) -> None:
+    model, size = solution.model, n_parameters(solution)
+    if size >= min(margins, model.answers.people):
+        raise LimitError(
+            f"M2 needs more margins and more people than parameters: there are {margins:,} margins "
+            f"of items and pairs, {model.answers.people:,.0f} people and {size:,} parameters. "
+            "A hierarchy or fewer attributes would lower the last."
+        )
+    cells = margins * (model.n_classes + model.n_chances)
+    if margins > MOST_MARGINS or size > MOST_PARAMETERS or cells > MOST_CELLS:
+        raise LimitError(
+            f"M2 is limited to {MOST_MARGINS:,} margins of items and pairs (here {margins:,}), "
+            f"{MOST_PARAMETERS:,} parameters ({size:,}), and {MOST_CELLS:,.0f} margins times "
+            f"classes and chances ({cells:,}). Fit part of the bank."
+        )
+
+
+def _shared_people(solution: Solution, first: Integers, second: Integers) -> Floats | float:
+    """How many people answered the items of both of two margins: (margins, margins)."""
+    answers, columns = solution.model.answers, solution.model.mixture.items
+    if (answers.counts[columns].sum(axis=1) == answers.people).all():
+        return answers.people
+    booklets: dict[bytes, float] = {}
+    step, most = max(_BLOCK_CELLS // answers.n_items, 1), int(MOST_WORK / len(first) ** 2)
+    for at in range(0, len(answers), step):
+        seen = pattern_scores(answers, at, min(at + step, len(answers)))[:, columns] >= 0
+        weights = answers.weights[at : at + step].tolist()
+        for key, weight in zip(map(bytes, np.packbits(seen, axis=1)), weights, strict=True):
+            booklets[key] = booklets.get(key, 0) + weight
+        if len(booklets) > most:
+            raise LimitError(
+                f"With {len(first):,} margins, M2 is limited to {most:,} distinct sets of answered "
+                "items. Fit a sample of the people."
+            )
+    packed = np.frombuffer(b"".join(booklets), np.uint8).reshape(len(booklets), -1)
+    roots = np.sqrt(list(booklets.values()))[:, None]
+    shared, step = np.zeros((len(first), len(first))), _BLOCK_CELLS // len(first)
+    for at in range(0, len(packed), step):
+        given = np.unpackbits(packed[at : at + step], axis=1, count=len(columns) + 1)
+        given[:, -1] = 1
+        part = (given[:, first] & given[:, second]) * roots[at : at + step]
+        shared += part.T @ part
+    return shared
+
+
+def _covariance(
+    prior: Floats, table: Floats, joint: Floats, members: list[Integers], others: list[Integers]
+) -> Floats:
+    """The covariance of one person's margins. An item that two margins share counts once."""
+    mean, weighted = joint @ prior, joint * np.sqrt(prior)
+    product = weighted @ weighted.T
+    for own, other in zip(members, others, strict=True):
+        product[np.ix_(own, own)] = (joint[own] * prior) @ table[other].T
+    np.fill_diagonal(product, mean)
+    product -= np.outer(mean, mean)
+    return product
+
+
+def _slopes(
+    solution: Solution,
+    table: Floats,
+    joint: Floats,
+    members: list[Integers],
+    others: list[Integers],
+) -> Floats:
+    """The margins' derivatives by the free parameters: (margins, parameters)."""
+    model, directions = solution.model, Directions.of(solution)
+    slopes = np.zeros((len(joint), len(directions.chances)))
+    for j, (own, other) in enumerate(zip(members, others, strict=True)):
+        groups = np.searchsorted(directions.chances, model.groups[j, : model.n_classes])
+        np.add.at(slopes, (own[:, None], groups), table[other] * solution.prior)
+    return np.hstack([directions.project(slopes), joint[:, 1:] - joint[:, :1]])
+
+
+def _m2(statistic: float, df: int, people: float) -> M2:
+    from scipy.special import chdtr, chdtrc, chndtrinc
+
+    def rmsea(excess: float) -> float:
+        return sqrt(max(excess, 0) / (people * df))
+
+    low, high = (
+        rmsea(chndtrinc(statistic, df, level)) if chdtr(df, statistic) > level else 0.0
+        for level in (0.95, 0.05)
+    )
+    return M2(statistic, df, float(chdtrc(df, statistic)), rmsea(statistic - df), low, high)

@@ -7,6 +7,10 @@ from fca_q.errors import FcaQError, InputError, LimitError
 
 if TYPE_CHECKING:
     from fca_q.lattices import Lattice
+    from fca_q.models.fitting import fit
+    from fca_q.models.nonparametric import classify_nonparametric
+    from fca_q.models.results import Fit
+    from fca_q.models.storage import load_fit
     from fca_q.prerequisites.testing import test_hierarchy
     from fca_q.structure import knowledge_states
     from fca_q.sufficiency import Calibration, check, hierarchy
@@ -16,22 +20,30 @@ __version__ = "0.1.0"
 __all__ = [
     "Calibration",
     "FcaQError",
+    "Fit",
     "InputError",
     "Lattice",
     "LimitError",
     "check",
+    "classify_nonparametric",
+    "fit",
     "hierarchy",
     "knowledge_states",
+    "load_fit",
     "test_hierarchy",
 ]
 
 # Each name is imported on first use, so that a command pays only for the parts that it needs.
 _HOMES = {
     "Calibration": "sufficiency",
+    "Fit": "models.results",
     "Lattice": "lattices",
     "check": "sufficiency",
+    "classify_nonparametric": "models.nonparametric",
+    "fit": "models.fitting",
     "hierarchy": "sufficiency",
     "knowledge_states": "structure",
+    "load_fit": "models.storage",
     "test_hierarchy": "prerequisites.testing",
 }
 

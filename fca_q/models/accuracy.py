@@ -6,17 +6,16 @@ import numpy as np
 
 from fca_q.latent.answers import Floats
 from fca_q.models.em import Solution
-from fca_q.models.population import mastery_table
 
 
-def attribute_accuracy(fit: Solution, n_attributes: int, without: Collection[int] = ()) -> Floats:
+def attribute_accuracy(fit: Solution, holds: Floats, without: Collection[int] = ()) -> Floats:
     """The expected share of people classified rightly on each attribute, under the model.
 
     That is the mean posterior probability of the call made (Wang, Song, Chen, Meng and Ding
-    2015), had the items in the columns `without` not been answered.
+    2015), had the items in the columns `without` not been answered. `holds` is (classes,
+    attributes): the chance that someone in each class has each attribute.
     """
     model = fit.model
-    holds = mastery_table(model.states, n_attributes)
     chance, prior = fit.parameters
     chance[np.isin(model.mixture.items, list(without)).repeat(2)] = 1
     prior[len(holds) :] = 0

@@ -10,6 +10,7 @@ import numpy as np
 
 from fca_q.models.accuracy import attribute_accuracy
 from fca_q.models.em import Solution
+from fca_q.models.population import mastery_table
 from fca_q.models.residuals import Residuals
 from fca_q.prerequisites.breaks import Pair, pairs
 from fca_q.prerequisites.results import Basis, Edge, HierarchyResult
@@ -73,7 +74,7 @@ def item_groups(bench: Workbench, groups: Iterable[Iterable[int]]) -> tuple[tupl
 def accuracy_with(bench: Workbench, fit: Solution, items: Collection[str]) -> dict[str, float]:
     """How accurately some items classify each attribute that is measured."""
     others = [column for column, item in enumerate(bench.items) if item not in items]
-    shares = attribute_accuracy(fit, len(bench.skills), others)
+    shares = attribute_accuracy(fit, mastery_table(fit.model.states, len(bench.skills)), others)
     found = {name: float(share) for k, share in enumerate(shares) for name in bench.named(1 << k)}
     return {name: found[name] for name in bench.q.attributes if name in found}
 

@@ -1,0 +1,96 @@
+"""People's states and chances of success under a fitted model, a block of people at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from fca_q.errors import InputError
+from fca_q.latent.answers import Answers, Floats
+from fca_q.latent.mixture import Mixture
+from fca_q.models.estimates import Estimates
+from fca_q.models.people import person_index, state_table
+from fca_q.threads import one_blas_thread
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+METHODS = ("map", "eap", "mle")
+_TIE = 1e-6  # probabilities this close, as a ratio, are equal
+
+
+@one_blas_thread()
+def _stream(
+    estimates: Estimates, answers: Answers, prior: Floats, use: Callable[[slice, Floats], None]
+) -> None:
+    """Call `use(patterns, posterior)`; last for people with no answers, who are pattern -1."""
+    table, size = estimates.table, len(prior)
+    if len(answers):
+        mixture = Mixture(answers, range(len(table)), size)
+        chance, padded = np.full((2 * len(table), mixture.padded), 0.5), np.zeros(mixture.padded)
+        chance[0::2, :size], chance[1::2, :size], padded[:size] = 1 - table, table, prior
+        mixture.each_block(chance, padded, lambda block, posterior, _: use(block, posterior))
+    use(slice(len(answers), len(answers) + 1), prior[None])
+
+
+def classify(
+    estimates: Estimates, answers: Answers, people: Sequence[str] | None, method: str
+) -> pd.DataFrame:
+    """The table of `Fit.classify`."""
+    if (method := str(method).lower()) not in METHODS:
+        raise InputError(f"There is no method {method!r}. Use {', '.join(METHODS)}.")
+    classes, size = estimates.classes, len(answers) + 1
+    holds, shared = classes.mastery, classes.sizes > 1
+    rows = np.repeat([curve.row for curve in estimates.curves.values()], 2)
+    states, measured = np.zeros((2, size), np.int64)
+    mastery, tie = np.empty((size, classes.n_attributes)), np.zeros(size, bool)
+    probability = np.zeros(size)
+
+    def likeliest(block: slice, posterior: Floats) -> None:
+        close = posterior >= posterior.max(axis=1, keepdims=True) * (1 - _TIE)
+        best = close.argmax(axis=1)
+        states[block] = classes.least[best]
+        tie[block] = shared[best] | (np.count_nonzero(close, axis=1) > 1)
+
+    def summarise(block: slice, posterior: Floats) -> None:
+        mastery[block] = (posterior @ holds).clip(0, 1)
+        if method == "map":
+            likeliest(block, posterior)
+        elif method == "eap":
+            states[block] = (mastery[block] > 0.5 + _TIE) @ (1 << np.arange(classes.n_attributes))
+            tie[block] = (np.abs(mastery[block] - 0.5) <= _TIE).any(axis=1)
+        chosen = classes.class_of[np.searchsorted(classes.states, states[block])]
+        probability[block] = posterior[np.arange(len(posterior)), chosen]
+        if block.start < len(answers):
+            starts = answers.starts[block.start : block.stop + 1]
+            needs = rows[answers.cells[starts[0] : starts[-1]]]
+            measured[block] = np.bitwise_or.reduceat(needs, starts[:-1] - starts[0])
+
+    if method == "mle":
+        _stream(estimates, answers, np.full(len(classes), 1 / len(classes)), likeliest)
+    _stream(estimates, answers, estimates.prior, summarise)
+    probability[-1], tie[-1] = np.nan, False
+    at, attributes = answers.pattern_of, estimates.q.attributes
+    more = {"probability": probability[at], "tie": tie[at]}
+    more |= {
+        f"p_{name}": mastery[at, k] for name, k in zip(attributes, estimates.bits, strict=True)
+    }
+    answered = np.append(np.diff(answers.starts), 0)[at]
+    return state_table(attributes, people, states[at], measured[at], answered, more)
+
+
+def predict(estimates: Estimates, answers: Answers, people: Sequence[str] | None) -> pd.DataFrame:
+    """The table of `Fit.predict`."""
+    import pandas as pd
+
+    chances = np.empty((len(answers) + 1, len(estimates.curves)))
+
+    def average(block: slice, posterior: Floats) -> None:
+        chances[block] = posterior @ estimates.table.T
+
+    _stream(estimates, answers, estimates.prior, average)
+    index = person_index(people, len(answers.pattern_of))
+    frame = pd.DataFrame(chances[answers.pattern_of], index, list(estimates.curves), copy=False)
+    return frame.reindex(columns=list(estimates.q.items))

@@ -1,0 +1,92 @@
+"""A fitted model's numbers under their names, apart from the answers that gave them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from fca_q.latent.answers import Floats, Integers
+from fca_q.models.classes import Classes
+from fca_q.models.em import Solution
+from fca_q.models.forms import CONJUNCTIVE, DISJUNCTIVE, MODELS, partition
+from fca_q.structure import Hierarchy
+from fca_q.tables import QMatrix
+
+TWO_CHANCES = (CONJUNCTIVE, DISJUNCTIVE)
+
+
+def in_name_order(q: QMatrix) -> QMatrix:
+    """The same Q-matrix with its items and attributes sorted, so that no order of input shows."""
+    rows = sorted(range(len(q.items)), key=q.items.__getitem__)
+    columns = sorted(range(len(q.attributes)), key=q.attributes.__getitem__)
+    return QMatrix(tuple(sorted(q.items)), tuple(sorted(q.attributes)), q.entries[rows][:, columns])
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """An item's chance of `success` for each of its sorted `patterns` of attributes.
+
+    Under DINA and DINO the patterns are none and all of `row`, and stand for the others.
+    """
+
+    model: str
+    row: int
+    patterns: Integers
+    success: Floats
+    anchored: bool = False
+
+    def places(self, states: Integers) -> Integers:
+        """Which of the patterns each state has."""
+        if self.row and MODELS[self.model] in TWO_CHANCES:
+            return partition(self.row, MODELS[self.model], states)[0]
+        return np.searchsorted(self.patterns, states & self.row)
+
+    def __call__(self, states: Integers) -> Floats:
+        return self.success[self.places(states)]
+
+
+def patterns_of(model: str, row: int, states: Integers) -> Integers:
+    """The patterns that an item's curve must have."""
+    return np.unique([0, row] if MODELS[model] in TWO_CHANCES else states & row)
+
+
+def curves_of(solution: Solution, names: Sequence[str]) -> dict[str, Curve]:
+    """The curve of each item of a solution."""
+    model_of, states = {form: model for model, form in MODELS.items()}, solution.model.states
+    offsets, curves = solution.model.offsets, {}
+    for name, item, end in zip(names, solution.model.items, offsets[1:], strict=True):
+        patterns = patterns_of(model_of[item.form], item.row, states)
+        success = solution.success[end - len(patterns) : end]
+        curves[name] = Curve(model_of[item.form], item.row, patterns, success, bool(item.fixed))
+    return curves
+
+
+@dataclass(frozen=True, eq=False)
+class Estimates:
+    """`q` is as it was given. `curves` and the bits of all masks are in name order.
+
+    An item that nobody answered has no curve. `prior` is each class's share of the people.
+    """
+
+    q: QMatrix
+    order: Hierarchy
+    curves: dict[str, Curve]
+    classes: Classes
+    prior: Floats
+
+    @cached_property
+    def bits(self) -> Integers:
+        """The bit of each attribute of `q`."""
+        return np.array([self.order.attributes.index(name) for name in self.q.attributes])
+
+    @cached_property
+    def table(self) -> Floats:
+        """The chance of success: (curves, classes)."""
+        return np.array([curve(self.classes.least) for curve in self.curves.values()])
+
+    def named(self, mask: int) -> list[str]:
+        """The attributes in a mask, in the order of `q`."""
+        return [name for name, k in zip(self.q.attributes, self.bits, strict=True) if mask >> k & 1]

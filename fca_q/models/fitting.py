@@ -1,0 +1,84 @@
+"""Fit a diagnostic model to named tables."""
+
+from __future__ import annotations
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from fca_q.errors import InputError
+from fca_q.latent.answers import Answers
+from fca_q.models.anchoring import read_anchors
+from fca_q.models.choices import AUTO, Choice, models_for
+from fca_q.models.estimates import Curve, in_name_order
+from fca_q.models.forms import FREE, MODELS, Item
+from fca_q.models.results import Fit
+from fca_q.models.search import maximise
+from fca_q.models.training import Training
+from fca_q.structure import Hierarchy, read_hierarchy
+from fca_q.tables import Reading, Source, read_bank
+from fca_q.tables.names import listed
+
+
+def fit(
+    q: Source,
+    responses: Source,
+    model: Choice = "dina",
+    *,
+    hierarchy: Any = None,
+    monotone: bool = False,
+    anchors: Any = None,
+    starts: int | None = None,
+    seed: int = 0,
+    reading: Reading | None = None,
+) -> Fit:
+    """Fit a cognitive diagnosis model by maximum likelihood.
+
+    model: dina, dino, acdm, llm, rrum, gdina or auto; or one of these for each item, as a mapping
+        or a list in the order of `q`.
+    hierarchy: prerequisites, such as "a -> b -> c". Without one, every state is permitted.
+    monotone: no attribute may lower a chance of success.
+    anchors: items to hold fixed: an earlier fit, its saved file, or a table of guess and slip.
+    starts, seed: how many starting values to try (by default, as the data call for), and which.
+    """
+    _require_whole("starts", 1 if starts is None else starts, 1)
+    _require_whole("seed", seed, 0)
+    bank = read_bank(q, responses, reading)
+    models, ordered = models_for(bank.q.items, model), in_name_order(bank.q)
+    order = Hierarchy.independent(ordered.attributes)
+    if hierarchy is not None:
+        order = read_hierarchy(hierarchy, bank.q.attributes, reading).over(ordered.attributes)
+    notes, fixed = list(bank.notes), dict[str, Curve]()
+    if anchors is not None:
+        fixed, spare = read_anchors(anchors, ordered, order, models, reading)
+        models |= {item: curve.model for item, curve in fixed.items()}
+        if spare:
+            notes.append(f"Anchors that are not in the Q-matrix were left out: {listed(spare)}.")
+
+    scores, row_of = bank.responses.scores, dict(zip(ordered.items, ordered.rows, strict=True))
+    column_of = {item: column for column, item in enumerate(bank.q.items)}
+    # The first rows nearly always settle which items have answers.
+    seen = scores[:64].max(axis=0, initial=-1) >= 0
+    seen = seen if seen.all() else scores.max(axis=0, initial=-1) >= 0
+    names = [item for item in ordered.items if seen[column_of[item]]]
+    if not names:
+        raise InputError(f"Nobody in {bank.responses.source} answered an item of the Q-matrix.")
+    answers = Answers.from_scores(np.take(scores, [column_of[item] for item in names], axis=1))
+    items = [
+        Item(column, row_of[name], MODELS.get(models[name], FREE), fixed=fixed.get(name))
+        for column, name in enumerate(names)
+    ]
+    settings: dict[str, Any] = {"monotone": bool(monotone), "starts": starts, "seed": seed}
+    solution, classes = maximise(answers, items, order, **settings)
+    if undecided := [at for at, name in enumerate(names) if models[name] == AUTO]:
+        raise InputError(f"{undecided}")  # WIRE
+    people = bank.responses.people
+    named = bank.q.named or bank.responses.named
+    training = Training(bank.q, named, order, tuple(names), people, solution, classes)
+    return Fit(training, bank.raw_items, tuple(notes))
+
+
+def _require_whole(name: str, value: Any, least: int) -> None:
+    if not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")

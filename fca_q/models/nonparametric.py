@@ -1,0 +1,113 @@
+"""Classification by the nearest ideal response pattern (Chiu and Douglas 2013)."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fca_q.errors import InputError
+from fca_q.latent.answers import Floats, Integers
+from fca_q.models.choices import TITLES, Choice, models_for
+from fca_q.models.classes import Classes
+from fca_q.models.estimates import TWO_CHANCES, in_name_order
+from fca_q.models.forms import MODELS, Item, partition
+from fca_q.models.people import left_out_note, state_table
+from fca_q.structure import Hierarchy, read_hierarchy
+from fca_q.tables import Reading, Source, read_bank
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_LEAST_VARIANCE = 0.0475  # that of an item which 5% or 95% get right
+_BLOCK_CELLS = 1 << 18  # people x patterns held at once
+
+
+class Nearest(NamedTuple):
+    """For each person: the first nearest pattern, its distance, and whether another is as near."""
+
+    pattern: Integers
+    distance: Floats
+    tie: NDArray[np.bool_]
+
+
+def item_weights(scores: NDArray[np.int8]) -> Floats:
+    """One over each item's variance, capped."""
+    mean = (scores == 1).sum(axis=0) / np.maximum((scores >= 0).sum(axis=0), 1)
+    return 1 / np.maximum(mean * (1 - mean), _LEAST_VARIANCE)
+
+
+def nearest_ideal(
+    scores: NDArray[np.int8], ideal: NDArray[Any], weights: Floats | None = None
+) -> Nearest:
+    """The nearest of the 0/1 `ideal` patterns (patterns, items) by weighted Hamming distance.
+
+    `scores` is (people, items), negative where missing; missing answers add no distance.
+
+    >>> nearest_ideal(np.array([[1, 1, 0], [-1, 0, 1]]), np.array([[0, 0, 0], [1, 1, 1]]))
+    Nearest(pattern=array([1, 0]), distance=array([1., 1.]), tie=array([False,  True]))
+    """
+    weights = np.ones(scores.shape[1]) if weights is None else weights
+    gain, size = (ideal * weights).T, len(scores)
+    found = Nearest(np.empty(size, np.int64), np.empty(size), np.empty(size, bool))
+    step, slack = max(_BLOCK_CELLS // max(ideal.shape), 16), 1e-11 * weights.sum()
+    for start in range(0, size, step):
+        block = slice(start, start + step)
+        right, wrong = scores[block] == 1, scores[block] == 0
+        # The distance from all-wrong, less what each ideal success takes off it.
+        closer = (right.view(np.int8) - wrong.view(np.int8)).astype(float) @ gain
+        rows = np.arange(len(closer))
+        most = closer[rows, closer.argmax(axis=1)]
+        close = closer >= (most - slack)[:, None]
+        found.pattern[block] = best = close.argmax(axis=1)
+        found.distance[block] = np.maximum(right @ weights - most, 0)
+        close[rows, best] = False
+        found.tie[block] = close.any(axis=1)
+    return found
+
+
+def classify_nonparametric(
+    q: Source,
+    responses: Source,
+    model: Choice = "dina",
+    *,
+    weighted: bool = True,
+    hierarchy: Any = None,
+    reading: Reading | None = None,
+) -> pd.DataFrame:
+    """Give each person the state whose ideal answers are nearest. Any number of people will do.
+
+    `model` is dina or dino, for all items or for each. With `weighted`, a mismatch counts as one
+    over the item's variance. A tie is flagged, and goes to a state that holds none of its rivals.
+    """
+    bank = read_bank(q, responses, reading)
+    models, ordered = models_for(bank.q.items, model), in_name_order(bank.q)
+    for name in set(models.values()):
+        if MODELS.get(name) not in TWO_CHANCES:
+            raise InputError(f"{TITLES.get(name, name)} has no ideal answers. Use dina or dino.")
+    order = Hierarchy.independent(ordered.attributes)
+    if hierarchy is not None:
+        order = read_hierarchy(hierarchy, bank.q.attributes, reading).over(ordered.attributes)
+    column_of = {item: column for column, item in enumerate(bank.q.items)}
+    items = [
+        Item(column_of[name], row, MODELS[models[name]])
+        for name, row in zip(ordered.items, ordered.rows, strict=True)
+    ]
+    classes = Classes.of(items, order)
+    ideal = np.column_stack([partition(item.row, item.form, classes.least)[0] for item in items])
+    scores = bank.responses.scores.take([item.column for item in items], axis=1)
+    found = nearest_ideal(scores, ideal, item_weights(scores) if weighted else None)
+    given = scores >= 0
+    answered = given.sum(axis=1)
+    rows = np.broadcast_to(np.array(ordered.rows), scores.shape)
+    measured = np.bitwise_or.reduce(rows, axis=1, where=given, initial=0)
+    tie = (found.tie | (classes.sizes[found.pattern] > 1)) & (answered > 0)
+    more = {"distance": np.where(answered > 0, found.distance, np.nan), "tie": tie}
+    states = classes.least[found.pattern]
+    frame = state_table(bank.q.attributes, bank.responses.people, states, measured, answered, more)
+    frame.attrs["notes"] = [
+        *bank.notes,
+        *([left_out_note(bank.raw_items)] if bank.raw_items else []),
+    ]
+    return frame

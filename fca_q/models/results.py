@@ -1,0 +1,236 @@
+"""A fitted diagnostic model."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from math import log
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from fca_q.errors import InputError
+from fca_q.latent.answers import Answers
+from fca_q.models import classification, summaries
+from fca_q.models.estimates import Estimates
+from fca_q.models.people import left_out_note, scores_on
+from fca_q.models.training import Record, Training
+from fca_q.tables import FilePath, Reading, Source, write_json
+from fca_q.tables.writing import FORMAT_VERSION
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from fca_q.render.plots import Plot
+
+KIND = "fca-q fit"
+
+
+def _frame(rows: summaries.Rows, index: Any) -> pd.DataFrame:
+    import pandas as pd
+
+    flat = [{k: "; ".join(v) if isinstance(v, list) else v for k, v in r.items()} for r in rows]
+    return pd.DataFrame(flat).set_index(index)
+
+
+class Fit:
+    """What `fit` and `load_fit` return. Tables are in the order of the Q-matrix.
+
+    `n_people` counts those who gave an answer. `left_out` names the response columns that have no
+    row in the Q-matrix.
+    """
+
+    def __init__(
+        self, basis: Training | Record, left_out: tuple[str, ...], remarks: tuple[str, ...] = ()
+    ) -> None:
+        self._basis, self.left_out, self._remarks = basis, left_out, remarks
+        self.loglik, self.converged, self.n_iter = basis.loglik, basis.converged, basis.n_iter
+        self.n_people, self.monotone = basis.n_people, basis.monotone
+
+    @property
+    def estimates(self) -> Estimates:
+        """The numbers behind the tables."""
+        return self._basis.estimates
+
+    @property
+    def training(self) -> Training:
+        """The solution with its answers, which a loaded fit lacks."""
+        if isinstance(self._basis, Record):
+            raise InputError(
+                "A saved fit holds nobody's answers. Give classify() or predict() some responses; "
+                "for statistics and standard errors, fit the model again."
+            )
+        return self._basis
+
+    @property
+    def model(self) -> str:
+        """The model of every item, or "mixed"."""
+        models = {curve.model for curve in self.estimates.curves.values()}
+        return models.pop() if len(models) == 1 else "mixed"
+
+    @property
+    def hierarchy(self) -> list[tuple[str, str]]:
+        """The (before, after) pairs that confine the states."""
+        return self.estimates.order.edges
+
+    @property
+    def n_parameters(self) -> int:
+        """Free item parameters, and a share for all but one of the classes of states."""
+        return self._basis.n_parameters
+
+    @property
+    def aic(self) -> float:
+        return 2 * self.n_parameters - 2 * self.loglik
+
+    @property
+    def bic(self) -> float:
+        return log(self.n_people) * self.n_parameters - 2 * self.loglik
+
+    @property
+    def notes(self) -> list[str]:
+        """How the input was read, and what to beware of."""
+        notes = [*self._remarks, *summaries.cautions(self.estimates)]
+        if self.left_out:
+            notes.append(left_out_note(self.left_out))
+        if not self.converged:
+            notes.insert(0, "The fit did not converge. Try a simpler model or a hierarchy.")
+        return notes
+
+    @cached_property
+    def items(self) -> pd.DataFrame:
+        """By item: model, guess, slip, discrimination, attributes, anchored."""
+        return _frame(summaries.item_rows(self.estimates), "item")
+
+    @cached_property
+    def probabilities(self) -> pd.DataFrame:
+        """By item and pattern of its attributes: the chance of success, and the people's share."""
+        rows = [
+            {"item": item, **row}
+            for item in self.estimates.q.items
+            for row in summaries.pattern_rows(self.estimates, item)
+        ]
+        return _frame(rows, ["item", "mastered"])
+
+    @cached_property
+    def mastery(self) -> pd.DataFrame:
+        """By attribute: its rate, the range that fits as well, and whether it is identified."""
+        return _frame(summaries.mastery_rows(self.estimates), "attribute")
+
+    @cached_property
+    def states(self) -> pd.DataFrame:
+        """By permitted state, as a digit per attribute: its share, and its class's."""
+        import pandas as pd
+
+        classes, prior = self.estimates.classes, self.estimates.prior
+        digits = [(classes.states >> k & 1).astype(np.uint8) + 48 for k in self.estimates.bits]
+        words = np.column_stack(digits).view(f"S{len(digits)}").ravel().astype(str)
+        of, sizes = classes.class_of, classes.sizes[classes.class_of]
+        columns = {"share": prior[of] / sizes, "identified": sizes == 1}
+        columns |= {"class": of, "class_share": prior[of]}
+        return pd.DataFrame(columns, pd.Index(words, name="state")).sort_index()
+
+    @cached_property
+    def accuracy(self) -> pd.Series:
+        """By attribute: the share of people expected to be classified rightly, under the model."""
+        import pandas as pd
+
+        shares = pd.Series(self._basis.accuracy, name="accuracy").rename_axis("attribute")
+        return shares.loc[list(self.estimates.q.attributes)]
+
+    # WIRE
+
+    def classify(
+        self, responses: Source | None = None, method: str = "map", reading: Reading | None = None
+    ) -> pd.DataFrame:
+        """A row per row of `responses` (by default, those fitted), indexed by ID.
+
+        `method` is "map" (the likeliest state), "eap" (each attribute that is more likely held
+        than not) or "mle" (the state that best explains the answers, however rare it is).
+        """
+        answers, people, notes = self._answers(responses, reading)
+        frame = classification.classify(self.estimates, answers, people, method)
+        frame.attrs["notes"] = notes
+        return frame
+
+    def predict(
+        self, responses: Source | None = None, reading: Reading | None = None
+    ) -> pd.DataFrame:
+        """Each person's chance of success on each item, given all of that person's answers."""
+        answers, people, notes = self._answers(responses, reading)
+        frame = classification.predict(self.estimates, answers, people)
+        frame.attrs["notes"] = notes
+        return frame
+
+    def _answers(
+        self, responses: Source | None, reading: Reading | None
+    ) -> tuple[Answers, Sequence[str] | None, list[str]]:
+        if responses is None:
+            return self.training.solution.model.answers, self.training.people, []
+        q, wanted = self.estimates.q, list(self.estimates.curves)
+        given = scores_on(q, wanted, self.left_out, responses, reading or Reading())
+        return Answers.from_scores(given.scores), given.people, list(given.notes)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The fit in JSON's types. It holds nobody's answers or ID."""
+        found = self.estimates
+        classes = zip(found.classes.least.tolist(), found.classes.sizes.tolist(), strict=True)
+        return {
+            "format": KIND,
+            "version": FORMAT_VERSION,
+            **{name: getattr(self, name) for name in _PLAIN_FIELDS},
+            "attributes": list(found.q.attributes),
+            "hierarchy": [list(edge) for edge in self.hierarchy],
+            "named": found.q.named,
+            "items": [
+                row | {"probabilities": summaries.pattern_rows(found, row["item"])}
+                for row in summaries.item_rows(found)
+            ],
+            "mastery": summaries.mastery_rows(found),
+            "accuracy": {name: self._basis.accuracy[name] for name in found.q.attributes},
+            "classes": [
+                {"mastered": found.named(least), "states": size, "share": share}
+                for (least, size), share in zip(classes, found.prior.tolist(), strict=True)
+            ],
+            "left_out": list(self.left_out),
+            "notes": self.notes,
+        }
+
+    def save(self, path: FilePath) -> Path:
+        """Write `to_dict()` as JSON, for `load_fit`."""
+        return write_json(path, self.to_dict())
+
+    def plot_items(self, items: Sequence[str] | None = None) -> Plot:
+        """Each item's chances of success, by how many of its attributes are held."""
+        from fca_q.render.fit_plots import item_profiles
+
+        return item_profiles(self, items)
+
+    def plot_mastery(self) -> Plot:
+        """Each attribute's mastery rate, with its range where it is not identified."""
+        from fca_q.render.fit_plots import mastery_rates
+
+        return mastery_rates(self)
+
+    def __repr__(self) -> str:
+        from fca_q.render.fit_text import describe_fit
+
+        return describe_fit(self)
+
+    def _repr_html_(self) -> str:
+        from fca_q.render.fit_text import fit_html
+
+        return fit_html(self)
+
+
+_PLAIN_FIELDS = (
+    "model",
+    "monotone",
+    "loglik",
+    "converged",
+    "n_iter",
+    "n_people",
+    "n_parameters",
+    "aic",
+    "bic",
+)

@@ -1,0 +1,69 @@
+"""Load a saved fit."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+import numpy as np
+
+from fca_q.errors import InputError
+from fca_q.models.classes import Classes
+from fca_q.models.em import FLOOR
+from fca_q.models.estimates import Curve, Estimates, patterns_of
+from fca_q.models.forms import MODELS, Item
+from fca_q.models.results import KIND, Fit
+from fca_q.models.training import Record
+from fca_q.structure import Hierarchy
+from fca_q.tables import FilePath, QMatrix, read_json
+
+
+def load_fit(path: FilePath) -> Fit:
+    """Read what `Fit.save` wrote. It classifies new people and serves as `anchors`."""
+    data = read_json(path, KIND)
+    try:
+        record = Record(
+            _estimates(data, os.fspath(path)),
+            float(data["loglik"]),
+            bool(data["converged"]),
+            int(data["n_iter"]),
+            int(data["n_people"]),
+            int(data["n_parameters"]),
+            bool(data["monotone"]),
+            {name: float(data["accuracy"][name]) for name in data["attributes"]},
+        )
+        return Fit(record, tuple(map(str, data["left_out"])))
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
+        cause = f"{error} is missing or unknown" if isinstance(error, KeyError) else error
+        raise InputError(f"{path} is damaged ({cause}). Save the fit again.") from None
+
+
+def _estimates(data: dict[str, Any], source: str) -> Estimates:
+    attributes, saved = tuple(data["attributes"]), {row["item"]: row for row in data["items"]}
+    order = Hierarchy.from_edges(sorted(attributes), data["hierarchy"])
+    bit = {name: 1 << k for k, name in enumerate(order.attributes)}
+
+    def mask(names: list[str]) -> int:
+        return sum(bit[name] for name in set(names))
+
+    def values(rows: list[dict[str, Any]], key: str, wanted: np.ndarray, whose: str) -> np.ndarray:
+        found = {mask(row["mastered"]): float(row[key]) for row in rows}
+        if sorted(found) != wanted.tolist() or not all(0 <= p <= 1 for p in found.values()):
+            raise ValueError(f"{whose} must have a {key} from 0 to 1 for each pattern")
+        return np.array([found[pattern] for pattern in wanted.tolist()])
+
+    rows = {name: mask(saved[name]["attributes"]) for name in sorted(saved) if saved[name]["model"]}
+    items = [Item(0, row, MODELS[saved[name]["model"]]) for name, row in rows.items()]
+    classes, curves = Classes.of(items, order), {}
+    for name, row in rows.items():
+        entry = saved[name]
+        patterns = patterns_of(entry["model"], row, classes.least)
+        success = values(entry["probabilities"], "success", patterns, repr(name))
+        success = success.clip(FLOOR, 1 - FLOOR)
+        curves[name] = Curve(entry["model"], row, patterns, success, bool(entry["anchored"]))
+    prior = values(data["classes"], "share", classes.least, "the classes")
+    if abs(prior.sum() - 1) > 1e-6 or not curves:
+        raise ValueError("it needs items, and shares that add up to 1")
+    entries = np.array([[a in row["attributes"] for a in attributes] for row in saved.values()])
+    q = QMatrix(tuple(saved), attributes, entries.astype(np.uint8), source, bool(data["named"]))
+    return Estimates(q, order, curves, classes, prior)

@@ -1,0 +1,79 @@
+"""A fit's items, patterns, attributes and states as rows of plain values, in the input's order."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from fca_q.models.estimates import Estimates
+from fca_q.tables.names import listed
+
+Rows = list[dict[str, Any]]
+
+
+def item_rows(estimates: Estimates) -> Rows:
+    """Guess is the chance with none of an item's attributes; slip, of failing with them all."""
+    rows = []
+    for item, entries in zip(estimates.q.items, estimates.q.entries, strict=True):
+        needs = [estimates.q.attributes[k] for k in np.flatnonzero(entries)]
+        row = {"item": item, "model": None, "guess": None, "slip": None, "discrimination": None}
+        if curve := estimates.curves.get(item):
+            low, high = curve.success[[0, -1]].tolist()
+            row |= {"model": curve.model, "guess": low, "slip": 1 - high}
+            row["discrimination"] = high - low
+        rows.append(row | {"attributes": needs, "anchored": bool(curve and curve.anchored)})
+    return rows
+
+
+def pattern_rows(estimates: Estimates, item: str) -> Rows:
+    """An item's chances, each with the share of people who have it."""
+    if (curve := estimates.curves.get(item)) is None:
+        return []
+    places = curve.places(estimates.classes.least)
+    shares = np.bincount(places, estimates.prior, len(curve.patterns)).tolist()
+    rows = [
+        {"mastered": estimates.named(pattern), "success": success, "share": share}
+        for pattern, success, share in zip(
+            curve.patterns.tolist(), curve.success.tolist(), shares, strict=True
+        )
+    ]
+    place = estimates.q.attributes.index
+    return sorted(rows, key=lambda row: (len(row["mastered"]), [*map(place, row["mastered"])]))
+
+
+def mastery_rows(estimates: Estimates) -> Rows:
+    """Rates from `low` to `high` fit equally well; `rate` splits each class evenly."""
+    holds, prior = estimates.classes.mastery, estimates.prior
+    return [
+        {
+            "attribute": name,
+            "rate": float(prior @ holds[:, k]),
+            "low": float(prior @ (holds[:, k] == 1)),
+            "high": float(prior @ (holds[:, k] > 0)),
+            "identified": bool(np.isin(holds[:, k], (0, 1)).all()),
+        }
+        for name, k in zip(estimates.q.attributes, estimates.bits, strict=True)
+    ]
+
+
+def cautions(estimates: Estimates) -> list[str]:
+    """What a reader of the estimates must know."""
+    curves, items = estimates.curves, estimates.q.items
+    gap = {item: np.diff(c.success[[0, -1]])[0] for item, c in curves.items() if c.row}
+    found = {
+        "Nobody answered these items, so they have no estimates": [
+            item for item in items if item not in curves
+        ],
+        "These items need no attribute, so they say nothing about people": [
+            item for item in items if item in curves and item not in gap
+        ],
+        "Masters do no better than others on these items; check their keys and rows": [
+            item for item in items if gap.get(item, 1) < 1e-4
+        ],
+        "The items cannot tell some states apart, so their shares are split evenly, and the "
+        "mastery of these attributes is not identified": [
+            row["attribute"] for row in mastery_rows(estimates) if not row["identified"]
+        ],
+    }
+    return [f"{text}: {listed(names)}." for text, names in found.items() if names]

@@ -1,0 +1,64 @@
+"""The two things that a `Fit` can rest on: a solution with its answers, or a saved record."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from fca_q.models.accuracy import attribute_accuracy
+from fca_q.models.classes import Classes
+from fca_q.models.em import Solution
+from fca_q.models.estimates import Estimates, curves_of
+from fca_q.structure import Hierarchy
+from fca_q.tables import QMatrix
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    """What a saved fit holds. `accuracy` is by attribute."""
+
+    estimates: Estimates
+    loglik: float
+    converged: bool
+    n_iter: int
+    n_people: int
+    n_parameters: int
+    monotone: bool
+    accuracy: dict[str, float]
+
+
+class Training:
+    """The same fields, the costly ones on demand. `names` are the solution's items."""
+
+    def __init__(
+        self,
+        q: QMatrix,
+        named: bool,
+        order: Hierarchy,
+        names: tuple[str, ...],
+        people: Sequence[str] | None,
+        solution: Solution,
+        classes: Classes,
+    ) -> None:
+        self._q, self._order = replace(q, named=named, notes=()), order
+        self.names, self.people, self.solution, self.classes = names, people, solution, classes
+        self.loglik, self.converged = float(solution.loglik), bool(solution.converged)
+        self.n_iter, self.monotone = solution.n_iter, solution.model.monotone
+        self.n_people = round(solution.model.answers.people)
+
+    @cached_property
+    def estimates(self) -> Estimates:
+        curves = curves_of(self.solution, self.names)
+        return Estimates(self._q, self._order, curves, self.classes, self.solution.prior)
+
+    @cached_property
+    def n_parameters(self) -> int:
+        from fca_q.models.statistics import n_parameters
+
+        return int(n_parameters(self.solution))
+
+    @cached_property
+    def accuracy(self) -> dict[str, float]:
+        shares = attribute_accuracy(self.solution, self.classes.mastery)
+        return dict(zip(self._order.attributes, shares.tolist(), strict=True))

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from fca_q.models.fitting import fit
     from fca_q.models.nonparametric import classify_nonparametric
     from fca_q.models.results import Fit
+    from fca_q.models.statistics import compare
     from fca_q.models.storage import load_fit
     from fca_q.prerequisites.testing import test_hierarchy
     from fca_q.structure import knowledge_states
@@ -26,6 +27,7 @@ __all__ = [
     "LimitError",
     "check",
     "classify_nonparametric",
+    "compare",
     "fit",
     "hierarchy",
     "knowledge_states",
@@ -40,6 +42,7 @@ _HOMES = {
     "Lattice": "lattices",
     "check": "sufficiency",
     "classify_nonparametric": "models.nonparametric",
+    "compare": "models.statistics",
     "fit": "models.fitting",
     "hierarchy": "sufficiency",
     "knowledge_states": "structure",

@@ -26,8 +26,9 @@ class Information:
 
     `matrix` is over the free parameters: the `directions` in which `fit.success[chances]` can move
     (without links or anchors, those chances themselves), then each class's share but that
-    of `reference`, which is one minus the others. An anchor's chances have no error. Standard errors are infinite for what the
-    answers do not identify, and only a rough guide for an estimate at 0 or 1.
+    of `reference`, which is one minus the others. An anchor's chances have no error. Standard
+    errors are infinite for what the answers do not identify, and only a rough guide for an
+    estimate at 0 or 1.
     """
 
     fit: Solution

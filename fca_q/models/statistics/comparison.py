@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,15 +14,12 @@ from fca_q.models.parameters import item_parameters, n_parameters, used_chances
 if TYPE_CHECKING:
     import pandas as pd
 
+    from fca_q.models.results import Fit
+
 _SHORTFALL = 0.1  # of log-likelihood, that stopping EM may explain
 
 
-class Fitted(Protocol):
-    @property
-    def solution(self) -> Solution: ...
-
-
-def compare(*fits: Fitted) -> pd.DataFrame:
+def compare(*fits: Fit) -> pd.DataFrame:
     """A row per fit, numbered from 1, with AIC, BIC and a likelihood-ratio test.
 
     Each fit is tested `against` the smallest of the others that it is nested in; a small `p`
@@ -30,14 +27,17 @@ def compare(*fits: Fitted) -> pd.DataFrame:
     """
     import pandas as pd
 
-    if len(fits) < 2 or not all(hasattr(fit, "solution") for fit in fits):
+    from fca_q.models.results import Fit
+
+    if len(fits) < 2 or not all(isinstance(fit, Fit) for fit in fits):
         raise InputError("Give two or more results of `fit`, as in compare(dina, gdina).")
-    solutions = [fit.solution for fit in fits]
+    solutions = [fit.training.solution for fit in fits]
     for number, solution in enumerate(solutions[1:], 2):
-        if not _same_data(solutions[0], solution):
+        same_items = fits[0].training.names == fits[number - 1].training.names
+        if not (same_items and _same_data(solutions[0], solution)):
             raise InputError(
                 f"Fits 1 and {number} are of different data, so their likelihoods cannot be "
-                "compared. Fit the same people and the same items, in the same order."
+                "compared. Fit the same people and the same items."
             )
     sizes = [n_parameters(solution) for solution in solutions]
     penalty, rows = np.log(solutions[0].model.answers.people), []

@@ -9,6 +9,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 from _fca_q import patterns
+from numpy.typing import NDArray
 
 from fca_q.errors import LimitError
 from fca_q.latent.answers import Floats, Integers
@@ -87,7 +88,7 @@ class Pairs:
                 "Fit each group on the items that all of it was given."
             )
 
-    def residuals(self, solution: Solution) -> dict[str, Floats]:
+    def residuals(self, solution: Solution) -> dict[str, NDArray]:
         """Each pair's correlation and log odds ratio, against the model's."""
         i, j, table = self.first, self.second, solution.table
         people, mean = self.people[i, j], table @ solution.prior
@@ -101,7 +102,7 @@ class Pairs:
         odds = np.array([1, -1, -1, 1]) @ np.log((seen + 0.5) / (due + 0.5))
         odds_z = odds / np.sqrt((1 / (due + 0.5)).sum(axis=0))
         z[due.min(axis=0) < 1] = odds_z[due.min(axis=0) < 1] = np.nan
-        columns = (
+        columns: tuple[NDArray, ...] = (
             *(people.round().astype(np.int64), observed, expected, observed - expected),
             *(z, holm(_two_sided(z)), odds, odds_z, holm(_two_sided(odds_z))),
         )

@@ -113,12 +113,12 @@ def fit_statistics(solution: Solution, item_names: Sequence[str]) -> FitStatisti
 
 
 def _item_rmsea(solution: Solution) -> Floats:
-    """The root mean square gap between the classes' expected-count rates and their chances."""
+    """The gap between the classes' rates and chances, over both scores as in R's CDM."""
     counts = solution.model.mixture.expect(*solution.parameters)[1][:, : len(solution.prior)]
     right, seen = counts[1::2], counts[0::2] + counts[1::2]
     squares = np.square(right - seen * solution.table) / seen.clip(1e-100)
     people = seen.sum(axis=1)
-    return np.sqrt(squares.sum(axis=1) / np.where(people > 0, people, np.nan))
+    return np.sqrt(2 * squares.sum(axis=1) / np.where(people > 0, people, np.nan))
 
 
 def _records(table: dict[str, NDArray], most: int | None = None) -> list[dict[str, Any]]:

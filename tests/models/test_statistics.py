@@ -164,6 +164,7 @@ def test_limits_give_their_reason(monkeypatch):
     assert found.srmsr < 0.03
     assert np.isnan(errors.guess).all()
     assert "limited" in errors.reason
+    assert "more people (15)" in standard_errors(fitted(drawn(15))).reason
 
 
 def test_constant_and_unanswered_items_do_not_stop_the_rest():

@@ -36,7 +36,7 @@ def standard_errors(solution: Solution) -> StandardErrors:
     model = solution.model
     success, prior = np.full(len(solution.success), np.nan), np.full(len(solution.prior), np.nan)
     try:
-        _require_time(solution)
+        _require_feasible(solution)
     except LimitError as error:
         reasons = [str(error)]
     else:
@@ -59,9 +59,14 @@ def standard_errors(solution: Solution) -> StandardErrors:
     return StandardErrors(success, guess, slip, prior, " ".join(reasons) or None)
 
 
-def _require_time(solution: Solution) -> None:
+def _require_feasible(solution: Solution) -> None:
     require_room(solution.model)
     patterns, size = len(solution.model.answers), n_parameters(solution)
+    if size >= (people := solution.model.answers.people):
+        raise LimitError(
+            f"Standard errors need more people ({people:,.0f}) than parameters ({size:,}). "
+            "Give a hierarchy, or use fewer attributes."
+        )
     if patterns * size**2 > MOST_WORK:
         raise LimitError(
             f"Standard errors of {size:,} parameters are limited to {int(MOST_WORK / size**2):,} "

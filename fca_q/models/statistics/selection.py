@@ -39,7 +39,8 @@ def select_forms(
             first, last = model.offsets[place : place + 2]
             groups, size = model.groups[place, : model.n_classes] - first, model.n_classes
             cells = counts[2 * place : 2 * place + 2, :size]
-            pooled: Floats = np.column_stack([np.bincount(groups, cell) for cell in cells]) + 1e-9
+            pooled = np.column_stack([np.bincount(groups, cell) for cell in cells]).astype(float)
+            pooled += 1e-9
             forms = [replace(item, form=form) for form in _CANDIDATES]
             scores = np.array([_bic(form, model.patterns[first:last], pooled) for form in forms])
             item = forms[int(np.argmax(scores < scores.min() + 1e-3))]

@@ -16,6 +16,8 @@ COMMANDS = (
     "check",
     "lattice",
     "hierarchy",
+    "fit",
+    "classify",
 )
 BAD_INPUT = 2
 

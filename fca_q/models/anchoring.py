@@ -70,7 +70,7 @@ def _table(source: Any, reading: Reading | None) -> dict[str, Any]:
     """Each anchor's guess, slip and, if there is such a column, model."""
     if isinstance(source, Mapping):
         return {str(item): entry for item, entry in source.items()}
-    table = load(source, Reading(encoding=reading and reading.encoding), "q", "the anchors")
+    table = load(source, Reading(encoding=(reading or Reading()).encoding), "q", "the anchors")
     names = [heading(name) for name in table.names]
     own = next((at for at, name in enumerate(names) if name in ITEM), None)
     if own is None and table.labels is None and names and names[0] not in ("guess", "slip"):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -12,8 +13,8 @@ from fca_q.latent.answers import Floats, Integers
 from fca_q.models.classes import Classes
 from fca_q.models.em import Solution
 from fca_q.models.forms import CONJUNCTIVE, DISJUNCTIVE, MODELS, partition
-from fca_q.structure import Hierarchy
-from fca_q.tables import QMatrix
+from fca_q.structure import Hierarchy, read_hierarchy
+from fca_q.tables import QMatrix, Reading
 
 TWO_CHANCES = (CONJUNCTIVE, DISJUNCTIVE)
 
@@ -23,6 +24,13 @@ def in_name_order(q: QMatrix) -> QMatrix:
     rows = sorted(range(len(q.items)), key=q.items.__getitem__)
     columns = sorted(range(len(q.attributes)), key=q.attributes.__getitem__)
     return QMatrix(tuple(sorted(q.items)), tuple(sorted(q.attributes)), q.entries[rows][:, columns])
+
+
+def order_over(q: QMatrix, hierarchy: Any, reading: Reading | None) -> Hierarchy:
+    """The given hierarchy, if any, over the sorted attributes."""
+    if hierarchy is None:
+        return Hierarchy.independent(sorted(q.attributes))
+    return read_hierarchy(hierarchy, q.attributes, reading).over(sorted(q.attributes))
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,12 +11,11 @@ from fca_q.errors import InputError
 from fca_q.latent.answers import Answers
 from fca_q.models.anchoring import read_anchors
 from fca_q.models.choices import AUTO, Choice, models_for
-from fca_q.models.estimates import Curve, in_name_order
+from fca_q.models.estimates import Curve, in_name_order, order_over
 from fca_q.models.forms import FREE, MODELS, Item
 from fca_q.models.results import Fit
 from fca_q.models.search import maximise
 from fca_q.models.training import Training
-from fca_q.structure import Hierarchy, read_hierarchy
 from fca_q.tables import Reading, Source, read_bank
 from fca_q.tables.names import listed
 
@@ -46,9 +45,7 @@ def fit(
     _require_whole("seed", seed, 0)
     bank = read_bank(q, responses, reading)
     models, ordered = models_for(bank.q.items, model), in_name_order(bank.q)
-    order = Hierarchy.independent(ordered.attributes)
-    if hierarchy is not None:
-        order = read_hierarchy(hierarchy, bank.q.attributes, reading).over(ordered.attributes)
+    order = order_over(bank.q, hierarchy, reading)
     notes, fixed = list(bank.notes), dict[str, Curve]()
     if anchors is not None:
         fixed, spare = read_anchors(anchors, ordered, order, models, reading)
@@ -69,10 +66,12 @@ def fit(
         Item(column, row_of[name], MODELS.get(models[name], FREE), fixed=fixed.get(name))
         for column, name in enumerate(names)
     ]
-    settings: dict[str, Any] = {"monotone": bool(monotone), "starts": starts, "seed": seed}
-    solution, classes = maximise(answers, items, order, **settings)
-    if undecided := [at for at, name in enumerate(names) if models[name] == AUTO]:
-        raise InputError(f"{undecided}")  # WIRE
+    if AUTO in models.values():
+        from fca_q.models.statistics import select_forms
+
+        chosen = select_forms(answers, items, order, monotone=monotone, seed=seed)
+        items = [(chosen if models[name] == AUTO else items)[at] for at, name in enumerate(names)]
+    solution, classes = maximise(answers, items, order, monotone=monotone, starts=starts, seed=seed)
     people = bank.responses.people
     named = bank.q.named or bank.responses.named
     training = Training(bank.q, named, order, tuple(names), people, solution, classes)

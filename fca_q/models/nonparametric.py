@@ -11,10 +11,9 @@ from fca_q.errors import InputError
 from fca_q.latent.answers import Floats, Integers
 from fca_q.models.choices import TITLES, Choice, models_for
 from fca_q.models.classes import Classes
-from fca_q.models.estimates import TWO_CHANCES, in_name_order
+from fca_q.models.estimates import TWO_CHANCES, in_name_order, order_over
 from fca_q.models.forms import MODELS, Item, partition
 from fca_q.models.people import left_out_note, state_table
-from fca_q.structure import Hierarchy, read_hierarchy
 from fca_q.tables import Reading, Source, read_bank
 
 if TYPE_CHECKING:
@@ -86,9 +85,7 @@ def classify_nonparametric(
     for name in set(models.values()):
         if MODELS.get(name) not in TWO_CHANCES:
             raise InputError(f"{TITLES.get(name, name)} has no ideal answers. Use dina or dino.")
-    order = Hierarchy.independent(ordered.attributes)
-    if hierarchy is not None:
-        order = read_hierarchy(hierarchy, bank.q.attributes, reading).over(ordered.attributes)
+    order = order_over(bank.q, hierarchy, reading)
     column_of = {item: column for column, item in enumerate(bank.q.items)}
     items = [
         Item(column_of[name], row, MODELS[models[name]])

@@ -91,7 +91,8 @@ def state_table(
     own = {"state": words, **more, "answered": answered, "no_evidence": lacking}
     for name, values in own.items():
         columns[free_name(name, columns)] = values
-    return pd.DataFrame(columns, index=person_index(people, len(states)))
+    index = person_index(people, len(states)).rename(free_name("person", columns))
+    return pd.DataFrame(columns, index)
 
 
 def free_name(name: str, taken: Collection[str]) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from math import log
 from pathlib import Path
@@ -22,6 +23,8 @@ from fca_q.tables.writing import FORMAT_VERSION
 if TYPE_CHECKING:
     import pandas as pd
 
+    from fca_q.models.em import Solution
+    from fca_q.models.statistics import FitStatistics
     from fca_q.render.plots import Plot
 
 KIND = "fca-q fit"
@@ -138,7 +141,33 @@ class Fit:
         shares = pd.Series(self._basis.accuracy, name="accuracy").rename_axis("attribute")
         return shares.loc[list(self.estimates.q.attributes)]
 
-    # WIRE
+    @property
+    def solution(self) -> Solution:
+        """The EM's own result, with items and attributes in name order."""
+        return self.training.solution
+
+    @cached_property
+    def standard_errors(self) -> pd.DataFrame:
+        """By item: those of guess and slip. Where one is NaN, `attrs["reason"]` says why."""
+        import pandas as pd
+
+        from fca_q.models.statistics import standard_errors
+
+        found = standard_errors(self.solution)
+        frame = pd.DataFrame({"guess": found.guess, "slip": found.slip}, list(self.training.names))
+        frame = frame.reindex(self.items.index)
+        frame.attrs["reason"] = found.reason
+        return frame
+
+    @cached_property
+    def statistics(self) -> FitStatistics:
+        """M2 with RMSEA, SRMSR, and the fit of items and pairs."""
+        from fca_q.models.statistics import fit_statistics
+
+        found = fit_statistics(self.solution, self.training.names)
+        place = {item: at for at, item in enumerate(self.estimates.q.items)}
+        order = np.argsort([place[name] for name in self.training.names])
+        return replace(found, _items={name: row[order] for name, row in found._items.items()})
 
     def classify(
         self, responses: Source | None = None, method: str = "map", reading: Reading | None = None
@@ -166,13 +195,23 @@ class Fit:
         self, responses: Source | None, reading: Reading | None
     ) -> tuple[Answers, Sequence[str] | None, list[str]]:
         if responses is None:
-            return self.training.solution.model.answers, self.training.people, []
+            return self.solution.model.answers, self.training.people, []
         q, wanted = self.estimates.q, list(self.estimates.curves)
         given = scores_on(q, wanted, self.left_out, responses, reading or Reading())
         return Answers.from_scores(given.scores), given.people, list(given.notes)
 
-    def to_dict(self) -> dict[str, Any]:
-        """The fit in JSON's types. It holds nobody's answers or ID."""
+    def to_dict(self, statistics: bool = False) -> dict[str, Any]:
+        """The fit in JSON's types, with standard errors and fit `statistics` if asked.
+
+        It holds nobody's answers or ID.
+        """
+        if statistics:
+            errors = self.standard_errors
+            by_item = errors.astype(object).where(errors.notna(), None).to_dict("index")
+            return self.to_dict() | {
+                "standard_errors": {"items": by_item, "reason": errors.attrs["reason"]},
+                "statistics": self.statistics.to_dict(),
+            }
         found = self.estimates
         classes = zip(found.classes.least.tolist(), found.classes.sizes.tolist(), strict=True)
         return {
@@ -201,7 +240,7 @@ class Fit:
         return write_json(path, self.to_dict())
 
     def plot_items(self, items: Sequence[str] | None = None) -> Plot:
-        """Each item's chances of success, by how many of its attributes are held."""
+        """Each item's chances of success with none, some and all of its attributes."""
         from fca_q.render.fit_plots import item_profiles
 
         return item_profiles(self, items)

@@ -10,6 +10,7 @@ from fca_q.models.accuracy import attribute_accuracy
 from fca_q.models.classes import Classes
 from fca_q.models.em import Solution
 from fca_q.models.estimates import Estimates, curves_of
+from fca_q.models.parameters import n_parameters
 from fca_q.structure import Hierarchy
 from fca_q.tables import QMatrix
 
@@ -54,8 +55,6 @@ class Training:
 
     @cached_property
     def n_parameters(self) -> int:
-        from fca_q.models.statistics import n_parameters
-
         return int(n_parameters(self.solution))
 
     @cached_property

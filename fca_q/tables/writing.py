@@ -43,7 +43,12 @@ def write_bytes(path: FilePath, data: bytes) -> Path:
 
 
 def write_csv(path: FilePath, frame: pd.DataFrame) -> Path:
-    """Write a CSV file that Excel opens rightly. An unnamed 0, 1, 2... index is left out."""
+    """Write a CSV file that Excel opens rightly."""
+    return write_bytes(path, csv_text(frame, "\r\n").encode("utf-8-sig"))
+
+
+def csv_text(frame: pd.DataFrame, newline: str) -> str:
+    """A table in which no text is a formula. An unnamed 0, 1, 2... index is left out."""
     import pandas as pd
 
     def safe(value: Any) -> Any:
@@ -56,7 +61,7 @@ def write_csv(path: FilePath, frame: pd.DataFrame) -> Path:
     for place, dtype in enumerate(frame.dtypes):
         if dtype.kind == "O":
             frame.isetitem(place, frame.iloc[:, place].astype(object).map(safe).to_numpy())
-    return write_bytes(path, frame.to_csv(index=False, lineterminator="\r\n").encode("utf-8-sig"))
+    return frame.to_csv(index=False, lineterminator=newline)
 
 
 def _plain(value: Any) -> Any:

@@ -1,0 +1,48 @@
+"""`fca-q classify`"""
+
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+import fca_q
+from fca_q.cli.options import AsJson, with_reading_flags
+from fca_q.cli.output import print_json, say_notes, say_written
+
+if TYPE_CHECKING:
+    from fca_q.tables import Reading
+
+
+@with_reading_flags
+def run(
+    fit: Annotated[str, typer.Argument(metavar="FIT", help="The fit.json of fca-q fit --out.")],
+    responses: Annotated[
+        str, typer.Argument(metavar="RESPONSES", help="Scores, a row per person.")
+    ],
+    *,
+    method: Annotated[
+        Literal["map", "eap", "mle"],
+        typer.Option(
+            case_sensitive=False,
+            help="The likeliest state, each attribute by itself, or the answers alone.",
+        ),
+    ] = "map",
+    out: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Save the CSV table, and do not print it.")
+    ] = None,
+    as_json: AsJson = False,
+    reading: "Reading",
+) -> None:
+    """Classify people with a saved fit: a row each, with states and mastery probabilities."""
+    from fca_q.tables import refuse_overwrite, write_csv
+    from fca_q.tables.writing import csv_text
+
+    refuse_overwrite([out], [fit, responses, reading.key])
+    people = fca_q.load_fit(fit).classify(responses, method, reading)
+    say_notes(people.attrs["notes"])
+    if out is not None:
+        say_written([write_csv(out, people)])
+    if as_json:
+        rows = people.reset_index().astype(object)
+        print_json({"method": method, "people": rows.where(rows.notna(), None).to_dict("records")})
+    elif out is None:
+        typer.echo(csv_text(people, "\n").encode(), nl=False)

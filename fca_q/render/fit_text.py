@@ -1,0 +1,90 @@
+"""A fitted model in words and tables, for terminals and notebooks."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from html import escape
+from math import isnan
+from typing import TYPE_CHECKING
+
+from fca_q.models import summaries
+from fca_q.models.choices import TITLES
+from fca_q.render.words import counted, paragraph, table
+
+if TYPE_CHECKING:
+    from fca_q.models.results import Fit
+
+MOST_ITEMS = 40  # shown unless all are asked for
+Table = tuple[list[str], list[list[str]]]
+
+
+def _headlines(fit: Fit) -> list[str]:
+    q = fit.estimates.q
+    title = TITLES.get(fit.model, "Mixed") + (" (monotone)" if fit.monotone else "")
+    ending = "Converged" if fit.converged else "NOT converged"
+    lines = [
+        f"{title} model: {counted(len(fit.estimates.curves), 'item')}, "
+        f"{counted(len(q.attributes), 'attribute')}, {counted(fit.n_people, 'person', 'people')}. "
+        f"{ending} after {counted(fit.n_iter, 'iteration')}.",
+        f"Log-likelihood {fit.loglik:.2f}, {counted(fit.n_parameters, 'parameter')}, "
+        f"AIC {fit.aic:.1f}, BIC {fit.bic:.1f}.",
+    ]
+    if fit.hierarchy:
+        lines.append(f"Hierarchy: {'; '.join(map(' -> '.join, fit.hierarchy))}.")
+    return lines
+
+
+def _attributes(fit: Fit) -> Table:
+    rows = []
+    for row in summaries.mastery_rows(fit.estimates):
+        span = f"{row['low']:.1%} to {row['high']:.1%} (not identified)"
+        rate = f"{row['rate']:.1%}" if row["identified"] else span
+        rows.append([row["attribute"], rate, f"{fit.accuracy[row['attribute']]:.1%}"])
+    return ["attribute", "mastered by", "classified rightly"], rows
+
+
+def _items(fit: Fit, full: bool) -> Table:
+    rows = []
+    for row in summaries.item_rows(fit.estimates)[: None if full else MOST_ITEMS]:
+        cells = [row["item"], TITLES.get(row["model"], "-") + " (anchor)" * row["anchored"]]
+        for name in ("guess", "slip"):
+            error = fit.standard_errors[name].loc[row["item"]] if full else float("nan")
+            value = "-" if row[name] is None else f"{row[name]:.3f}"
+            cells.append(value if isnan(error) or row["anchored"] else f"{value} ({error:.3f})")
+        rows.append([*cells, ", ".join(row["attributes"])])
+    mark = " (SE)" * full
+    return ["item", "model", f"guess{mark}", f"slip{mark}", "needs"], rows
+
+
+def _notes(fit: Fit, full: bool) -> list[str]:
+    if full:
+        return [*fit.notes, *filter(None, [fit.standard_errors.attrs["reason"]])]
+    cut = len(fit.estimates.q.items) > MOST_ITEMS
+    return fit.notes + [f"The first {MOST_ITEMS} items are shown; .items has them all."] * cut
+
+
+def describe_fit(fit: Fit, full: bool = False) -> str:
+    """With `full`: every item, standard errors and fit statistics."""
+    lines = [line for text in _headlines(fit) for line in paragraph(text)]
+    if full:
+        lines += ["", "Fit"]
+        lines += [
+            line for text in repr(fit.statistics).split("\n") for line in paragraph(text, "  ")
+        ]
+    lines += ["", "Attributes", *table(*_attributes(fit)), "", "Items", *table(*_items(fit, full))]
+    if notes := _notes(fit, full):
+        lines += ["", "Notes", *(line for note in notes for line in paragraph(note, "  - "))]
+    return "\n".join(lines)
+
+
+def fit_html(fit: Fit) -> str:
+    """The same for a notebook, which brings its own style."""
+
+    def each(tag: str, texts: Sequence[str]) -> str:
+        return "".join(f'<{tag} style="text-align:left">{escape(text)}</{tag}>' for text in texts)
+
+    parts = [each("p", _headlines(fit)), f"<ul>{each('li', _notes(fit, False))}</ul>"]
+    for header, rows in (_attributes(fit), _items(fit, False)):
+        body = "".join(f"<tr>{each('td', row)}</tr>" for row in rows)
+        parts.append(f"<table><thead><tr>{each('th', header)}</tr></thead>{body}</table>")
+    return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'

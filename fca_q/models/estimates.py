@@ -64,10 +64,10 @@ def patterns_of(model: str, row: int, states: Integers) -> Integers:
 def curves_of(solution: Solution, names: Sequence[str]) -> dict[str, Curve]:
     """The curve of each item of a solution."""
     model_of, states = {form: model for model, form in MODELS.items()}, solution.model.states
-    offsets, curves = solution.model.offsets, {}
-    for name, item, end in zip(names, solution.model.items, offsets[1:], strict=True):
+    curves = {}
+    for name, item, groups in zip(names, solution.model.items, solution.model.groups, strict=True):
         patterns = patterns_of(model_of[item.form], item.row, states)
-        success = solution.success[end - len(patterns) : end]
+        success = solution.success[np.unique(groups[: len(states)])]
         curves[name] = Curve(model_of[item.form], item.row, patterns, success, bool(item.fixed))
     return curves
 

@@ -194,3 +194,10 @@ def test_nonparametric_states_are_the_nearest(model, weighted):
     assert np.allclose(found.distance, distance.min(axis=1))
     assert nearest[range(len(X)), [int(state, 2) for state in found.state]].all()
     assert list(found.tie) == list(nearest.sum(axis=1) > 1)
+
+
+@pytest.mark.parametrize("model", ["dina", "dino", "llm"])
+def test_an_item_that_needs_nothing_has_its_mean(model):
+    fit = fca_q.fit(Q.mul(Q.index != "i12", axis=0), X, model)
+    assert fit.items.guess["i12"] == pytest.approx(X.i12.mean())
+    assert "need no attribute" in fit.notes[0]

@@ -1,0 +1,59 @@
+"""What a validation or estimation method is given, and what it hands back."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fca_q.latent.answers import Answers, Floats, Integers
+from fca_q.models.classes import MOST_CLASSES, permitted_states
+from fca_q.structure import Hierarchy
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Scores (people, items), and the attributes with their hierarchy, all in a canonical order.
+
+    Every item has answers that vary. For validation, `rows` has each item's provisional row as
+    a nonzero mask, closed under `order`, and `uncertain` masks the entries marked as unknown.
+    """
+
+    scores: NDArray[np.int8]
+    order: Hierarchy
+    rows: Sequence[int] = ()
+    uncertain: Sequence[int] = ()
+    seed: int = 0
+
+    @property
+    def n_attributes(self) -> int:
+        return len(self.order.attributes)
+
+    @cached_property
+    def answers(self) -> Answers:
+        return Answers.from_scores(self.scores)
+
+    @cached_property
+    def states(self) -> Integers:
+        """The permitted states. All but the first, which is empty, are the candidate rows."""
+        return permitted_states(self.order, MOST_CLASSES)
+
+
+@dataclass(frozen=True, eq=False)
+class Suggestion:
+    """A row for each item, with the method's own `measure` of it and of the provisional row.
+
+    `criterion` is lower for a better number of attributes. `details` is ready for JSON.
+    """
+
+    rows: Sequence[int]
+    measure: str
+    suggested: Floats
+    original: Floats | None = None
+    criterion: float | None = None
+    notes: tuple[str, ...] = ()
+    details: Mapping[str, Any] = field(default_factory=dict)

@@ -75,12 +75,17 @@ def rotate(loadings: Floats, oblique: bool = False) -> Floats:
     return rotated[:, np.argsort(-(rotated**2).sum(axis=0), kind="stable")]
 
 
-def rotated_loadings(answers: Answers, n_components: int, oblique: bool = False) -> Floats:
-    """The rotated loadings of the first components: (items, components)."""
+def require_components(answers: Answers, n_components: int) -> None:
+    """Refuse more components than there are items."""
     if not 1 <= n_components <= answers.n_items:
         raise InputError(
             f"{answers.n_items} items have no {n_components} components. "
             f"Ask for 1 to {answers.n_items}."
         )
+
+
+def rotated_loadings(answers: Answers, n_components: int, oblique: bool = False) -> Floats:
+    """The rotated loadings of the first components: (items, components)."""
+    require_components(answers, n_components)
     loadings = principal_components(correlations(answers))[1]
     return rotate(loadings[:, :n_components], oblique)

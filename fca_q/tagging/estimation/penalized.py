@@ -1,4 +1,4 @@
-"""Marginal likelihood over graded entries, with a penalty that drives them to 0 or 1 (Xiang 2013)."""
+"""Marginal likelihood over graded entries, penalised towards 0 or 1 (Xiang 2013)."""
 
 from __future__ import annotations
 

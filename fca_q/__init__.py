@@ -15,39 +15,53 @@ if TYPE_CHECKING:
     from fca_q.prerequisites.testing import test_hierarchy
     from fca_q.structure import knowledge_states
     from fca_q.sufficiency import Calibration, check, hierarchy
+    from fca_q.tagging.consensus import Agreement, agreement
+    from fca_q.tagging.estimating import estimate
+    from fca_q.tagging.suggested import SuggestedQ
+    from fca_q.tagging.validating import validate
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "Agreement",
     "Calibration",
     "FcaQError",
     "Fit",
     "InputError",
     "Lattice",
     "LimitError",
+    "SuggestedQ",
+    "agreement",
     "check",
     "classify_nonparametric",
     "compare",
+    "estimate",
     "fit",
     "hierarchy",
     "knowledge_states",
     "load_fit",
     "test_hierarchy",
+    "validate",
 ]
 
 # Each name is imported on first use, so that a command pays only for the parts that it needs.
 _HOMES = {
+    "Agreement": "tagging.consensus",
     "Calibration": "sufficiency",
     "Fit": "models.results",
     "Lattice": "lattices",
+    "SuggestedQ": "tagging.suggested",
+    "agreement": "tagging.consensus",
     "check": "sufficiency",
     "classify_nonparametric": "models.nonparametric",
     "compare": "models.statistics",
+    "estimate": "tagging.estimating",
     "fit": "models.fitting",
     "hierarchy": "sufficiency",
     "knowledge_states": "structure",
     "load_fit": "models.storage",
     "test_hierarchy": "prerequisites.testing",
+    "validate": "tagging.validating",
 }
 
 

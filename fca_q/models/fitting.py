@@ -41,8 +41,8 @@ def fit(
     anchors: items to hold fixed: an earlier fit, its saved file, or a table of guess and slip.
     starts, seed: how many starting values to try (by default, as the data call for), and which.
     """
-    _require_whole("starts", 1 if starts is None else starts, 1)
-    _require_whole("seed", seed, 0)
+    require_whole("starts", 1 if starts is None else starts, 1)
+    require_whole("seed", seed, 0)
     bank = read_bank(q, responses, reading)
     models, ordered = models_for(bank.q.items, model), in_name_order(bank.q)
     order = order_over(bank.q, hierarchy, reading)
@@ -78,6 +78,6 @@ def fit(
     return Fit(training, bank.raw_items, tuple(notes))
 
 
-def _require_whole(name: str, value: Any, least: int) -> None:
+def require_whole(name: str, value: Any, least: int) -> None:
     if not isinstance(value, Integral) or int(value) < least:
         raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")

@@ -16,7 +16,9 @@ from fca_q.tables.q_matrices import read_q
 from fca_q.tables.responses import responses_to
 
 
-def read_bank(q: Source, responses: Source, reading: Reading | None = None) -> Bank:
+def read_bank(
+    q: Source, responses: Source, reading: Reading | None = None, *, unknown: bool = False
+) -> Bank:
     """Read both tables and match their items: by name, or by position if a side has no names.
 
     >>> bank = read_bank([["item", "add"], ["Q2", 1]], [["q1", "q2"], [0, 1]])
@@ -24,12 +26,13 @@ def read_bank(q: Source, responses: Source, reading: Reading | None = None) -> B
     (('Q2', 'q1'), [[1, 0]], ('q1',))
     """
     reading = reading or DEFAULT
-    q = read_q(q, reading)
+    q = read_q(q, reading, unknown=unknown)
     given, log = responses_to(q.items if q.named else (), responses, reading)
     if given.named and reading.q_layout is None and _is_sideways(q, given):
         note = f"Read the rows of {q.source} as attributes, since its columns name the items."
         entries = np.ascontiguousarray(q.entries.T)
-        q = QMatrix(q.attributes, q.items, entries, q.source, notes=(*q.notes, note))
+        asked = None if q.unknown is None else q.unknown.T
+        q = QMatrix(q.attributes, q.items, entries, q.source, notes=(*q.notes, note), unknown=asked)
     if given.named and _swapped(q, given):
         raise InputError(
             f"The columns of {q.source} are the rows of {given.source}: the two seem to be the "

@@ -22,7 +22,9 @@ MARKS = {
     for word in words
     for spelt in (word, word.lower(), word.upper(), word.title())
 }
+UNKNOWN = ("?", "\uff1f")  # an entry of a Q-matrix that is left open
 _TICKS = {
+    **dict.fromkeys(UNKNOWN, 1),  # a mark, as far as finding the table goes
     **dict.fromkeys(("x", "y", "yes", "ja", "oui", "是", *"✓✔√☑●•*"), 1),
     **dict.fromkeys(("n", "no", "nein", "non", "否", *"-\u2013\u2014☐"), 0),
 }

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fca_q.errors import InputError
-from fca_q.tables.cells import OTHER, is_cross, mark_of, number, tick_of
+from fca_q.tables.cells import OTHER, UNKNOWN, is_cross, mark_of, number, tick_of
 from fca_q.tables.grids import check_shape
 from fca_q.tables.named import MISSING
 from fca_q.tables.names import (
@@ -34,7 +34,7 @@ class Incidence(NamedTuple):
     """`entries` is (rows, columns). Names are None where the source has none.
 
     `corner` is the heading over the rows' names. `untagged` are the rows left wholly blank in a
-    table that writes its zeros out.
+    table that writes its zeros out. `unknown` marks the "?" cells, which are 0 in `entries`.
     """
 
     rows: tuple[str, ...] | None
@@ -42,9 +42,10 @@ class Incidence(NamedTuple):
     entries: NDArray[np.uint8]
     corner: str = ""
     untagged: tuple[int, ...] = ()
+    unknown: NDArray[np.bool_] | None = None
 
 
-def read_incidence(table: Table, reading: Reading) -> Incidence:
+def read_incidence(table: Table, reading: Reading, unknown: bool = False) -> Incidence:
     """The incidence that a table of any layout gives, as it stands: nothing is transposed."""
     ignored = require(reading.q_ignore, table.names, table.source, option("q_ignore"))
     columns = [at for at in range(len(table.names)) if at not in ignored]
@@ -53,11 +54,24 @@ def read_incidence(table: Table, reading: Reading) -> Incidence:
         return _from_lists(table, rows, found, columns, reading)
     if reading.q_layout in ("pairs", "lists"):
         raise InputError(f"{table.source} needs a column of items, then a column of attributes.")
+    unclear = set(table.unclear())
     entries, untagged = _from_matrix(table, columns)
+    asked = np.zeros(entries.shape, bool) if unclear.intersection(columns) else None
+    if asked is not None:
+        for place, at in enumerate(columns):
+            if at in unclear:
+                asked[:, place] = table.column(at).marks(UNKNOWN.__contains__)
+        if asked.any() and not unknown:
+            row, place = np.argwhere(asked)[0]
+            raise InputError(
+                f"{table.where(row, columns[place])}: '?' is not 0 or 1. Only validate takes "
+                "unknown entries: let it fill them in, or write 0 or 1 there."
+            )
+        entries[asked] = 0
     names = tuple(table.names[at] for at in columns) if table.headed else None
     if names and "" in names:
         raise InputError(f"{table.source}: {table.title(columns[names.index('')])} has no name.")
-    return Incidence(rows, names, entries, corner, untagged)
+    return Incidence(rows, names, entries, corner, untagged, asked)
 
 
 def _take_names(
@@ -218,7 +232,7 @@ def _from_matrix(table: Table, columns: list[int]) -> tuple[NDArray[np.uint8], t
         if at in unclear:
             marks[:, at] = table.column(at).marks(tick_of)
             texts = [text for text in table.column(at).texts if tick_of(text) != MISSING]
-            ticks.update(text for text in texts if tick_of(text) == 1)
+            ticks.update(text for text in texts if tick_of(text) == 1 and text not in UNKNOWN)
         prose = all(tick_of(text) == OTHER and number(text) is None for text in texts)
         wordy = len(texts) > 1 and max(map(len, texts)) > 3
         prose = prose and (wordy or (bool(texts) and heading(name) in REMARK))

@@ -29,7 +29,8 @@ def names_in(mask: int, names: Sequence[str]) -> tuple[str, ...]:
 class QMatrix:
     """Which attributes each item needs. `entries` is (items, attributes), 0 or 1.
 
-    `named` is false where the source gave no item names. `notes` is as in `Bank`.
+    `named` is false where the source gave no item names. `notes` is as in `Bank`. `unknown` marks
+    the entries written "?", which are 0 in `entries`.
     """
 
     items: tuple[str, ...]
@@ -38,6 +39,12 @@ class QMatrix:
     source: str = "the Q-matrix"
     named: bool = True
     notes: tuple[str, ...] = ()
+    unknown: NDArray[np.bool_] | None = None
+
+    @property
+    def unknown_entries(self) -> NDArray[np.bool_]:
+        """`unknown`, as an array even where there are none."""
+        return np.zeros(self.entries.shape, bool) if self.unknown is None else self.unknown
 
     @classmethod
     def from_rows(

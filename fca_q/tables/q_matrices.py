@@ -24,8 +24,10 @@ from fca_q.tables.options import DEFAULT, Reading, Source, option
 from fca_q.tables.table import load
 
 
-def read_q(source: Source, reading: Reading | None = None) -> QMatrix:
+def read_q(source: Source, reading: Reading | None = None, *, unknown: bool = False) -> QMatrix:
     """Read a Q-matrix from a file, a DataFrame, an array or nested lists.
+
+    A "?" is refused, unless `unknown` allows it.
 
     >>> q = read_q([["item", "add", "carry"], ["1.1", "x", ""], ["1.10", "x", "x"]])
     >>> q.items, q.attributes, q.rows
@@ -39,14 +41,14 @@ def read_q(source: Source, reading: Reading | None = None) -> QMatrix:
         called, notes = source.source, []
     else:
         table = load(source, reading, "q", "the Q-matrix")
-        found = read_incidence(table, reading)
+        found = read_incidence(table, reading, unknown)
         called, notes = table.source, table.notes
-    items, attributes, entries, corner, untagged = found
+    items, attributes, entries, corner, untagged, asked = found
     numbers = items is not None and heading(corner) in SERIAL and counts_up(items)
 
     if reading.q_layout == "attributes-in-rows" or (not reading.q_layout and _sideways(found)):
         items, attributes, entries = attributes, items, np.ascontiguousarray(entries.T)
-        numbers = False
+        numbers, asked = False, None if asked is None else asked.T
         if not reading.q_layout:
             notes.append(
                 f"Read the rows of {called} as attributes. If they are items, use "
@@ -58,6 +60,7 @@ def read_q(source: Source, reading: Reading | None = None) -> QMatrix:
         items = tuple(np.delete(np.array(items, object), untagged))
         entries, untagged = np.delete(entries, untagged, axis=0), ()
         numbers = numbers and counts_up(items)
+        asked = None if asked is None else np.delete(asked, found.untagged, axis=0)
     if untagged:
         raise InputError(f"Row {untagged[0] + 1} of the entries of {called} is blank. Fill it in.")
     if not entries.size:
@@ -72,6 +75,7 @@ def read_q(source: Source, reading: Reading | None = None) -> QMatrix:
         called,
         named=items is not None and not numbers,
         notes=tuple(notes),
+        unknown=asked,
     )
 
 

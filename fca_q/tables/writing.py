@@ -64,20 +64,20 @@ def csv_text(frame: pd.DataFrame, newline: str) -> str:
     return frame.to_csv(index=False, lineterminator=newline)
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     """The same data in JSON's own types, with null for NaN and infinity."""
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, Mapping):
-        return {_plain(key): _plain(entry) for key, entry in value.items()}
+        return {plain(key): plain(entry) for key, entry in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain(entry) for entry in value]
+        return [plain(entry) for entry in value]
     return None if isinstance(value, float) and not np.isfinite(value) else value
 
 
 def json_text(data: Mapping[str, Any]) -> str:
     """Strict JSON for a result, NumPy values included."""
-    return json.dumps(_plain(data), indent=2, ensure_ascii=False)
+    return json.dumps(plain(data), indent=2, ensure_ascii=False)
 
 
 def write_json(path: FilePath, data: Mapping[str, Any], kind: str | None = None) -> Path:

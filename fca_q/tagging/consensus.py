@@ -1,0 +1,135 @@
+"""Where the validation methods agree."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from fca_q.errors import FcaQError, InputError
+from fca_q.progress import report
+from fca_q.tables import FilePath, Reading, Source
+from fca_q.tagging import validation
+from fca_q.tagging.catalogue import method_named
+from fca_q.tagging.suggested import ItemRows, SuggestedQ
+from fca_q.tagging.validating import Provisional
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from fca_q.render.plots import Plot
+
+
+class Votes(NamedTuple):
+    """One item: each method's answer, and each distinct row's backers, the most backed first."""
+
+    item: str
+    original: tuple[str, ...]
+    by_method: dict[str, ItemRows]
+    backers: dict[tuple[str, ...], list[str]]
+
+    @property
+    def changing(self) -> int:
+        """How many methods change the row or fill it in."""
+        return sum(row.status in ("changed", "filled") for row in self.by_method.values())
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Agreement:
+    """The `results` of several methods, and why any others `refused` the job."""
+
+    results: dict[str, SuggestedQ]
+    refused: dict[str, str]
+    notes: list[str]
+
+    @cached_property
+    def votes(self) -> list[Votes]:
+        found = []
+        for rows in zip(*(result.rows for result in self.results.values()), strict=True):
+            answers = dict(zip(self.results, rows, strict=True))
+            backers = {
+                row: [name for name, answer in answers.items() if answer.suggested == row]
+                for row, _ in Counter(row.suggested for row in rows).most_common()
+            }
+            found.append(Votes(rows[0].item, rows[0].original or (), answers, backers))
+        return found
+
+    @property
+    def items(self) -> pd.DataFrame:
+        """Per item: the original row, each method's, how many change it, and the most who agree."""
+        import pandas as pd
+
+        records = [
+            {"item": v.item, "original": v.original}
+            | {name: row.suggested for name, row in v.by_method.items()}
+            | {"changing": v.changing, "agreeing": max(map(len, v.backers.values()))}
+            for v in self.votes
+        ]
+        return pd.DataFrame(records).set_index("item")
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        items = [
+            {
+                "item": v.item,
+                "original": list(v.original),
+                "changing": v.changing,
+                "rows": [{"attributes": list(row), "methods": by} for row, by in v.backers.items()],
+            }
+            for v in self.votes
+        ]
+        results = {name: result.to_dict() for name, result in self.results.items()}
+        return {"items": items, "results": results, "refused": self.refused, "notes": self.notes}
+
+    def plot(self) -> Plot:
+        """A grid of items by methods, in which equal suggestions share a letter."""
+        from fca_q.render.suggestion_plots import agreement_map
+
+        return agreement_map(self)
+
+    def save(self, folder: FilePath) -> list[Path]:
+        """Write the table, the JSON and the picture; never over an input."""
+        from fca_q.render.suggestion_folder import save_agreement
+
+        return save_agreement(self, folder)
+
+    def __repr__(self) -> str:
+        from fca_q.render.suggestion_text import agreement_page
+
+        return agreement_page(self).text()
+
+    def _repr_html_(self) -> str:
+        from fca_q.render.suggestion_text import agreement_page
+
+        return agreement_page(self).html()
+
+
+def agreement(
+    q: Source,
+    responses: Source,
+    methods: str | Sequence[str] = "all",
+    *,
+    hierarchy: Any = None,
+    seed: int = 0,
+    reading: Reading | None = None,
+) -> Agreement:
+    """Validate `q` by several methods, each with its default options, and set them side by side."""
+    asked = [methods] if isinstance(methods, str) else list(methods)
+    asked = [name for one in asked for name in (validation.METHODS if one == "all" else [one])]
+    names = list(dict.fromkeys(method_named(validation, name)[0] for name in asked))
+    if not names:
+        raise InputError(f"No method was named. Choose among {', '.join(validation.METHODS)}.")
+    provisional = Provisional(q, responses, hierarchy, seed, reading)
+    results, errors = {}, {}
+    for done, name in enumerate(names):
+        report("Validating", done, len(names))
+        try:
+            results[name] = provisional.revised(name)
+        except FcaQError as error:
+            errors[name] = error
+    if not results:
+        raise errors[names[0]]
+    return Agreement(results, {name: str(e) for name, e in errors.items()}, provisional.notes)

@@ -1,0 +1,161 @@
+"""Find a Q-matrix, and its number of attributes, from responses alone."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from fca_q.errors import InputError, LimitError
+from fca_q.models.fitting import require_whole
+from fca_q.progress import report
+from fca_q.structure import Hierarchy, read_hierarchy
+from fca_q.tables import QMatrix, Reading, Source, read_bank, read_responses
+from fca_q.tables.names import numbered
+from fca_q.tagging import estimation
+from fca_q.tagging.catalogue import method_named, options_of
+from fca_q.tagging.matching import named_after
+from fca_q.tagging.posing import Usable
+from fca_q.tagging.problem import Problem, Suggestion
+from fca_q.tagging.suggested import SuggestedQ
+
+MOST_TRIED = 10
+PATIENCE = 2  # numbers of attributes tried past the best
+
+
+def estimate(
+    responses: Source,
+    n_attributes: int | None = None,
+    method: str | None = None,
+    *,
+    reference: Source | None = None,
+    hierarchy: Any = None,
+    seed: int = 0,
+    reading: Reading | None = None,
+    **options: Any,
+) -> SuggestedQ:
+    """Estimate a Q-matrix. With no `n_attributes`, choose the number too.
+
+    method: posterior (the default), barnes, pca or penalized.
+    reference: a Q-matrix to name the columns after and compare with. It guides nothing else.
+    hierarchy: prerequisites among the reference's attributes, or else among A1, A2...
+    options: the method's own.
+    """
+    name, module = method_named(estimation, method, options)
+    require_whole("seed", seed, 0)
+    if n_attributes is not None:
+        require_whole("n_attributes", n_attributes, 1)
+    if reference is None:
+        given, known = read_responses(responses, reading), None
+        notes = [*given.notes]
+    else:
+        bank = read_bank(reference, responses, reading)
+        given, known, notes = bank.responses, bank.q, [*bank.notes]
+    usable = Usable.of(given, len(given.items), "their rows are left empty")
+    notes += usable.notes
+    order = _order(hierarchy, n_attributes, known, reading)
+
+    def posed(size: int) -> Problem:
+        if size > len(usable.places):
+            raise InputError(
+                f"{len(usable.places)} items with answers that vary cannot show {size} attributes. "
+                "Ask for fewer."
+            )
+        free = Hierarchy.independent(numbered("A", size))
+        return Problem(usable.scores, order or free, seed=int(seed))
+
+    size = len(order.attributes) if order else n_attributes
+    choice: list[dict[str, Any]] = []
+    if size is None:
+        most = min(MOST_TRIED, max(len(usable.places) // 2, 1))
+        size, found, choice = _choose(module, posed, most, options, notes)
+    else:
+        found = module.suggest(posed(int(size)), **options)
+    problem = posed(int(size))
+    rows = [0] * len(given.items)
+    for place, row in zip(usable.places, found.rows, strict=True):
+        rows[place] = problem.order.close(row)
+    matrix = QMatrix.from_rows(given.items, problem.order.attributes, rows)
+    names = matrix.attributes
+    if known is not None:
+        names = named_after(matrix, known, problem.order, usable.places, notes)
+        problem = replace(problem, order=replace(problem.order, attributes=names))
+        shown = [name for name in known.attributes if name in names]
+        shown += [name for name in names if name not in shown]
+        matrix = QMatrix(given.items, tuple(shown), matrix.entries[:, [*map(names.index, shown)]])
+    return SuggestedQ(
+        method=name,
+        matrix=matrix,
+        original=known,
+        order=problem.order.over(matrix.attributes),
+        measure=found.measure,
+        evidence=(usable.spread(None), usable.spread(found.suggested)),
+        notes=[*notes, *found.notes],
+        details=found.details,
+        problem=replace(problem, rows=[rows[j] or (1 << len(names)) - 1 for j in usable.places]),
+        places=usable.places,
+        inputs=(responses, reference, hierarchy, reading and reading.key),
+        estimated=True,
+        choice=choice,
+    )
+
+
+def _order(
+    hierarchy: Any, size: int | None, known: QMatrix | None, reading: Reading | None
+) -> Hierarchy | None:
+    """The given hierarchy over sorted names. It fixes the number of attributes."""
+    if hierarchy is None:
+        return None
+    if known is not None:
+        names = known.attributes
+    elif isinstance(hierarchy, Hierarchy):
+        names = hierarchy.attributes
+    elif size is None:
+        raise InputError(
+            "A hierarchy needs attributes to order. Give a reference Q-matrix that names them, or "
+            'give their number and call them A1, A2 and so on, as in "A1 -> A2".'
+        )
+    else:
+        names = numbered("A", size)
+    if size not in (None, len(names)):
+        raise InputError(
+            f"The hierarchy is over {len(names)} attributes, not {size}. Leave the number out."
+        )
+    return read_hierarchy(hierarchy, names, reading).over(sorted(names))
+
+
+def _choose(
+    module: ModuleType,
+    posed: Callable[[int], Problem],
+    most: int,
+    options: Mapping[str, Any],
+    notes: list[str],
+) -> tuple[int, Suggestion, list[dict[str, Any]]]:
+    """The number of attributes, the suggestion for it, and a record for each number weighed."""
+    if hasattr(module, "choose"):
+        import pandas as pd
+
+        own = {key: options[key] for key in options_of(module.choose) if key in options}
+        size, table = module.choose(posed(1), **own)
+        records: Any = pd.DataFrame(table).to_dict("records")
+        return int(size), module.suggest(posed(int(size)), **options), records
+    tried: list[Suggestion] = []
+    best = 1
+    for size in range(1, most + 1):
+        report(f"Trying {size} attributes")
+        try:
+            tried.append(module.suggest(posed(size), **options))
+        except LimitError:
+            if not tried:
+                raise
+            break
+        best = 1 + int(np.argmin([found.criterion for found in tried]))
+        if size - best == PATIENCE:
+            break
+    if best == len(tried):
+        notes.append(f"No more than {best} attributes could be tried, and more may fit better.")
+    records = [{"n_attributes": k, "criterion": s.criterion} for k, s in enumerate(tried, 1)]
+    return best, tried[best - 1], records

@@ -1,0 +1,204 @@
+"""What `validate` and `estimate` return."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from math import isfinite
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from fca_q.latent.answers import Floats
+from fca_q.structure import Hierarchy
+from fca_q.tables import FilePath, QMatrix, names_in
+from fca_q.tables.writing import plain
+from fca_q.tagging.problem import Problem
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from fca_q.render.plots import Plot
+
+
+class ItemRows(NamedTuple):
+    """One item. `original` is None if it had no row; `unknown` were marked "?".
+
+    `status` is kept, changed, filled (only unknown entries were settled), new or not judged.
+    """
+
+    item: str
+    status: str
+    original: tuple[str, ...] | None
+    suggested: tuple[str, ...]
+    added: tuple[str, ...]
+    removed: tuple[str, ...]
+    unknown: tuple[str, ...]
+    original_evidence: float | None
+    suggested_evidence: float | None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SuggestedQ:
+    """A suggested Q-matrix, beside the `original`: the provisional one, a reference, or None.
+
+    `evidence` is the method's `measure` of each original and each suggested row. `choice` has a
+    record for each number of attributes weighed. `details` are the method's own, in the order of
+    `problem`, whose items stand at `places`.
+    """
+
+    method: str
+    matrix: QMatrix
+    original: QMatrix | None
+    order: Hierarchy
+    measure: str
+    evidence: tuple[Floats, Floats]
+    notes: list[str]
+    details: Mapping[str, Any]
+    problem: Problem
+    places: Sequence[int]
+    inputs: tuple[object, ...]
+    estimated: bool = False
+    choice: list[dict[str, Any]] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        from fca_q.structure import inseparable, unused
+
+        if idle := unused(self.matrix):
+            self.notes.append(f"No suggested row needs {', '.join(idle)}.")
+        for group in inseparable(self.matrix):
+            self.notes.append(f"The suggested rows never tell {' and '.join(group)} apart.")
+
+    @property
+    def q(self) -> pd.DataFrame:
+        """The suggested Q-matrix: a row per item and a 0/1 column per attribute."""
+        return self.matrix.to_frame()
+
+    @property
+    def n_attributes(self) -> int:
+        return len(self.matrix.attributes)
+
+    @property
+    def attributes(self) -> tuple[str, ...]:
+        """Those of the original, then those that only the suggestion has."""
+        before = self.original.attributes if self.original else ()
+        return tuple(dict.fromkeys((*before, *self.matrix.attributes)))
+
+    @cached_property
+    def rows(self) -> list[ItemRows]:
+        """The records behind `items`."""
+        judged = set(self.places)
+        return [self._item(at, at in judged) for at in range(len(self.matrix.items))]
+
+    def _item(self, at: int, judged: bool) -> ItemRows:
+        old, name = self.original, self.matrix.items[at]
+        new = names_in(self.matrix.rows[at], self.matrix.attributes)
+        was, now = (float(side[at]) if isfinite(side[at]) else None for side in self.evidence)
+        if old is None or at >= len(old.items):
+            return ItemRows(
+                name, "new" if judged else "not judged", None, new, (), (), (), was, now
+            )
+        row = names_in(old.rows[at], old.attributes)
+        marks = () if old.unknown is None else old.unknown[at]
+        unknown = tuple(a for a, mark in zip(old.attributes, marks, strict=False) if mark)
+        if not judged:
+            return ItemRows(name, "not judged", row, new, (), (), unknown, was, now)
+        before, after = self._closed(row), self._closed(new)
+        added = tuple(a for a in new if a not in before)
+        removed = tuple(a for a in row if a not in after)
+        changed = removed or not set(added) <= self._closed(set(added) & set(unknown))
+        status = "changed" if changed else "filled" if unknown else "kept"
+        return ItemRows(name, status, row, new, added, removed, unknown, was, now)
+
+    def _closed(self, names: Sequence[str] | set[str]) -> set[str]:
+        mask = sum(1 << k for k, name in enumerate(self.order.attributes) if name in names)
+        return {*names, *names_in(self.order.close(mask), self.order.attributes)}
+
+    @property
+    def items(self) -> pd.DataFrame:
+        """A row per item: its original and suggested attributes, and the evidence for each."""
+        import pandas as pd
+
+        frame = pd.DataFrame(self.rows).set_index("item")
+        return frame.astype({"original_evidence": float, "suggested_evidence": float})
+
+    @property
+    def changes(self) -> pd.DataFrame:
+        """The rows of `items` that were changed or filled in."""
+        items = self.items
+        return items[items["status"].isin(["changed", "filled"])]
+
+    @cached_property
+    def distance(self) -> float | None:
+        """The Jaccard distance between the lattices of the original rows and of their successors.
+
+        Rows are closed under the hierarchy. It is None with nothing to compare with.
+        """
+        from fca_q.lattices import Lattice
+
+        if self.original is None:
+            return None
+        compared = [row for row in self.rows if row.original is not None]
+        bit = {name: 1 << k for k, name in enumerate(self.attributes)}
+
+        def lattice(rows: list[tuple[str, ...]]) -> Lattice:
+            masks = [sum(bit[name] for name in self._closed(row)) for row in rows]
+            return Lattice(QMatrix.from_rows([r.item for r in compared], self.attributes, masks))
+
+        before = [row.original or () for row in compared]
+        after = [(r.original or ()) if r.status == "not judged" else r.suggested for r in compared]
+        return lattice(before).distance(lattice(after))
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        return dict(
+            plain(
+                {
+                    "method": self.method,
+                    "seed": self.problem.seed,
+                    "n_people": len(self.problem.scores),
+                    "n_attributes": self.n_attributes,
+                    "attributes": self.matrix.attributes,
+                    "hierarchy": self.order.edges,
+                    "measure": self.measure,
+                    "items": [row._asdict() for row in self.rows],
+                    "changes": [r.item for r in self.rows if r.status in ("changed", "filled")],
+                    "distance": self.distance,
+                    "choice": self.choice,
+                    "notes": self.notes,
+                    "details": self.details,
+                    "details_order": {
+                        "items": [self.matrix.items[at] for at in self.places],
+                        "attributes": self.problem.order.attributes,
+                    },
+                }
+            )
+        )
+
+    def save(self, folder: FilePath) -> list[Path]:
+        """Write the suggested Q-matrix, the items, the JSON and the plots; never over an input."""
+        from fca_q.render.suggestion_folder import save_suggestion
+
+        return save_suggestion(self, folder)
+
+    def plot_changes(self) -> Plot:
+        """A heat map of the entries kept, added and removed."""
+        from fca_q.render.suggestion_plots import change_map
+
+        return change_map(self)
+
+    def plot_mesa(self, items: Sequence[str] | None = None) -> Plot:
+        """For each item, the PVAF of its best row of each size; by default, for changed items."""
+        from fca_q.render.mesa_plot import mesa
+
+        return mesa(self, items)
+
+    def __repr__(self) -> str:
+        from fca_q.render.suggestion_text import suggestion_page
+
+        return suggestion_page(self).text()
+
+    def _repr_html_(self) -> str:
+        from fca_q.render.suggestion_text import suggestion_page
+
+        return suggestion_page(self).html()

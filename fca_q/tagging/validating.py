@@ -1,0 +1,112 @@
+"""Revise a provisional Q-matrix in the light of responses."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from fca_q.models.estimates import order_over
+from fca_q.models.fitting import require_whole
+from fca_q.structure.masks import union
+from fca_q.tables import QMatrix, Reading, Source, read_bank
+from fca_q.tables.names import listed
+from fca_q.tagging import validation
+from fca_q.tagging.catalogue import method_named
+from fca_q.tagging.posing import Usable
+from fca_q.tagging.problem import Problem
+from fca_q.tagging.suggested import SuggestedQ
+
+
+def validate(
+    q: Source,
+    responses: Source,
+    method: str | None = None,
+    *,
+    hierarchy: Any = None,
+    seed: int = 0,
+    reading: Reading | None = None,
+    **options: Any,
+) -> SuggestedQ:
+    """Suggest a row for each item of `q`, in which "?" marks an entry as unknown.
+
+    method: posterior (the default), chiu, tmatrix, bayes, delta, gamma, pvaf, wald or hull.
+    hierarchy: prerequisites, such as "a -> b -> c". Without one, every state is permitted.
+    options: the method's own.
+    """
+    method_named(validation, method, options)
+    return Provisional(q, responses, hierarchy, seed, reading).revised(method, **options)
+
+
+class Provisional:
+    """A Q-matrix and its responses, read once for any number of methods."""
+
+    def __init__(
+        self, q: Source, responses: Source, hierarchy: Any, seed: int, reading: Reading | None
+    ) -> None:
+        require_whole("seed", seed, 0)
+        bank = read_bank(q, responses, reading, unknown=True)
+        self.q = given = bank.q
+        self.inputs = (q, responses, hierarchy, reading and reading.key)
+        self.usable = Usable.of(bank.responses, len(given.items), "their rows stay as they are")
+        places, names = self.usable.places, given.attributes
+        marks = (given.entries + 2 * given.unknown_entries)[places]
+        columns = sorted(range(len(names)), key=lambda k: (marks[:, k].tobytes(), names[k]))
+        self.bits = [1 << k for k in columns]
+        self.order = order_over(given, hierarchy, reading).over(names)
+        order = self.order.over(names[k] for k in columns)
+        known, unknown = (
+            QMatrix(given.items, order.attributes, (marks[:, columns] == mark).view(np.uint8)).rows
+            for mark in (1, 2)
+        )
+        self.empty = [not (row | doubt) for row, doubt in zip(known, unknown, strict=True)]
+        every = (1 << len(names)) - 1
+        uncertain = [every if e else doubt for e, doubt in zip(self.empty, unknown, strict=True)]
+        rows = [order.close(row or doubt) for row, doubt in zip(known, uncertain, strict=True)]
+        self.problem = Problem(self.usable.scores, order, rows, uncertain, int(seed))
+        self.notes = [*bank.notes, *self.usable.notes]
+        if bank.raw_items:
+            self.notes.append(f"Left out, having no row in the Q-matrix: {listed(bank.raw_items)}.")
+        if any(self.empty):
+            empty = [given.items[j] for j in sorted(np.compress(self.empty, places))]
+            self.notes.append(f"These rows were empty, so all of each is unknown: {listed(empty)}.")
+
+    def revised(self, method: str | None, **options: Any) -> SuggestedQ:
+        name, module = method_named(validation, method, options)
+        q, usable, problem = self.q, self.usable, self.problem
+        found = module.suggest(problem, **options)
+        if any(self.empty) and not q.unknown_entries.any():
+            # A method may revise only unknown entries where there are any, so ask again with none.
+            filled = np.where(self.empty, found.rows, problem.rows).tolist()
+            problem = replace(problem, rows=filled, uncertain=[0] * len(filled))
+            first, found = found, module.suggest(problem, **options)
+            found = replace(
+                found,
+                rows=np.where(self.empty, first.rows, found.rows).tolist(),
+                suggested=np.where(self.empty, first.suggested, found.suggested),
+            )
+        before = usable.spread(found.original)
+        before[q.unknown_entries.any(axis=1) | ~q.entries.any(axis=1)] = np.nan
+        return SuggestedQ(
+            method=name,
+            matrix=QMatrix.from_rows(q.items, q.attributes, self._as_written(list(found.rows))),
+            original=q,
+            order=self.order,
+            measure=found.measure,
+            evidence=(before, usable.spread(found.suggested)),
+            notes=[*self.notes, *found.notes],
+            details=found.details,
+            problem=problem,
+            places=usable.places,
+            inputs=self.inputs,
+        )
+
+    def _as_written(self, suggested: list[int]) -> list[int]:
+        """The rows in the user's order, spelling out prerequisites only if the user's all do."""
+        order, rows = self.order, list(self.q.rows)
+        spelt_out = all(order.close(row) == row for row in rows)
+        for place, row in zip(self.usable.places, suggested, strict=True):
+            new = order.close(union(self.bits, int(row)))
+            rows[place] = new if spelt_out else order.own(new) | new & rows[place]
+        return rows

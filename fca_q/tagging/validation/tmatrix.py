@@ -21,7 +21,7 @@ MOST_CELLS = 1 << 23  # pairs of items x states
 _BLOCK_CELLS = 1 << 20
 _TOLERANCE = 0.01  # of the log-likelihood
 _LEAST_GAIN = 1e-3  # a smaller relative fall is within the precision of the fits
-_PATIENCE = 3  # batches of contenders that must fail before the search ends
+_PATIENCE = 6  # batches of contenders that must fail before the search ends
 
 
 class Moments:
@@ -94,11 +94,11 @@ class _Trial:
 
 
 @one_blas_thread()
-def suggest(problem: Problem, *, min_gain: float = 0.0, contenders: int = 2) -> Suggestion:
+def suggest(problem: Problem, *, min_gain: float = 0.0, contenders: int = 3) -> Suggestion:
     """Replace one row at a time, while S falls by more than the share `min_gain` of itself.
 
     All replacements are screened with the other parameters fixed. The best `contenders` are
-    refitted, and twice more as many before giving up. The paper's early stop is `min_gain=0.045`.
+    refitted, then up to five more such batches. The paper stops early at `min_gain=0.045`.
     """
     if not 0 <= min_gain < 1:
         raise InputError(f"min_gain must be at least 0 and below 1, not {min_gain}.")

@@ -27,7 +27,8 @@ cdef enum:  # rows of the scratch table
     RIGHT, WEIGHT, CENTRED, SLOPE, BEND, ABILITY, HELD, LEVEL, REST, MARGINALS
 
 cdef double[4] FORM_COST = [0, 1, 5, 1]  # minus the log prior of each form
-cdef double PARAMETER_COST = 0.35  # times log(people), for each parameter past two
+cdef double PER_PARAMETER = 0.35  # times log(people), for each parameter past two
+PARAMETER_COST = PER_PARAMETER
 cdef double CLEAR_EFFECT = 0.15  # an attribute that moves the chance less is penalised
 cdef double MARGIN = 12  # rows this far below the best, in log-probability, are not fitted
 
@@ -294,7 +295,7 @@ cdef class Scorer:
 
     cdef inline double size_cost(self, int form) noexcept nogil:
         cdef int extra = self.model.terms - 2 - self.with_ability
-        return FORM_COST[form] + PARAMETER_COST * extra * log(self.people + 1)
+        return FORM_COST[form] + PER_PARAMETER * extra * log(self.people + 1)
 
     cdef inline double margin(self) noexcept nogil:
         return MARGIN + 0.1 * self.best_gain / self.temperature

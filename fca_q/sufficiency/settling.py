@@ -25,12 +25,12 @@ from fca_q.tagging.ability import (
 )
 from fca_q.tagging.rounds import Caution, Evidence, Round, Tagger
 from fca_q.tagging.selfcheck import calibrated, unanchored
+from fca_q.tagging.weighing import MISFIT
 from fca_q.tagging.workbench import Workbench
 from fca_q.threads import one_blas_thread
 
 _CLEAR_GAIN = 15.0  # log-likelihood, and as much again for each expert's row overturned
 HANDFUL = 6  # people: fewer cannot tell two rows apart
-_MISFIT = 6.0  # z-score
 _CONTESTED = 0.1  # an item this likely to break an edge is not tagged under it
 _WIDE_SEARCH = 8.0  # the temperature at which rows are sought for the self-check
 
@@ -98,7 +98,7 @@ def _settle(bench: Workbench) -> Settlement:
     explored = _explore(tagger, opening)
     implied, broken, contested = _surviving(explored)
     ability = compare_with_ability(tagger, explored)
-    if ability.one_factor_wins or explored.misfit > _MISFIT:
+    if ability.one_factor_wins or explored.weighing.misfit > MISFIT:
         return _cautious(tagger, opening, ability, explored.residuals)
 
     # An unsure item's wide form would hide who is against an edge.

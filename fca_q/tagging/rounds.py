@@ -12,10 +12,10 @@ import numpy as np
 from fca_q import progress
 from fca_q.irt.logistic import OneFactor, fit_one_factor
 from fca_q.latent.answers import Floats
-from fca_q.models.em import Model, Smoothing, Solution
+from fca_q.models.em import Solution
 from fca_q.models.forms import CONJUNCTIVE, FREE, Item
-from fca_q.models.population import carry_over, smooth
 from fca_q.models.residuals import Residuals, residuals
+from fca_q.models.smoothed import smoothed_fit
 from fca_q.structure import Hierarchy
 from fca_q.tagging.scoring import Search, score_rows
 from fca_q.tagging.weighing import ACCEPT, RowPrior, Weighing
@@ -26,9 +26,7 @@ Evidence = Mapping[int, Item]
 _MOST_ROUNDS = 8
 _PLAUSIBLE = 0.1  # of the probability of the item's tag
 _MOST_EXTRA = 3  # attributes that an unsure tag may be widened by
-_BUDGET = 1e9  # of `Mixture.cost`, for one fit
 _LINKED = 0.7  # of an item's answers; with fewer, what its people know is not in the model
-_TOLERANCE = 0.05
 
 
 @dataclass(frozen=True)
@@ -133,12 +131,6 @@ class Round:
         columns = [c for c in scores.columns[usable].tolist() if c not in bench.echoes]
         return residuals(self.fit, columns, bench.related)
 
-    @property
-    def misfit(self) -> float:
-        """How much general ability adds to the items' best rows, as a z-score."""
-        help_ = self.weighing.scores.ability_help[self.weighing.signal]
-        return float((2 * help_.sum() - len(help_) / 2) / np.sqrt(1.25 * len(help_) + 1))
-
 
 class Tagger:
     """Runs rounds on one workbench. Ability is measured on the `distinct` items."""
@@ -183,26 +175,9 @@ class Tagger:
         after: Solution | None = None,
         evenly: bool = False,
     ) -> Solution:
-        """Fit items, with the states' shares drawn towards a smooth version of those in `after`.
-
-        The more states there are for each person, the harder they are drawn. With `evenly`, they
-        are drawn towards an even split among the states that `after` does not tell apart.
-        """
-        answers, states = self.bench.answers, self.bench.states(order)
-        model = Model(
-            answers, [evidence[column] for column in sorted(evidence)], states, careless=True
-        )
-        start = base = np.full(len(states), 1 / len(states))
-        if after is not None:
-            start = carry_over(after.observed, after.model.states, states)
-            base = start if evenly else smooth(start, states, len(order.attributes))
-        pull = len(states) / 2 * (1 + len(states) / answers.people)
-        start = answers.people * start + pull * base
-        # Items start at fitted chances, and later rounds go on, so a costly fit may stop early.
-        most = int(np.clip(_BUDGET / model.mixture.cost, 4, 300))
-        return model.fit(
-            start, smoothing=Smoothing(pull * base, 2), tolerance=_TOLERANCE, max_iter=most
-        )
+        """The smoothed fit of some items under an order."""
+        items = [evidence[column] for column in sorted(evidence)]
+        return smoothed_fit(self.bench.answers, items, self.bench.states(order), after, evenly)
 
     def weigh(
         self,

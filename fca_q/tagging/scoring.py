@@ -17,6 +17,7 @@ from fca_q.models.forms import FORMS
 from fca_q.structure import Hierarchy
 from fca_q.threads import cores, in_parallel
 
+PARAMETER_COST = kernel.PARAMETER_COST
 _MOST_ROWS = 160  # tried for one item
 
 

@@ -16,6 +16,7 @@ from fca_q.models.population import mastery_table
 from fca_q.tagging.scoring import Scores
 
 ACCEPT = 0.97  # the probability at which a row is accepted
+MISFIT = 6.0  # past this `misfit`, the model is in doubt
 _MOST_REPEATS = 4  # or the commonest tag would draw ever more items to itself
 _BACKWARDS = 4.0  # z-score
 
@@ -157,6 +158,12 @@ class Weighing:
         """Which items are clearly answered worse by those who know more."""
         lean = self.scores.lean
         return (lean < -_BACKWARDS) & (lean**2 / 2 > self.gain)
+
+    @property
+    def misfit(self) -> float:
+        """How much general ability adds to the items' best rows, as a z-score."""
+        added = self.scores.ability_help[self.signal]
+        return float((2 * added.sum() - len(added) / 2) / np.sqrt(1.25 * len(added) + 1))
 
     def best(self, column: int) -> Item:
         """The item in its likeliest row and form."""

@@ -1,0 +1,168 @@
+"""Learn every item's row afresh: fit, weigh each row with its item left out, and repeat."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from math import log
+
+import numpy as np
+
+from fca_q import progress
+from fca_q.latent.answers import Floats, Integers
+from fca_q.models.em import Solution
+from fca_q.models.forms import FORMS, FREE, Item
+from fca_q.models.smoothed import smoothed_fit
+from fca_q.tagging.problem import Problem
+from fca_q.tagging.scoring import PARAMETER_COST, Scores, Search, score_rows
+from fca_q.tagging.weighing import RowPrior, Weighing
+
+_MOST_ROUNDS = 12
+_TOLERANCE = 0.3
+_WEAK_EFFECT = 5.0  # the most that a provisional row loses by an attribute that hardly matters
+_UNINFORMED = 80  # people who would tell no more about an effect than its range does
+_FIRST_ERROR = 0.1
+_FORM_PRIOR = np.exp([0.0, -1.0, -5.0, -1.0])  # as the scores' penalties have it
+
+
+@dataclass(frozen=True, eq=False)
+class EditPrior(RowPrior):
+    """Each entry of a provisional row is wrong with chance `error`, but for `uncertain` ones."""
+
+    error: float = _FIRST_ERROR
+    uncertain: Sequence[int] = ()
+
+    def edits(self, rows: Integers) -> Integers:
+        """How many sure entries of each item's provisional row some (items, n) rows change."""
+        written = np.array(list(self.favoured.values()))[:, None]
+        sure = ~np.array(self.uncertain or [0] * len(written))[:, None]
+        return np.bitwise_count((rows ^ written) & sure).astype(np.int64)
+
+    def at(self, places: Integers) -> Floats:
+        """The prior of (items, n) places in the candidates, up to a constant for each item."""
+        odds = self.error / (1 - self.error)
+        edits = self.edits(self.candidates[places]) if self.favoured else 0
+        return self.weights[places] * odds**edits
+
+    def of(self, scores: Scores) -> Floats:
+        return self.at(scores.found)
+
+
+@dataclass(frozen=True, eq=False)
+class Learnt:
+    """A fit, and the rows weighed under it."""
+
+    fit: Solution
+    weighing: Weighing
+    prior: EditPrior
+
+    @cached_property
+    def items(self) -> list[Item]:
+        """Each item in its best row; one that no row predicts stays as it was fitted."""
+        sure = self.weighing.confidence > 0
+        return [
+            self.weighing.best(item.column) if sure[item.column] else item
+            for item in self.fit.model.items
+        ]
+
+    @property
+    def rows(self) -> list[int]:
+        return [item.row for item in self.items]
+
+    @cached_property
+    def value(self) -> float:
+        """The fit's penalised log-likelihood and its rows' log prior: the higher the better."""
+        rows = np.array([item.row for item in self.fit.model.items])[:, None]
+        value = (
+            self.fit.score
+            + np.log(self.prior.weights[np.searchsorted(self.prior.candidates, rows)]).sum()
+        )
+        if not self.prior.favoured:
+            return float(value)
+        entries, edits = rows.size * self.weighing.n_attributes, int(self.prior.edits(rows).sum())
+        error = (edits + 0.5) / (entries + 1)
+        return float(value + edits * log(error) + (entries - edits) * log(1 - error))
+
+
+def prior_for(problem: Problem, rows: Sequence[int], error: float) -> EditPrior:
+    """Rows are as likely as their size is common among `rows`."""
+    candidates = problem.states[1:]
+    sizes, span = np.bitwise_count(candidates), problem.n_attributes + 1
+    common = np.bincount(np.bitwise_count(rows), minlength=span) + 4 / np.arange(1, span + 1) ** 2
+    weights = common[sizes] / np.bincount(sizes)[sizes]
+    favoured = dict(enumerate(problem.rows))
+    return EditPrior(
+        candidates,
+        weights / weights.sum(),
+        {},
+        favoured,
+        error=error,
+        uncertain=tuple(problem.uncertain),
+    )
+
+
+def weigh(
+    problem: Problem, fit: Solution, prior: EditPrior, search: Search | None = None
+) -> Learnt:
+    """Weigh every item's rows under a fit."""
+    items = fit.model.items
+    seeds = {item.column: [item.row, prior.favoured.get(item.column, 0)] for item in items}
+    search = search or Search(problem.order, prior.candidates, prior.log)
+    scores = score_rows(fit, range(len(items)), search, seeds)
+    return Learnt(fit, Weighing(scores, prior, problem.n_attributes, search.temperature), prior)
+
+
+def _lenient(weighing: Weighing, prior: EditPrior) -> Scores:
+    """Scores in which a weak effect is not held against a row, least of all a provisional one.
+
+    Tagging asks whether an attribute clearly matters. Here the question is which row is likelier.
+    """
+    scores, free = weighing.scores, FORMS.index(FREE)
+    sizes, people = np.bitwise_count(weighing.rows), scores.people[:, None] + 1
+    charged = PARAMETER_COST * np.log(people) * sizes
+    penalty = scores.penalty.copy()
+    written = np.array([prior.favoured.get(column, 0) for column in scores.columns.tolist()])
+    trusted = (weighing.rows == written[:, None]) & (sizes > 1)
+    penalty[..., free] = np.where(
+        trusted, np.minimum(penalty[..., free], charged + _WEAK_EFFECT), penalty[..., free]
+    )
+    penalty[..., free] += np.log(np.maximum(people / _UNINFORMED, 1)) / 2 * sizes - charged
+    return replace(scores, penalty=penalty)
+
+
+def _tuned(learnt: Learnt) -> Learnt:
+    """Learn from all items together how common errors and each item form are."""
+    prior, weighing = learnt.prior, learnt.weighing
+    lenient = _lenient(weighing, prior)
+    weighing = replace(weighing, scores=lenient)
+    for _ in range(4):
+        shares = np.array([weighing.in_form(form) for form in FORMS])
+        several = np.bitwise_count(weighing.rows) > 1
+        counts = (shares * several).sum(axis=(1, 2)) + 2 * _FORM_PRIOR / _FORM_PRIOR.sum()
+        if prior.favoured:
+            edits = (shares.sum(axis=0) * prior.edits(weighing.rows)).sum()
+            entries = len(weighing.rows) * weighing.n_attributes
+            prior = replace(prior, error=min((edits + 0.3) / (entries + 1), 0.35))
+        cost = np.log(_FORM_PRIOR * counts.sum() / counts)
+        scores = replace(lenient, penalty=lenient.penalty + several[..., None] * cost)
+        weighing = replace(weighing, scores=scores, prior=prior)
+    return Learnt(learnt.fit, weighing, prior)
+
+
+def relearn(
+    problem: Problem, rows: Sequence[int], form: str = FREE, rounds: int = _MOST_ROUNDS
+) -> Learnt:
+    """Start from some rows, all in one form, and go on until no row changes."""
+    items = [Item(column, problem.order.close(row), form) for column, row in enumerate(rows)]
+    fit, error, seen = None, _FIRST_ERROR, []
+    for done in range(rounds):
+        progress.report("Weighing rows", done)
+        rows = [item.row for item in items]
+        fit = smoothed_fit(problem.answers, items, problem.states, fit, tolerance=_TOLERANCE)
+        learnt = _tuned(weigh(problem, fit, prior_for(problem, rows, error)))
+        seen.append(rows)
+        if done and learnt.rows in seen[1:]:
+            break
+        items, error = learnt.items, learnt.prior.error
+    return learnt

@@ -18,6 +18,8 @@ COMMANDS = (
     "hierarchy",
     "fit",
     "classify",
+    "validate",
+    "estimate",
 )
 BAD_INPUT = 2
 

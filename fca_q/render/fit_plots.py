@@ -13,7 +13,7 @@ from fca_q.errors import InputError
 from fca_q.models.summaries import mastery_rows
 from fca_q.render.labels import BLUE, LINE, MUTED, ORANGE, PALE_BLUE
 from fca_q.render.plots import Plot, plotting
-from fca_q.render.words import wrapped
+from fca_q.render.words import shortened
 from fca_q.tables.names import listed
 
 if TYPE_CHECKING:
@@ -23,8 +23,7 @@ MOST_ITEMS = 100
 
 
 def _label_rows(axes: Axes, names: Sequence[str], measure: str) -> None:
-    lines = [wrapped(name, 36) for name in names]
-    axes.set_yticks(range(len(names)), [first + "…" * bool(rest) for first, *rest in lines])
+    axes.set_yticks(range(len(names)), [shortened(name, 36) for name in names])
     axes.set(ylim=(len(names) - 0.4, -0.6), xlabel=measure)
     axes.set_xticks(np.linspace(0, 1, 6))
     axes.xaxis.set_major_formatter(PercentFormatter(1))

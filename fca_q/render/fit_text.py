@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from html import escape
 from math import isnan
 from typing import TYPE_CHECKING
 
 from fca_q.models import summaries
 from fca_q.models.choices import TITLES
+from fca_q.render.page import Page, Table
 from fca_q.render.words import counted, paragraph, table
 
 if TYPE_CHECKING:
     from fca_q.models.results import Fit
 
 MOST_ITEMS = 40  # shown unless all are asked for
-Table = tuple[list[str], list[list[str]]]
 
 
 def _headlines(fit: Fit) -> list[str]:
@@ -79,12 +77,5 @@ def describe_fit(fit: Fit, full: bool = False) -> str:
 
 def fit_html(fit: Fit) -> str:
     """The same for a notebook, which brings its own style."""
-
-    def each(tag: str, texts: Sequence[str]) -> str:
-        return "".join(f'<{tag} style="text-align:left">{escape(text)}</{tag}>' for text in texts)
-
-    parts = [each("p", _headlines(fit)), f"<ul>{each('li', _notes(fit, False))}</ul>"]
-    for header, rows in (_attributes(fit), _items(fit, False)):
-        body = "".join(f"<tr>{each('td', row)}</tr>" for row in rows)
-        parts.append(f"<table><thead><tr>{each('th', header)}</tr></thead>{body}</table>")
-    return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+    tables = {"Attributes": _attributes(fit), "Items": _items(fit, False)}
+    return Page(_headlines(fit), tables, _notes(fit, False)).html()

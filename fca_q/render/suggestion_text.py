@@ -81,7 +81,7 @@ def _items(result: SuggestedQ, rows: Sequence[ItemRows]) -> Table:
 def suggestion_page(result: SuggestedQ, full: bool = False) -> Page:
     """With `full`, every item; else a validation's changes, or an estimate's first rows."""
     every = full or result.estimated
-    rows = [row for row in result.rows if every or row.status in ("changed", "filled")]
+    rows = [row for row in result.rows if every or row.revised]
     notes, tables = list(result.notes), {}
     if result.choice:
         header = [str(key).replace("n_attributes", "attributes") for key in result.choice[0]]

@@ -54,6 +54,16 @@ def wrapped(text: str, width: int) -> list[str]:
     return lines or [""]
 
 
+def shortened(text: str, width: int) -> str:
+    """The first line of `wrapped`, marked if there are more.
+
+    >>> shortened("common denominator", 10)
+    'common…'
+    """
+    first, *rest = wrapped(text, width)
+    return first + "…" * bool(rest)
+
+
 def _broken(word: str, width: int) -> list[str]:
     """
     >>> _broken("convert_whole_to_fraction", 24)

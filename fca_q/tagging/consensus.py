@@ -34,7 +34,7 @@ class Votes(NamedTuple):
     @property
     def changing(self) -> int:
         """How many methods change the row or fill it in."""
-        return sum(row.status in ("changed", "filled") for row in self.by_method.values())
+        return sum(row.revised for row in self.by_method.values())
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from fca_q.latent.answers import Floats
-from fca_q.structure import Hierarchy
+from fca_q.structure import Hierarchy, inseparable, unused
 from fca_q.tables import FilePath, QMatrix, names_in
 from fca_q.tables.writing import plain
 from fca_q.tagging.problem import Problem
@@ -37,6 +37,10 @@ class ItemRows(NamedTuple):
     original_evidence: float | None
     suggested_evidence: float | None
 
+    @property
+    def revised(self) -> bool:
+        return self.status in ("changed", "filled")
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class SuggestedQ:
@@ -62,8 +66,6 @@ class SuggestedQ:
     choice: list[dict[str, Any]] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        from fca_q.structure import inseparable, unused
-
         if idle := unused(self.matrix):
             self.notes.append(f"No suggested row needs {', '.join(idle)}.")
         for group in inseparable(self.matrix):
@@ -125,8 +127,7 @@ class SuggestedQ:
     @property
     def changes(self) -> pd.DataFrame:
         """The rows of `items` that were changed or filled in."""
-        items = self.items
-        return items[items["status"].isin(["changed", "filled"])]
+        return self.items.loc[[row.revised for row in self.rows]]
 
     @cached_property
     def distance(self) -> float | None:
@@ -162,7 +163,7 @@ class SuggestedQ:
                     "hierarchy": self.order.edges,
                     "measure": self.measure,
                     "items": [row._asdict() for row in self.rows],
-                    "changes": [r.item for r in self.rows if r.status in ("changed", "filled")],
+                    "changes": [r.item for r in self.rows if r.revised],
                     "distance": self.distance,
                     "choice": self.choice,
                     "notes": self.notes,

@@ -1,0 +1,67 @@
+"""`fca-q estimate`"""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import fca_q
+from fca_q.cli.options import AsJson, GivenHierarchy, with_reading_flags
+from fca_q.cli.output import print_json, progress_bar, say_written
+from fca_q.cli.suggesting import Folder, Full, Scores, Seed, Settings, options_in
+from fca_q.tagging import estimation
+
+if TYPE_CHECKING:
+    from fca_q.tables import Reading
+
+
+@with_reading_flags
+def run(
+    responses: Scores,
+    *,
+    n_attributes: Annotated[
+        int | None,
+        typer.Option("--n-attributes", "-k", metavar="K", help="How many. By default, chosen."),
+    ] = None,
+    method: Annotated[
+        str, typer.Option("--method", metavar="M", help=f"{', '.join(estimation.METHODS)}.")
+    ] = estimation.METHODS[0],
+    settings: Settings = None,
+    reference: Annotated[
+        str | None,
+        typer.Option(metavar="Q", help="A Q-matrix to name the columns after and compare with."),
+    ] = None,
+    hierarchy: GivenHierarchy = None,
+    seed: Seed = 0,
+    out: Folder = None,
+    as_json: AsJson = False,
+    full: Full = False,
+    reading: "Reading",
+) -> None:
+    """Estimate a Q-matrix, and its number of attributes, from responses alone."""
+    from fca_q.render.suggestion_folder import suggestion_files
+    from fca_q.render.suggestion_text import suggestion_page
+    from fca_q.tables import refuse_overwrite
+    from fca_q.tagging.catalogue import method_named
+
+    options = options_in(settings)
+    method_named(estimation, method, options)
+    if out is not None:
+        refuse_overwrite(suggestion_files(out), [responses, reference, hierarchy, reading.key])
+    with progress_bar():
+        result = fca_q.estimate(
+            responses,
+            n_attributes,
+            method,
+            reference=reference,
+            hierarchy=hierarchy,
+            seed=seed,
+            reading=reading,
+            **options,
+        )
+        written = [] if out is None else result.save(out)
+    if as_json:
+        print_json(result.to_dict())
+    else:
+        typer.echo(suggestion_page(result, full).text())
+    if written:
+        say_written(written)

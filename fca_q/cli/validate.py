@@ -1,0 +1,69 @@
+"""`fca-q validate`"""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import fca_q
+from fca_q.cli.options import AsJson, GivenHierarchy, QFile, with_reading_flags
+from fca_q.cli.output import print_json, progress_bar, say_written
+from fca_q.cli.suggesting import Folder, Full, Scores, Seed, Settings, options_in
+from fca_q.errors import InputError
+from fca_q.tagging import validation
+
+if TYPE_CHECKING:
+    from fca_q.tables import Reading
+
+_METHODS = f"{', '.join(validation.METHODS)}. Repeat it, or say all, to see where they agree."
+
+
+@with_reading_flags
+def run(
+    q: QFile,
+    responses: Scores,
+    *,
+    method: Annotated[
+        list[str] | None,
+        typer.Option("--method", metavar="M", help=_METHODS, show_default=validation.METHODS[0]),
+    ] = None,
+    settings: Settings = None,
+    hierarchy: GivenHierarchy = None,
+    seed: Seed = 0,
+    out: Folder = None,
+    as_json: AsJson = False,
+    full: Full = False,
+    reading: "Reading",
+) -> None:
+    """Suggest corrections to a Q-matrix from responses, and fill in entries marked "?"."""
+    from fca_q.render.suggestion_folder import agreement_files, suggestion_files
+    from fca_q.render.suggestion_text import agreement_page, suggestion_page
+    from fca_q.tables import refuse_overwrite
+    from fca_q.tagging.catalogue import method_named
+
+    names = [name for text in method or validation.METHODS[:1] for name in text.split(",")]
+    several, options = len(names) > 1 or names == ["all"], options_in(settings)
+    if several and options:
+        raise InputError("--set is for a single method. Name one, or leave --set out.")
+    if out is not None:
+        files = (agreement_files if several else suggestion_files)(out)
+        refuse_overwrite(files, [q, responses, hierarchy, reading.key])
+    result: fca_q.Agreement | fca_q.SuggestedQ
+    with progress_bar():
+        if several:
+            result = fca_q.agreement(
+                q, responses, names, hierarchy=hierarchy, seed=seed, reading=reading
+            )
+            page = agreement_page(result, full)
+        else:
+            method_named(validation, names[0], options)
+            result = fca_q.validate(
+                q, responses, names[0], hierarchy=hierarchy, seed=seed, reading=reading, **options
+            )
+            page = suggestion_page(result, full)
+        written = [] if out is None else result.save(out)
+    if as_json:
+        print_json(result.to_dict())
+    else:
+        typer.echo(page.text())
+    if written:
+        say_written(written)

@@ -30,7 +30,7 @@ Trial = tuple[int, int]  # an item and a row for it
 def suggest(problem: Problem) -> Suggestion:
     """Grow each row from its best attribute while PVAF is low and an attribute is significant."""
     states, order = problem.states, problem.order
-    _require_room(sum(np.count_nonzero(states & row == states) for row in problem.rows))
+    _require_room(sum(int(np.count_nonzero(states & row == states)) for row in problem.rows))
     expected = Expected.of(problem)
     tests = WaldTests(expected)
     rows = expected.best_by_size()[0][:, 0].tolist()
@@ -52,7 +52,18 @@ def suggest(problem: Problem) -> Suggestion:
                     rows[item] = row - sum(1 << k for k in p if p[k] >= LEVEL)
                     growing.append(item)
                     del waiting[item]
-    return expected.suggestion(rows)
+    notes = []
+    if tests.crowded:
+        notes.append(
+            "There are too few people for the covariance of all the items' parameters. Each "
+            "test takes the other items as known, so it finds attributes significant too readily."
+        )
+    if short := np.count_nonzero(expected.pvaf_of(rows) < ENOUGH):
+        notes.append(
+            f"{short} of the suggested rows stopped below a PVAF of {ENOUGH}, and may lack an "
+            "attribute that these answers are too few to show."
+        )
+    return expected.suggestion(rows, tuple(notes))
 
 
 def _require_room(size: int) -> None:
@@ -80,7 +91,7 @@ class _Chances:
             self.patterns.append(patterns)
             self.spans.append(slice(end, end := end + size))
         self.items = np.repeat([item for item, _ in trials], [len(p) for p in self.patterns])
-        self.success = success_rate(np.hstack(counts).T).clip(FLOOR, 1 - FLOOR)
+        self.success = success_rate(np.hstack(counts, dtype=float).T).clip(FLOOR, 1 - FLOOR)
         self._shares = np.hstack(shares)
 
     def scores(self, posterior: Floats, given: np.ndarray) -> Floats:
@@ -92,12 +103,18 @@ class _Chances:
 
 
 class WaldTests:
-    """Tests of an item's attributes within a trial row, the other items keeping their own."""
+    """Tests of an item's attributes within a trial row, the other items keeping their own.
+
+    A `crowded` model has so many parameters for its people that the whole information is
+    singular or nearly so, and no test on it has power. Each item's own block is used then.
+    """
 
     def __init__(self, expected: Expected) -> None:
         self._expected = expected
         self._fitted = _Chances(expected, list(enumerate(expected.problem.rows)))
         self._information: Floats | None = None
+        answers = expected.problem.answers
+        self.crowded = len(self._fitted.items) > min(answers.people / 2, len(answers))
 
     def p_values(self, trials: Sequence[Trial]) -> list[dict[int, float]]:
         """For each trial, the p-value of each attribute that no other in the row depends on."""
@@ -123,12 +140,12 @@ class WaldTests:
         """Each trial's block of the inverse information, by its Schur complement."""
         information, cross, own = self._products(tried)
         explained = np.zeros_like(cross)
-        for item in np.unique(tried.items):
+        for item in () if self.crowded else np.unique(tried.items):
             others, columns = self._fitted.items != item, tried.items == item
             part = np.ix_(others, columns)
             explained[part] = np.linalg.solve(information[np.ix_(others, others)], cross[part])
         return [
-            np.linalg.inv(_firm(block) - cross[:, span].T @ explained[:, span])
+            np.asarray(np.linalg.inv(_firm(block) - cross[:, span].T @ explained[:, span]), float)
             for block, span in zip(own, tried.spans, strict=True)
         ]
 

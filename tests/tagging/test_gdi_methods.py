@@ -202,3 +202,13 @@ def ecpe():
 def test_ecpe_changes(ecpe, name):
     published = reference("ecpe")["q_validation"][name]["suggested_q"]
     assert METHODS[name](ecpe).rows == [int(row[::-1], 2) for row in published.values()]
+
+
+@needs_data
+def test_ecpe_pvaf_values(ecpe):
+    """The published fit stopped short of the maximum, which moves a few values."""
+    published = pd.DataFrame(reference("ecpe")["q_validation"]["pvaf"]["pvaf"]).T
+    found = gdi.Expected.of(ecpe).pvaf[:, [int(row[::-1], 2) for row in published.columns]]
+    errors = np.abs(found - published.to_numpy())
+    assert np.median(errors) < 0.002
+    assert errors.max() < 0.04

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -55,7 +55,7 @@ def mesa(result: SuggestedQ, items: Sequence[str] | None = None) -> Plot:
     down = -(-len(names) // across)
     key = wrapped(", ".join(f"{k} = {shortened(name, 40)}" for name, k in number.items()), 90)
     with plotting(max(7, 3 * across), 0.9 + 2.2 * down + 0.15 * len(key)) as plot:
-        legend = {}
+        legend: dict[str, Any] = {}
         for at, name in enumerate(names):
             axes, j = plot.add_subplot(down, across, at + 1), place[name]
             path = {
@@ -86,7 +86,7 @@ def mesa(result: SuggestedQ, items: Sequence[str] | None = None) -> Plot:
             axes.set_ylabel("" if at % across else "PVAF")
             legend |= {str(line.get_label()): line for line in axes.lines}
         plot.legend(
-            legend.values(), legend, loc="outside lower center", ncols=4, title="\n".join(key)
+            handles=legend.values(), loc="outside lower center", ncols=4, title="\n".join(key)
         )
         plot.suptitle(title)
     return plot

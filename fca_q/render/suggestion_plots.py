@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from string import ascii_uppercase
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from matplotlib.colors import to_rgb
 from matplotlib.patches import Patch
@@ -64,7 +64,7 @@ def _grid(
                         x + 0.5, y + 0.5, kind.mark, c=kind.ink, ha="center", va="center_baseline"
                     )
         axes.xaxis.tick_top()
-        slant = {"rotation": 40, "ha": "left", "rotation_mode": "anchor"} if slanted else {}
+        slant: Any = {"rotation": 40, "ha": "left", "rotation_mode": "anchor"} if slanted else {}
         axes.set_xticks([x + 0.5 for x in range(len(heads))], heads, **slant)
         axes.set_yticks([y + 0.5 for y in range(len(names))], names)
         axes.invert_yaxis()

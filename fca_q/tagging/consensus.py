@@ -132,4 +132,7 @@ def agreement(
             errors[name] = error
     if not results:
         raise errors[names[0]]
-    return Agreement(results, {name: str(e) for name, e in errors.items()}, provisional.notes)
+    notes = list(provisional.notes)
+    if "bayes" in results and provisional.q.unknown_entries.any():
+        notes.append("bayes weighs only the unknown entries, so it keeps all others untested.")
+    return Agreement(results, {name: str(e) for name, e in errors.items()}, notes)

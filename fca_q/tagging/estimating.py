@@ -152,7 +152,7 @@ def _choose(
             if not tried:
                 raise
             break
-        best = 1 + int(np.argmin([found.criterion for found in tried]))
+        best = 1 + int(np.nanargmin(np.array([found.criterion for found in tried], float)))
         if size - best == PATIENCE:
             break
     if best == len(tried):

@@ -106,7 +106,8 @@ def test_a_reference_with_another_number_of_attributes():
     more = fca_q.estimate(BANK.responses, 3, reference=BANK.q.assign(d=[1] + [0] * 12))
     assert more.changes.removed.to_dict() == {"E01": ("d",)}
     assert more.distance > 0
-    assert b"reference" in more.plot_mesa().pipe("svg")
+    assert b"reference" in more.plot_mesa("E02").pipe("svg")
+    assert b"reference" not in more.plot_mesa("E01").pipe("svg")  # a row with d has no PVAF
 
 
 @pytest.mark.parametrize(

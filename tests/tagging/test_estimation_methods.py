@@ -53,7 +53,7 @@ def test_barnes_takes_the_steps_of_a_naive_climb(states):
                 entries, error = trial, lower
                 break
     assert summit.entries == pytest.approx(entries)
-    assert summit.error == pytest.approx(error)
+    assert summit.loss == pytest.approx(error)
 
 
 def test_barnes_stops_at_the_bound():
@@ -137,6 +137,15 @@ def test_the_criterion_is_lowest_at_the_true_number(method):
 def test_a_hierarchy_names_the_columns(method):
     bank = simulate(["a", "ab", "c", "ac", "abc"] * 4, edges=["ab"])
     assert list(method.suggest(problem_of(bank, edges=["ab"])).rows) == [1, 3, 4, 5, 7] * 4
+
+
+@pytest.mark.parametrize("method", [barnes, penalized])
+def test_five_attributes_are_recovered_under_a_chain(method):
+    edges = ["ab", "bc", "cd", "de"]
+    order = Hierarchy.from_edges("abcde", edges)
+    masks = [*order.reach * 2, *np.random.default_rng(0).choice(order.states()[1:], 20)]
+    bank = simulate(["".join(order.named(mask)) for mask in masks], edges=edges, mastery=0.7)
+    assert recovery(method.suggest(problem_of(bank, "abcde", edges)), bank) >= 0.98
 
 
 @pytest.mark.parametrize("method", [barnes, penalized])

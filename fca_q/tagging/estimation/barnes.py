@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import count
 from threading import Event
 
 import numpy as np
@@ -14,26 +15,19 @@ from fca_q.latent.answers import Floats, Integers
 from fca_q.models.sampling import pattern_scores
 from fca_q.progress import report
 from fca_q.tagging.estimation.graded import (
+    Summit,
     cut,
     ideal_responses,
     lacking,
+    random_starts,
     require_between,
     require_count,
+    search,
 )
 from fca_q.tagging.problem import Problem, Suggestion
 from fca_q.threads import in_parallel, one_blas_thread
 
 MOST_CELLS = 1 << 23  # answer patterns x states
-
-
-@dataclass(frozen=True, eq=False)
-class Summit:
-    """Where one start ended: `entries` is (items, attributes)."""
-
-    entries: Floats
-    error: float
-    sweeps: int
-    converged: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,32 +77,34 @@ def suggest(
     scores = pattern_scores(answers, 0, len(answers)).T
     signs = np.ascontiguousarray(np.where(scores < 0, 0, 1 - 2 * scores), np.int8)
     hill, given = Hill(signs, answers.weights, states), float(answers.counts.sum())
-    rng, stop = np.random.default_rng(problem.seed), Event()
-    finished: list[Summit] = []
+    stop = Event()
 
-    def run(start: Floats) -> Summit:
-        report("Climbing", len(finished), starts)
-        summit = hill.climb(start, step, sweeps, bound * given, stop)
-        finished.append(summit)
-        return summit
+    def climb(batch: list[Floats]) -> list[Summit]:
+        begun = count()
+
+        def run(start: Floats) -> Summit:
+            report("Climbing", next(begun), len(batch))
+            return hill.climb(start, step, sweeps, bound * given, stop)
+
+        return in_parallel(run, batch)
 
     try:
         with one_blas_thread():
-            summits = in_parallel(run, list(rng.random((starts, len(signs), problem.n_attributes))))
+            summits = search(problem, random_starts(problem, starts), climb)
     finally:
         stop.set()  # after Ctrl-C, the other threads give up too
-    best = min(summits, key=lambda summit: summit.error)
-    reached = sum(summit.error <= best.error + 1e-6 * given for summit in summits)
+    best = summits[0]
+    reached = sum(summit.loss <= best.loss + 1e-6 * given for summit in summits)
     notes = []
     if not best.converged:
         notes.append(f"The best start was still improving after {sweeps} sweeps. Raise sweeps.")
-    elif reached == 1 and best.error > bound * given:
+    elif reached == 1 and best.loss > bound * given:
         notes.append("Only one start reached the least error, so more starts may find less.")
     details = {
-        "error": best.error,
-        "error_per_answer": best.error / given,
-        "errors_of_starts": [summit.error for summit in summits],
-        "sweeps": best.sweeps,
+        "error": best.loss,
+        "error_per_answer": best.loss / given,
+        "errors_of_starts": [summit.loss for summit in summits],
+        "sweeps": best.n_iter,
         "converged": best.converged,
     }
     return cut(problem, best.entries, notes, details)

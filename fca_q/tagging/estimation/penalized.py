@@ -10,11 +10,14 @@ from fca_q.latent.mixture import Mixture
 from fca_q.progress import report
 from fca_q.tagging.estimation.components import MOST_ITEMS, rotated_loadings
 from fca_q.tagging.estimation.graded import (
+    Summit,
     cut,
     ideal_responses,
     lacking,
+    random_starts,
     require_between,
     require_count,
+    search,
 )
 from fca_q.tagging.problem import Problem, Suggestion
 from fca_q.threads import one_blas_thread
@@ -57,13 +60,13 @@ class Objective:
         return value, np.concatenate([by_entry.ravel(), by_logit])
 
 
-def _starts(problem: Problem, count: int) -> list[Floats]:
+def _starts(problem: Problem, count: int) -> Floats:
     """Random entries; the first follow the rotated loadings, where there are such."""
     shape = (problem.answers.n_items, problem.n_attributes)
-    starts = np.random.default_rng(problem.seed).uniform(0.1, 0.6, (count, *shape))
+    starts = random_starts(problem, count, 0.1, 0.6)
     if shape[1] <= shape[0] <= MOST_ITEMS:
         starts[0] = rotated_loadings(problem.answers, shape[1]).clip(0.05, 0.95)
-    return list(starts)
+    return starts
 
 
 def suggest(
@@ -96,24 +99,29 @@ def suggest(
     widest = _LOGIT / _SCALE
     bounds = Bounds(np.repeat([_EDGE, -widest], sizes), np.repeat([1 - _EDGE, widest], sizes))
     options = {"maxiter": max_iter, "ftol": 1e-7}
-    ends = []
-    with one_blas_thread():
-        for done, start in enumerate(_starts(problem, starts)):
-            report("Minimising", done, starts)
+
+    def climb(batch: list[Floats]) -> list[Summit]:
+        summits = []
+        for done, start in enumerate(batch):
+            report("Minimising", done, len(batch))
             point = np.append(start, np.zeros(n_states))
-            ends.append(
-                minimize(
-                    objective, point, jac=True, method="L-BFGS-B", bounds=bounds, options=options
-                )
+            end = minimize(
+                objective, point, jac=True, method="L-BFGS-B", bounds=bounds, options=options
             )
-    best = min(ends, key=lambda end: end.fun)
+            entries = objective.split(end.x)[0]
+            summits.append(Summit(entries, float(end.fun), int(end.nit), bool(end.success)))
+        return summits
+
+    with one_blas_thread():
+        summits = search(problem, _starts(problem, starts), climb)
+    best = summits[0]
     notes = [f"Every item is taken as conjunctive, with slip {slip:g} and guess {guess:g}."]
-    if not best.success:
+    if not best.converged:
         notes.append("The best start had not converged. Raise max_iter.")
     details = {
-        "objective": float(best.fun),
-        "objectives_of_starts": [float(end.fun) for end in ends],
-        "n_iter": int(best.nit),
-        "converged": bool(best.success),
+        "objective": best.loss,
+        "objectives_of_starts": [summit.loss for summit in summits],
+        "n_iter": best.n_iter,
+        "converged": best.converged,
     }
-    return cut(problem, objective.split(best.x)[0], notes, details)
+    return cut(problem, best.entries, notes, details)

@@ -8,6 +8,7 @@ from functools import cached_property
 from math import log
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fca_q import progress
 from fca_q.latent.answers import Floats, Integers
@@ -39,7 +40,7 @@ class EditPrior(RowPrior):
         sure = ~np.array(self.uncertain or [0] * len(written))[:, None]
         return np.bitwise_count((rows ^ written) & sure).astype(np.int64)
 
-    def at(self, places: Integers) -> Floats:
+    def at(self, places: NDArray) -> Floats:
         """The prior of (items, n) places in the candidates, up to a constant for each item."""
         odds = self.error / (1 - self.error)
         edits = self.edits(self.candidates[places]) if self.favoured else 0

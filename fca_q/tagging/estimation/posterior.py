@@ -16,7 +16,8 @@ from fca_q.tagging.problem import Problem, Suggestion
 from fca_q.tagging.relearning import Learnt, relearn
 from fca_q.threads import one_blas_thread
 
-_CUTS = (0.55, 0.8)  # a starting row holds the loadings above this share of the item's largest
+# Extra components, whether oblique, and the share of an item's largest loading that counts.
+_STARTS = ((0, True, 0.55), (0, True, 0.8), (0, False, 0.4), (1, True, 0.4))
 _REPAIRS = 3
 _BETTER = 2.0
 
@@ -48,12 +49,16 @@ def learn(problem: Problem) -> Learnt:
 
 
 def _starts(problem: Problem) -> Iterator[list[int]]:
-    loadings = rotated_loadings(problem.answers, problem.n_attributes, oblique=True)
-    loadings = loadings * np.sign(loadings.sum(axis=0))
-    largest = loadings.max(axis=1, keepdims=True)
-    for cut in _CUTS:
+    """Rows from rotated components: as many as there are attributes, or the best of a few more."""
+    size = problem.n_attributes
+    for extra, oblique, cut in _STARTS:
+        count = min(size + extra, problem.answers.n_items)
+        loadings = rotated_loadings(problem.answers, count, oblique=oblique)
+        loadings = loadings * np.sign(loadings.sum(axis=0))
+        loadings = loadings[:, np.argsort(-np.square(loadings).sum(axis=0))[:size]]
+        largest = loadings.max(axis=1, keepdims=True)
         needs = loadings >= np.minimum(cut * largest, largest)
-        yield (needs @ (1 << np.arange(problem.n_attributes))).tolist()
+        yield (needs @ (1 << np.arange(size))).tolist()
 
 
 def _repairs(problem: Problem, best: Learnt) -> Iterator[list[int]]:

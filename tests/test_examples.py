@@ -53,3 +53,9 @@ def test_the_loop_moves_the_lattice_and_converges(run):
     _, printed = run("calibration_loop.py")
     assert "the lattice moved by" in printed
     assert printed.endswith("converged: True\n")
+
+
+def test_the_live_calibration_ends_with_everyone_and_every_item(run):
+    found, printed = run("live_calibration.py")
+    assert "more people" in printed
+    assert (found["loop"].result.people, len(found["loop"].result.raw_items)) == (1000, 72)

@@ -194,7 +194,9 @@ class Hierarchy:
         return graph
 
 
-def require_known(names: Iterable[str], attributes: dict[str, Any]) -> None:
+def require_known(
+    names: Iterable[str], attributes: dict[str, Any], subject: str = "The hierarchy"
+) -> None:
     """Raise InputError, with the nearest spelling, for a name that is not an attribute."""
     for name in names:
         if name not in attributes:
@@ -205,7 +207,7 @@ def require_known(names: Iterable[str], attributes: dict[str, Any]) -> None:
                 if near
                 else f"The attributes are {listed(list(attributes), 8)}."
             )
-            raise InputError(f"The hierarchy names {name!r}, which is not an attribute. {hint}")
+            raise InputError(f"{subject} names {name!r}, which is not an attribute. {hint}")
 
 
 def unused(q: QMatrix) -> tuple[str, ...]:

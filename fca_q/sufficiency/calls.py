@@ -7,8 +7,8 @@ from typing import Any
 from fca_q.lattices import Lattice
 from fca_q.prerequisites.results import HierarchyResult
 from fca_q.structure import read_hierarchy
+from fca_q.sufficiency.calibration import Calibration
 from fca_q.sufficiency.convergence import Distance
-from fca_q.sufficiency.loop import Calibration
 from fca_q.sufficiency.results import CheckResult
 from fca_q.sufficiency.review import stated_hierarchy
 from fca_q.sufficiency.settings import Settings

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from fca_q.errors import LimitError
-from fca_q.lattices import Lattice
 from fca_q.models.forms import DISJUNCTIVE
-from fca_q.prerequisites.results import HierarchyResult
+from fca_q.prerequisites.results import Edge, HierarchyResult
 from fca_q.structure import (
     Finding,
     Hierarchy,
@@ -20,32 +19,16 @@ from fca_q.structure import (
 )
 from fca_q.structure.phrases import braced, counted, listed
 from fca_q.sufficiency.convergence import Novelty, novelty
-from fca_q.sufficiency.methods import Method
-from fca_q.sufficiency.results import CheckResult, Judgement, Step
+from fca_q.sufficiency.loop import Pass
+from fca_q.sufficiency.results import CheckResult, Judgement
 from fca_q.sufficiency.review import Review, stated_hierarchy
-from fca_q.sufficiency.settings import Settings
 from fca_q.sufficiency.tags import Tag
-from fca_q.tables import Bank, QMatrix
+from fca_q.tables import QMatrix
 from fca_q.tagging.results import LeftOut
 from fca_q.threads import one_blas_thread
 
 _NO_RAW_ITEMS = Finding("not_asked", "That needs answers to raw items, which have no row yet.")
 _NO_RESPONSES = Finding("not_asked", "That needs responses.")
-
-
-@dataclass(frozen=True)
-class Run:
-    """What a finished loop leaves behind."""
-
-    bank: Bank
-    settings: Settings
-    method: Method
-    start: Lattice
-    lattice: Lattice
-    tags: Mapping[str, Tag]
-    steps: tuple[Step, ...]
-    stopped_at_first: bool
-    inputs: tuple[str, ...]
 
 
 def judge_structure(q: QMatrix, given: Hierarchy | None) -> CheckResult:
@@ -68,12 +51,12 @@ def judge_structure(q: QMatrix, given: Hierarchy | None) -> CheckResult:
 
 
 @one_blas_thread()
-def judge(run: Run) -> CheckResult:
+def judge(run: Pass, inputs: tuple[str, ...]) -> CheckResult:
     q, bench = run.bank.q, run.method.bench
     tags = [run.tags[item] for item in run.bank.raw_items]
     accepted = [tag for tag in tags if tag.report.status == "accepted"]
     extended = _with(q, accepted)
-    review = run.method.review(extended)
+    review = _with_decisions(run, run.method.review(extended))
     found = _novelty(run) if tags else None
     settled = _settled(run, review, found) if found else _NO_RAW_ITEMS
     maximal = (_moved(run) or settled) if found else _NO_RAW_ITEMS
@@ -85,7 +68,7 @@ def judge(run: Run) -> CheckResult:
         else structural
     )
     order = _assumed(q, bench.stated, review.hierarchy)
-    in_order = {item: at for at, item in enumerate(q.items)}
+    in_order = {item: at for at, item in enumerate(bench.q.items)}
     left_out = (LeftOut(bench.items[column], reason) for column, reason in bench.left_out.items())
     return CheckResult(
         q=q,
@@ -97,7 +80,7 @@ def judge(run: Run) -> CheckResult:
         converged=settled.answer == "yes",
         risk_bound=found.bound if found else None,
         raw_items=tuple(tag.report for tag in tags),
-        steps=run.steps,
+        steps=tuple(run.steps),
         suspect_rows=tuple(sorted(review.suspects, key=lambda row: in_order[row.item])),
         left_out=tuple(sorted(left_out, key=lambda entry: in_order[entry.item])),
         unexplained=review.unexplained,
@@ -117,8 +100,23 @@ def judge(run: Run) -> CheckResult:
         ),
         notes=review.notes,
         settings=run.settings.to_dict(),
-        inputs=run.inputs,
+        inputs=inputs,
     )
+
+
+def _with_decisions(run: Pass, review: Review) -> Review:
+    """List the edges that the expert's first rows imply and a later decision breaks as dropped."""
+    q, found = run.bank.q, review.hierarchy
+    if not run.decided:
+        return review
+    known = {(edge.before, edge.after) for edge in found.dropped}
+    broken = [
+        Edge(before, after, "implied by Q", refuted=True)
+        for before, after in Hierarchy.implied_by(q).edges
+        if (before, after) not in known
+        and before not in found.structure.named(found.structure.reach[q.attributes.index(after)])
+    ]
+    return replace(review, hierarchy=replace(found, dropped=(*found.dropped, *broken)))
 
 
 def _with(q: QMatrix, tags: list[Tag]) -> QMatrix:
@@ -155,7 +153,7 @@ def _structural(
     if order is not given:
         edges = listed([f"{edge.before} -> {edge.after}" for edge in found.dropped], 3)
         caveats.append(
-            f"The expert's rows imply {edges}, but the responses break that, so it is not assumed."
+            f"The expert's rows imply {edges}, but raw items break that, so it is not assumed."
         )
     inferred = listed(
         [f"{e.before} -> {e.after}" for e in found.evidence if e.basis == "inferred"], 3
@@ -173,15 +171,16 @@ def _structural(
     return findings, caveats
 
 
-def _novelty(run: Run) -> Novelty:
+def _novelty(run: Pass) -> Novelty:
     bench, q = run.method.bench, run.bank.q
     # A raw item from the family of an expert's item was not written independently of the lattice.
     grouped = {column for family in bench.families for column in family}
-    families = [*bench.families, *([column] for column in bench.raw if column not in grouped)]
+    raw = sorted(bench.column[item] for item in run.tags)
+    families = [*bench.families, *([column] for column in raw if column not in grouped)]
     fixed = [run.method.order.close(row) for row in q.rows]
     trials = []
     for family in families:
-        tags = [run.tags[bench.items[column]] for column in family if column not in bench.written]
+        tags = [run.tags[item] for column in family if (item := bench.items[column]) in run.tags]
         if len(tags) == len(family):
             trials.append(tags)
         else:
@@ -189,7 +188,7 @@ def _novelty(run: Run) -> Novelty:
     return novelty(fixed, trials, q.attributes, run.settings.distance, run.settings.tolerance)
 
 
-def _moved(run: Run) -> Finding | None:
+def _moved(run: Pass) -> Finding | None:
     """A `no` to `maximal`, if the raw items moved the expert's lattice."""
     gained = len(run.lattice) - len(run.start)
     if not run.steps or run.settings.distance(run.start, run.lattice) <= run.settings.tolerance:
@@ -217,7 +216,7 @@ def _moved(run: Run) -> Finding | None:
     )
 
 
-def _holds_every_row(run: Run) -> bool:
+def _holds_every_row(run: Pass) -> bool:
     attributes = run.bank.q.attributes
     order = run.method.bench.stated or Hierarchy.independent(attributes)
     try:
@@ -227,7 +226,7 @@ def _holds_every_row(run: Run) -> bool:
     return run.lattice.intents().issuperset(rows.tolist())
 
 
-def _settled(run: Run, review: Review, found: Novelty) -> Finding:
+def _settled(run: Pass, review: Review, found: Novelty) -> Finding:
     """Whether the loop converged, as the answer to `maximal` for the extended Q-matrix."""
     risk = run.settings.risk
     if run.stopped_at_first:

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from fca_q.prerequisites.testing import test_hierarchy
     from fca_q.structure import knowledge_states
     from fca_q.sufficiency import Calibration, check, hierarchy
+    from fca_q.tagging.calibrated import CalibratedItems
+    from fca_q.tagging.calibrating import calibrate
     from fca_q.tagging.consensus import Agreement, agreement
     from fca_q.tagging.estimating import estimate
     from fca_q.tagging.suggested import SuggestedQ
@@ -24,6 +26,7 @@ __version__ = "0.1.0"
 
 __all__ = [
     "Agreement",
+    "CalibratedItems",
     "Calibration",
     "FcaQError",
     "Fit",
@@ -32,6 +35,7 @@ __all__ = [
     "LimitError",
     "SuggestedQ",
     "agreement",
+    "calibrate",
     "check",
     "classify_nonparametric",
     "compare",
@@ -47,11 +51,13 @@ __all__ = [
 # Each name is imported on first use, so that a command pays only for the parts that it needs.
 _HOMES = {
     "Agreement": "tagging.consensus",
+    "CalibratedItems": "tagging.calibrated",
     "Calibration": "sufficiency",
     "Fit": "models.results",
     "Lattice": "lattices",
     "SuggestedQ": "tagging.suggested",
     "agreement": "tagging.consensus",
+    "calibrate": "tagging.calibrating",
     "check": "sufficiency",
     "classify_nonparametric": "models.nonparametric",
     "compare": "models.statistics",

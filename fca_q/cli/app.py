@@ -18,6 +18,7 @@ COMMANDS = (
     "hierarchy",
     "fit",
     "classify",
+    "calibrate",
     "validate",
     "estimate",
 )

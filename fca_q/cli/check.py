@@ -7,6 +7,7 @@ import typer
 import fca_q
 from fca_q.cli.options import AsJson, GivenHierarchy, QFile, ResponsesFile, with_reading_flags
 from fca_q.cli.output import print_json, progress_bar, say_written
+from fca_q.tagging import calibration
 
 if TYPE_CHECKING:
     from fca_q.tables import Reading
@@ -42,7 +43,7 @@ def run(
         bool, typer.Option("--strict", help="Exit with 1 unless the verdict is sufficient.")
     ] = False,
     method: Annotated[
-        Literal["posterior", "mle"], _loop_option("How a raw item's row is estimated.")
+        str, _loop_option(f"How a raw item's row is estimated: {', '.join(calibration.METHODS)}.")
     ] = "posterior",
     stop: Annotated[
         Literal["converged", "first"],

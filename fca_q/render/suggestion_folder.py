@@ -1,4 +1,4 @@
-"""The files that `fca-q validate --out` and `fca-q estimate --out` save."""
+"""The files that `--out` saves for `fca-q validate`, `estimate` and `calibrate`."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from fca_q.tables import FilePath, refuse_overwrite, write_csv, write_json
 if TYPE_CHECKING:
     import pandas as pd
 
+    from fca_q.tagging.calibrated import CalibratedItems
     from fca_q.tagging.consensus import Agreement
     from fca_q.tagging.suggested import SuggestedQ
 
@@ -22,6 +23,10 @@ def suggestion_files(folder: FilePath) -> list[Path]:
 
 def agreement_files(folder: FilePath) -> list[Path]:
     return [Path(folder, f"agreement.{kind}") for kind in ("csv", "json", "svg")]
+
+
+def calibration_files(folder: FilePath) -> list[Path]:
+    return [Path(folder, name) for name in ("new_q.csv", "new_items.csv", "calibration.json")]
 
 
 def _flat(frame: pd.DataFrame) -> pd.DataFrame:
@@ -42,6 +47,16 @@ def save_suggestion(result: SuggestedQ, folder: FilePath) -> list[Path]:
         return [*written, result.plot_mesa().write(mesa)]
     except LimitError:
         return written
+
+
+def save_calibration(result: CalibratedItems, folder: FilePath) -> list[Path]:
+    q, items, record = files = calibration_files(folder)
+    refuse_overwrite(files, result.inputs)
+    return [
+        write_csv(q, result.q),
+        write_csv(items, _flat(result.items)),
+        write_json(record, result.to_dict(), "fca-q calibration"),
+    ]
 
 
 def save_agreement(found: Agreement, folder: FilePath) -> list[Path]:

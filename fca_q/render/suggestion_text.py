@@ -25,7 +25,7 @@ def _written(row: ItemRows) -> str:
     return _names(None if row.original is None else (*row.original, *unknown))
 
 
-def _cell(value: Any) -> str:
+def cell(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:,.1f}" if abs(value) >= 100 else f"{value:.3f}"
     return "-" if value is None else str(value)
@@ -71,8 +71,8 @@ def _items(result: SuggestedQ, rows: Sequence[ItemRows]) -> Table:
             for row in rows
         ]
     columns["evidence"] = [
-        ("" if row.original_evidence is None else f"{_cell(row.original_evidence)} -> ")
-        + _cell(row.suggested_evidence)
+        ("" if row.original_evidence is None else f"{cell(row.original_evidence)} -> ")
+        + cell(row.suggested_evidence)
         for row in rows
     ]
     return list(columns), [list(cells) for cells in zip(*columns.values(), strict=True)]
@@ -87,7 +87,7 @@ def suggestion_page(result: SuggestedQ, full: bool = False) -> Page:
         header = [str(key).replace("n_attributes", "attributes") for key in result.choice[0]]
         title = f"Why {counted(result.n_attributes, 'attribute')}"
         title += " (a lower criterion is better)" * ("criterion" in header)
-        tables[title] = header, [[*map(_cell, record.values())] for record in result.choice]
+        tables[title] = header, [[*map(cell, record.values())] for record in result.choice]
     if len(rows) > MOST_ITEMS and not full:
         rows = rows[:MOST_ITEMS]
         notes.append(f"The first {MOST_ITEMS} are shown; --full and .items have them all.")

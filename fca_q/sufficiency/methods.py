@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
 from typing import Protocol
-
-import numpy as np
 
 from fca_q.models.em import Model, Solution
 from fca_q.models.forms import CONJUNCTIVE, Item
@@ -23,7 +23,9 @@ from fca_q.sufficiency.review import (
 from fca_q.sufficiency.settling import implied_order, settle
 from fca_q.sufficiency.tags import Tag, Tags
 from fca_q.tables import QMatrix
-from fca_q.tagging.mle import mle_row
+from fca_q.tagging import calibration
+from fca_q.tagging.calibration.problem import NewItems
+from fca_q.tagging.catalogue import method_named
 from fca_q.tagging.results import RawItem
 from fca_q.tagging.workbench import Workbench
 
@@ -63,13 +65,14 @@ class Posterior:
 
 
 class Published:
-    """The published procedure: DINA states from the tagged items, then one more item by MLE."""
+    """The published procedure: DINA states from the tagged items, then one more by `method`."""
 
     tags_ahead = False
 
-    def __init__(self, bench: Workbench) -> None:
+    def __init__(self, bench: Workbench, method: str) -> None:
         self.bench = bench
-        order = implied_order(bench)
+        self._name, self._module = method_named(calibration, method)
+        self._order = order = implied_order(bench)
         self.order, self._states = widened(bench, order), bench.states(order)
         self._items = [Item(column, row) for column, row in bench.expert.items()]
 
@@ -77,29 +80,26 @@ class Published:
         return Model(self.bench.answers, self._items, self._states).fit(tolerance=1e-3)
 
     def tag(self, item: str) -> Tag:
-        bench, fit = self.bench, self._fit()
-        answers, mixture, column = bench.answers, fit.model.mixture, bench.column[item]
-        flat = fit.model.pad(np.ones(len(self._states)))
-        blocks = mixture.each_block(
-            fit.parameters[0], flat, lambda _, like, __: like.argmax(axis=1)
-        )
-        state, weights = (
-            answers.spread(np.concatenate(blocks)),
-            answers.spread(answers.weights * mixture.answered),
-        )
-        wrong, right = (
-            np.bincount(state, weights * (answers.cells == 2 * column + score), len(self._states))
-            for score in (0, 1)
-        )
-        people = round(wrong.sum() + right.sum())
-        if not (wrong.any() and right.any()):
+        bench, column = self.bench, self.bench.column[item]
+        problem = NewItems(self._fit(), self._order, [column])
+        (link,) = problem.linked
+        if not link.varies:
             reason = "Its answers do not vary among those who also answered a tagged item."
-            return Tag(RawItem(item, "undecided", (), None, None, reason, answers=people))
-        row = mle_row(self._states, right, wrong, self._states[1:])
+            return Tag(RawItem(item, "undecided", (), None, None, reason, answers=link.people))
+        found = self._module.suggest(problem)
+        (row,) = found.rows
         self._items.append(Item(column, row))
-        reason = "The row of highest likelihood; this method does not test it."
+        reason = f"The best row by {self._name}; this method does not test it."
         report = RawItem(
-            item, "accepted", bench.named(row), CONJUNCTIVE, None, reason, answers=people
+            item,
+            "accepted",
+            bench.named(row),
+            CONJUNCTIVE,
+            None,
+            " ".join([reason, *found.reasons]).strip(),
+            answers=link.people,
+            guess=float(found.guess[0]),
+            slip=float(found.slip[0]),
         )
         return Tag(report, bench.widen(row), {bench.widen(row): 1.0})
 
@@ -108,7 +108,9 @@ class Published:
         columns = sorted(item.column for item in self._items)
         shared = residuals(self._fit(), columns, bench.related)
         groups = item_groups(bench, shared.groups(shared.strong, 3))
-        note = "The mle method accepts every best row untested. The default method is safer."
+        note = (
+            f"The {self._name} method accepts every best row untested. The default method is safer."
+        )
         hierarchy = stated_hierarchy(extended, bench.stated)
         return Review(
             hierarchy,
@@ -144,4 +146,7 @@ class NoEvidence:
         return Review(stated_hierarchy(extended, self.bench.stated), explained, self._REASON)
 
 
-METHODS: dict[str, type[Posterior | Published]] = {"posterior": Posterior, "mle": Published}
+METHODS: dict[str, Callable[[Workbench], Method]] = {
+    name: Posterior if name == "posterior" else partial(Published, method=name)
+    for name in calibration.METHODS
+}

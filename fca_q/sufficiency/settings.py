@@ -28,7 +28,7 @@ class Settings:
     def __post_init__(self) -> None:
         steps, tolerance, risk = self.max_steps, self.tolerance, self.risk
         rules = {
-            "method": (self.method in tuple(METHODS), " or ".join(METHODS)),
+            "method": (self.method in tuple(METHODS), f"one of {', '.join(METHODS)}"),
             "stop": (self.stop in STOPS, " or ".join(STOPS)),
             "max_steps": (
                 steps is None or (isinstance(steps, Integral) and steps >= 0),

@@ -1,4 +1,4 @@
-"""Find a validation or estimation method by name, and vet its options."""
+"""Find a calibration, validation or estimation method by name, and vet its options."""
 
 from __future__ import annotations
 
@@ -24,10 +24,10 @@ def method_named(
     family: ModuleType, name: str | None, options: Mapping[str, Any] | None = None
 ) -> tuple[str, ModuleType]:
     """The name and module of one of `family.METHODS`, whose first is the default."""
-    found = family.METHODS[0] if name is None else str(name).strip().lower()
+    found = family.METHODS[0] if name is None else str(name).strip().lower().replace("_", "-")
     if found not in family.METHODS:
         raise InputError(f"There is no method {name!r}. Choose among {', '.join(family.METHODS)}.")
-    module = import_module(f"{family.__name__}.{found}")
+    module = import_module(f"{family.__name__}.{found.replace('-', '_')}")
     valid = options_of(module.suggest)
     for option, value in (options or {}).items():
         if option not in valid:

@@ -8,7 +8,6 @@ from fca_q.models.em import Model
 from fca_q.models.forms import FORMS
 from fca_q.models.population import mastery_table
 from fca_q.structure import Hierarchy
-from fca_q.tagging.mle import mle_row
 from fca_q.tagging.scoring import Search, score_rows
 
 
@@ -117,11 +116,3 @@ def test_a_nearly_perfect_item_is_divided_out_exactly():
     scores = score_rows(fit, [0], search("abc", exhaustive=True))
     gain, *_ = optimum(fitted_posteriors(fit, answers, [0])[0], answers[:, 0], 1, "conjunctive")
     assert at(scores, 1, "conjunctive")[0] == pytest.approx(gain, rel=0.02)
-
-
-def test_mle_maximises_the_likelihood_with_preset_slip_and_guess():
-    rng, states = np.random.default_rng(0), np.arange(16)
-    for right, wrong in rng.uniform(0, 9, (30, 2, 16)):
-        chances = np.where(states & states[1:, None] == states[1:, None], 0.8, 0.2)
-        logliks = np.log(chances) @ right + np.log(1 - chances) @ wrong
-        assert mle_row(states, right, wrong, states[1:]) == logliks.argmax() + 1

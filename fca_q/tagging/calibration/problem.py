@@ -9,12 +9,14 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from fca_q.errors import LimitError
 from fca_q.latent.answers import Answers, Floats, Integers
 from fca_q.models.em import Solution
 from fca_q.structure import Hierarchy
 
 LEAST = 0.001  # no slip or guess comes closer to 0 or 1
 START = 0.15  # the slip and guess that are assumed before any are known
+_MOST_CELLS = 1 << 26
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,6 +94,12 @@ class NewItems:
     def posteriors(self) -> Floats:
         """(patterns, states): each pattern's posterior, from the bank's items alone."""
         mixture = self.fit.model.mixture
+        if len(self.answers) * len(self.states) > _MOST_CELLS:
+            raise LimitError(
+                f"This method holds at most {_MOST_CELLS:,} posterior probabilities, too few for "
+                f"{len(self.answers):,} people in {len(self.states):,} states. Use igeocm or sie, "
+                "or give a hierarchy."
+            )
         return np.concatenate(mixture.each_block(*self.fit.parameters, lambda _, post, __: post))
 
     @cached_property

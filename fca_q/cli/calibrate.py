@@ -1,0 +1,64 @@
+"""`fca-q calibrate`"""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import fca_q
+from fca_q.cli.options import AsJson, GivenHierarchy, QFile, with_reading_flags
+from fca_q.cli.output import print_json, progress_bar, say_written
+from fca_q.cli.suggesting import Full, Scores, Settings, options_in
+from fca_q.tagging import calibration
+
+if TYPE_CHECKING:
+    from fca_q.tables import Reading
+
+
+@with_reading_flags
+def run(
+    q: QFile,
+    responses: Scores,
+    *,
+    method: Annotated[
+        str, typer.Option("--method", metavar="M", help=f"{', '.join(calibration.METHODS)}.")
+    ] = calibration.METHODS[0],
+    parameters: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="Of the bank: a fit.json, or item, guess, slip."),
+    ] = None,
+    settings: Settings = None,
+    hierarchy: GivenHierarchy = None,
+    out: Annotated[
+        str | None, typer.Option("--out", metavar="DIR", help="Save the tables and JSON.")
+    ] = None,
+    as_json: AsJson = False,
+    full: Full = False,
+    reading: "Reading",
+) -> None:
+    """Estimate the row, slip and guess of new items: the response columns with no row in Q."""
+    from fca_q.render.calibration_text import calibration_page
+    from fca_q.render.suggestion_folder import calibration_files
+    from fca_q.tables import refuse_overwrite
+    from fca_q.tagging.catalogue import method_named
+
+    options = options_in(settings)
+    method_named(calibration, method, options)
+    if out is not None:
+        refuse_overwrite(calibration_files(out), [q, responses, parameters, hierarchy, reading.key])
+    with progress_bar():
+        result = fca_q.calibrate(
+            q,
+            responses,
+            method,
+            parameters=parameters,
+            hierarchy=hierarchy,
+            reading=reading,
+            **options,
+        )
+        written = [] if out is None else result.save(out)
+    if as_json:
+        print_json(result.to_dict())
+    else:
+        typer.echo(calibration_page(result, full).text())
+    if written:
+        say_written(written)

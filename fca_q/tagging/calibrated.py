@@ -1,0 +1,97 @@
+"""What `calibrate` returns."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from fca_q.tables import FilePath
+from fca_q.tables.writing import plain
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class NewItem(NamedTuple):
+    """One raw item. `row` has its attributes with their prerequisites, or is None for a `reason`.
+
+    `people` answered both it and the bank. `evidence` is the method's measure of the row.
+    """
+
+    item: str
+    row: tuple[str, ...] | None
+    slip: float | None
+    guess: float | None
+    people: int
+    evidence: float | None
+    reason: str
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CalibratedItems:
+    """The raw items in order of name. The bank had `n_given` items with given parameters."""
+
+    method: str
+    attributes: tuple[str, ...]
+    rows: Sequence[NewItem]
+    measure: str | None
+    hierarchy: Sequence[tuple[str, str]]
+    n_given: int
+    n_fitted: int
+    notes: list[str]
+    inputs: tuple[object, ...]
+
+    @property
+    def q(self) -> pd.DataFrame:
+        """A row per raw item that could be calibrated, and a 0/1 column per attribute."""
+        import pandas as pd
+
+        rows = {new.item: new.row for new in self.rows if new.row}
+        entries = [[name in row for name in self.attributes] for row in rows.values()]
+        index = pd.Index(list(rows), name="item")
+        return pd.DataFrame(entries, index, list(self.attributes)).astype(int)
+
+    @property
+    def items(self) -> pd.DataFrame:
+        """Every raw item's row, slip, guess, linking people, evidence and reason."""
+        import pandas as pd
+
+        frame = pd.DataFrame(self.rows).set_index("item")
+        return frame.astype(dict.fromkeys(("slip", "guess", "evidence"), float))
+
+    @property
+    def uncalibrated(self) -> tuple[str, ...]:
+        """The raw items that got no row."""
+        return tuple(new.item for new in self.rows if not new.row)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        record = {
+            "method": self.method,
+            "attributes": self.attributes,
+            "hierarchy": self.hierarchy,
+            "bank": {"given": self.n_given, "fitted": self.n_fitted},
+            "measure": self.measure,
+            "items": [new._asdict() for new in self.rows],
+            "uncalibrated": self.uncalibrated,
+            "notes": self.notes,
+        }
+        return dict(plain(record))
+
+    def save(self, folder: FilePath) -> list[Path]:
+        """Write the new rows, the items and the JSON; never over an input."""
+        from fca_q.render.suggestion_folder import save_calibration
+
+        return save_calibration(self, folder)
+
+    def __repr__(self) -> str:
+        from fca_q.render.calibration_text import calibration_page
+
+        return calibration_page(self).text()
+
+    def _repr_html_(self) -> str:
+        from fca_q.render.calibration_text import calibration_page
+
+        return calibration_page(self).html()

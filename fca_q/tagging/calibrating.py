@@ -1,0 +1,199 @@
+"""Give new items their rows and parameters, against a bank that stays fixed."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from math import isfinite
+from typing import Any
+
+from fca_q import progress
+from fca_q.errors import InputError
+from fca_q.latent.answers import Answers
+from fca_q.models.anchoring import read_anchors
+from fca_q.models.classes import MOST_CLASSES, permitted_states
+from fca_q.models.em import Model, Smoothing, Solution
+from fca_q.models.estimates import Curve, in_name_order, order_over
+from fca_q.models.forms import MODELS, Item
+from fca_q.models.results import Fit
+from fca_q.models.storage import load_fit
+from fca_q.structure import inseparable, unused
+from fca_q.tables import QMatrix, Reading, Source, read_bank
+from fca_q.tables.names import listed
+from fca_q.tagging import calibration
+from fca_q.tagging.calibrated import CalibratedItems, NewItem
+from fca_q.tagging.calibration.problem import Calibrated, Linked, NewItems
+from fca_q.tagging.catalogue import method_named
+from fca_q.tagging.workbench import name_order
+from fca_q.threads import one_blas_thread
+
+FEW_PEOPLE = 30
+_PSEUDO_ANSWERS = 2.0  # for each fitted slip and guess, so that none is 0
+_PSEUDO_PEOPLE = 32.0  # at most, spread over the states, so that none is ruled out
+
+
+def calibrate(
+    q: Source,
+    responses: Source,
+    method: str | None = None,
+    *,
+    parameters: Any = None,
+    hierarchy: Any = None,
+    reading: Reading | None = None,
+    **options: Any,
+) -> CalibratedItems:
+    """Estimate the row, slip and guess of each response column that has no row in `q`.
+
+    method: posterior (the default), mle, mmle, intersection, jea, sie, sie-r-bic, rmsea-n or
+        igeocm.
+    parameters: of the bank's items: a fit, its saved file, or a table of item, guess and slip.
+        Items without any are fitted under DINA. The new items never change them.
+    hierarchy: prerequisites, such as "a -> b -> c"; by default, those of the fit in `parameters`.
+    options: the method's own.
+    """
+    method_named(calibration, method, options)
+    return Seeded(q, responses, parameters, hierarchy, reading).calibrated(method, **options)
+
+
+class Seeded:
+    """A bank with new items seeded in it, read and fitted once for any number of methods."""
+
+    def __init__(
+        self,
+        q: Source,
+        responses: Source,
+        parameters: Any = None,
+        hierarchy: Any = None,
+        reading: Reading | None = None,
+    ) -> None:
+        bank = read_bank(q, responses, reading)
+        if not bank.raw_items:
+            raise InputError(
+                f"There is nothing to calibrate: every item in {bank.responses.source} has a row "
+                f"in {bank.q.source}. Leave the new items out of the Q-matrix."
+            )
+        self.inputs = (q, responses, parameters, hierarchy, reading and reading.key)
+        self.attributes, self.notes = bank.q.attributes, list(bank.notes)
+        self.raw, ordered = sorted(bank.raw_items, key=name_order), in_name_order(bank.q)
+        if isinstance(parameters, str | os.PathLike) and str(parameters).lower().endswith(".json"):
+            parameters = load_fit(parameters)
+        self.order = order_over(bank.q, hierarchy, reading)
+        if hierarchy is None and isinstance(parameters, Fit):
+            earlier = parameters.estimates.order
+            self.order = earlier if earlier.attributes == self.order.attributes else self.order
+        fixed: dict[str, Curve] = {}
+        if parameters is not None:
+            models = dict.fromkeys(ordered.items, "dina")
+            fixed, spare = read_anchors(parameters, ordered, self.order, models, reading)
+            if spare:
+                self.notes.append(f"Parameters of items with no row were ignored: {listed(spare)}.")
+        column = {name: at for at, name in enumerate(bank.responses.items)}
+        columns = [column[name] for name in (*ordered.items, *self.raw)]
+        answers = Answers.from_scores(bank.responses.scores.take(columns, axis=1))
+        items = self._usable(ordered, answers, fixed)
+        self.n_given = sum(item.fixed is not None for item in items)
+        every = NewItems(
+            self._fit(answers, items), self.order, range(len(ordered.items), len(columns))
+        )
+        self.links = dict(zip(self.raw, every.linked, strict=True))
+        self.answered = dict(zip(self.raw, answers.counts[every.columns].any(axis=1), strict=True))
+        varied = zip(every.columns, every.linked, strict=True)
+        self.problem = replace(every, columns=[at for at, link in varied if link.varies])
+
+    def _usable(self, q: QMatrix, answers: Answers, fixed: dict[str, Curve]) -> list[Item]:
+        """The bank's items that can say something of people's states."""
+        items, idle, fitted = [], [], []
+        varies, answered = answers.counts.all(axis=1), answers.counts.any(axis=1)
+        for column, (name, row) in enumerate(zip(q.items, q.rows, strict=True)):
+            if row and name in fixed:
+                items.append(Item(column, row, MODELS[fixed[name].model], fixed=fixed[name]))
+            elif row and varies[column]:
+                items.append(Item(column, row))
+                fitted.append(name)
+            else:
+                idle.append(name)
+        rows = {q.items[i.column]: self.order.close(i.row) for i in items if answered[i.column]}
+        if not rows:
+            raise InputError(
+                "No item of the bank has both a row and answers that vary, so nothing links the "
+                "new items to the attributes. Add people who answer both."
+            )
+        if idle:
+            self.notes.append(
+                "Left out of the bank, for an empty row or answers that do not vary: "
+                f"{listed(idle)}."
+            )
+        if fixed and fitted:
+            self.notes.append(f"Fitted, having no given parameters: {listed(fitted)}.")
+        used = QMatrix.from_rows(list(rows), q.attributes, list(rows.values()))
+        if unmeasured := unused(used):
+            self.notes.append(
+                f"No answered item of the bank needs {listed(unmeasured)}, so the rows say nothing "
+                "of that."
+            )
+        for group in inseparable(used):
+            self.notes.append(f"The bank never tells {' and '.join(group)} apart; nor do the rows.")
+        return items
+
+    @one_blas_thread()
+    def _fit(self, answers: Answers, items: Sequence[Item]) -> Solution:
+        progress.report("Fitting the bank")
+        states = permitted_states(self.order, MOST_CLASSES)
+        smoothing = Smoothing(min(0.5, _PSEUDO_PEOPLE / len(states)), _PSEUDO_ANSWERS)
+        fit = Model(answers, items, states).fit(smoothing=smoothing, tolerance=1e-3)
+        if not fit.converged:
+            self.notes.append("The fit of the bank did not converge.")
+        return fit
+
+    def calibrated(self, method: str | None = None, **options: Any) -> CalibratedItems:
+        name, module = method_named(calibration, method, options)
+        links, notes, measure = self.links, list(self.notes), None
+        records = {item: self._without_row(item) for item in self.raw if not links[item].varies}
+        if self.problem.columns:
+            progress.report("Calibrating")
+            with one_blas_thread():
+                found = module.suggest(self.problem, **options)
+            for at, item in enumerate(item for item in self.raw if links[item].varies):
+                records[item] = self._record(item, links[item], found, at)
+            notes, measure = [*notes, *found.notes], found.measure
+        if name != calibration.METHODS[0]:
+            notes.append(f"The {name} method gives each item its best row, without testing it.")
+        return CalibratedItems(
+            method=name,
+            attributes=self.attributes,
+            rows=[records[item] for item in self.raw],
+            measure=measure,
+            hierarchy=sorted(self.order.edges),
+            n_given=self.n_given,
+            n_fitted=len(self.problem.bank_rows) - self.n_given,
+            notes=notes,
+            inputs=self.inputs,
+        )
+
+    def _without_row(self, item: str) -> NewItem:
+        link = self.links[item]
+        if link.people:
+            score = "right" if link.right.all() else "wrong"
+            reason = f"Everybody who links it to the bank got it {score}."
+        elif self.answered[item]:
+            reason = "No link: nobody who answered it also answered a usable item of the bank."
+        else:
+            reason = "No link: nobody answered it."
+        return NewItem(item, None, None, None, link.people, None, reason)
+
+    def _record(self, item: str, link: Linked, found: Calibrated, at: int) -> NewItem:
+        remarks = [found.reasons[at]] if found.reasons else []
+        if not found.rows[at]:
+            return NewItem(item, None, None, None, link.people, None, "".join(remarks))
+        slip, guess, value = (float(each[at]) for each in (found.slip, found.guess, found.values))
+        if slip + guess >= 1:
+            remarks.append("Masters of this row do no better than others: check the key.")
+        if link.people < FEW_PEOPLE:
+            remarks.append(f"Only {link.people} people link it to the bank.")
+        needed = self.order.named(int(found.rows[at]))
+        row = tuple(name for name in self.attributes if name in needed)
+        evidence = value if isfinite(value) else None
+        return NewItem(
+            item, row, slip, guess, link.people, evidence, " ".join(filter(None, remarks))
+        )

@@ -13,6 +13,10 @@ if TYPE_CHECKING:
     from fca_q.models.statistics import compare
     from fca_q.models.storage import load_fit
     from fca_q.prerequisites.testing import test_hierarchy
+    from fca_q.simulation.adaptive import AdaptiveTest
+    from fca_q.simulation.banks import simulate
+    from fca_q.simulation.cohorts import simulate_adaptive
+    from fca_q.simulation.results import Simulation
     from fca_q.structure import knowledge_states
     from fca_q.sufficiency import Calibration, check, hierarchy
     from fca_q.tagging.calibrated import CalibratedItems
@@ -25,6 +29,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 __all__ = [
+    "AdaptiveTest",
     "Agreement",
     "CalibratedItems",
     "Calibration",
@@ -33,6 +38,7 @@ __all__ = [
     "InputError",
     "Lattice",
     "LimitError",
+    "Simulation",
     "SuggestedQ",
     "agreement",
     "calibrate",
@@ -44,17 +50,21 @@ __all__ = [
     "hierarchy",
     "knowledge_states",
     "load_fit",
+    "simulate",
+    "simulate_adaptive",
     "test_hierarchy",
     "validate",
 ]
 
 # Each name is imported on first use, so that a command pays only for the parts that it needs.
 _HOMES = {
+    "AdaptiveTest": "simulation.adaptive",
     "Agreement": "tagging.consensus",
     "CalibratedItems": "tagging.calibrated",
     "Calibration": "sufficiency",
     "Fit": "models.results",
     "Lattice": "lattices",
+    "Simulation": "simulation.results",
     "SuggestedQ": "tagging.suggested",
     "agreement": "tagging.consensus",
     "calibrate": "tagging.calibrating",
@@ -66,6 +76,8 @@ _HOMES = {
     "hierarchy": "sufficiency",
     "knowledge_states": "structure",
     "load_fit": "models.storage",
+    "simulate": "simulation.banks",
+    "simulate_adaptive": "simulation.cohorts",
     "test_hierarchy": "prerequisites.testing",
     "validate": "tagging.validating",
 }

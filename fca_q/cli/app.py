@@ -21,6 +21,7 @@ COMMANDS = (
     "calibrate",
     "validate",
     "estimate",
+    "simulate",
 )
 BAD_INPUT = 2
 

@@ -1,0 +1,1 @@
+"""Simulated banks, adaptive tests and Monte Carlo studies."""

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from fca_q.simulation.banks import simulate
     from fca_q.simulation.cohorts import simulate_adaptive
     from fca_q.simulation.results import Simulation
+    from fca_q.simulation.studies.running import study
     from fca_q.structure import knowledge_states
     from fca_q.sufficiency import Calibration, check, hierarchy
     from fca_q.tagging.calibrated import CalibratedItems
@@ -52,6 +53,7 @@ __all__ = [
     "load_fit",
     "simulate",
     "simulate_adaptive",
+    "study",
     "test_hierarchy",
     "validate",
 ]
@@ -78,6 +80,7 @@ _HOMES = {
     "load_fit": "models.storage",
     "simulate": "simulation.banks",
     "simulate_adaptive": "simulation.cohorts",
+    "study": "simulation.studies.running",
     "test_hierarchy": "prerequisites.testing",
     "validate": "tagging.validating",
 }

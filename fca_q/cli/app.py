@@ -22,6 +22,7 @@ COMMANDS = (
     "validate",
     "estimate",
     "simulate",
+    "study",
 )
 BAD_INPUT = 2
 

@@ -1,0 +1,111 @@
+"""A study's tidy table, and its means with their standard errors."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from fca_q.errors import InputError
+from fca_q.simulation.studies.design import Design
+from fca_q.simulation.studies.replication import Job, Outcome
+from fca_q.simulation.studies.tasks import TASKS
+from fca_q.tables import FilePath, write_csv
+
+if TYPE_CHECKING:
+    from fca_q.render.plots import Plot
+
+TABLES = ("results.csv", "summary.csv")
+
+
+class StudyResult:
+    """`table` has a row per condition, replication and method, and a column per measure.
+
+    A method that failed has an `error` there and no measures. `resumed` counts the replications
+    that were found finished, and `files` lists what `study` wrote.
+    """
+
+    def __init__(self, design: Design, runs: Iterable[tuple[Job, Outcome]], resumed: int) -> None:
+        self.design, self.resumed, self.files = design, resumed, list[Path]()
+        self.factors = list(design.grid)
+        self.measures = {**TASKS[design.task].measures, "seconds": "Seconds per run"}
+        rows = [
+            {key: _level(job.condition[key], values) for key, values in design.grid.items()}
+            | {"replication": job.replication, "seed": job.seed, "method": label, "error": ""}
+            | outcome[label]
+            for job, outcome in runs
+            for label, *_ in design.methods
+        ]
+        columns = [*self.factors, "replication", "seed", "method", *self.measures, "error"]
+        self.table = pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(self.measures, float))
+
+    @property
+    def summary(self) -> pd.DataFrame:
+        """Per condition and method: `runs`, `failed`, and each measure's mean and `_se`."""
+        return self.means(*self.factors)
+
+    def means(self, *factors: str) -> pd.DataFrame:
+        """The summary by these factors alone, giving the conditions that it pools equal weight.
+
+        Conditions are fixed, not sampled, so only the spread within each counts in the errors.
+        """
+        if not set(factors) <= set(self.factors):
+            raise InputError(f"Choose among the grid's factors, {self.factors}, not {factors}.")
+        table = self.table.assign(runs=1, failed=self.table["error"] != "")
+        cells = table.groupby([*self.factors, "method"], sort=False)
+
+        def pooled(frame: pd.DataFrame) -> Any:
+            return frame.groupby(level=[*factors, "method"], sort=False)
+
+        mean, error = cells[list(self.measures)].mean(), cells[list(self.measures)].sem()
+        errors = pooled(error**2).sum() ** 0.5 / pooled(mean).count()
+        errors = errors.where(pooled(error).count() == pooled(mean).count())
+        found = pooled(cells[["runs", "failed"]].sum()).sum()
+        for name, values in pooled(mean).mean().items():
+            found[name], found[f"{name}_se"] = values, errors[name]
+        return found.reset_index()
+
+    def plot(self, measure: str | None = None) -> Plot:
+        """A measure's means, with bars of one standard error, for every condition and method."""
+        from fca_q.render.study_plot import study_plot
+
+        name = measure or next(iter(self.measures))
+        if name not in self.measures:
+            raise InputError(f"There is no measure {name!r}. Choose {', '.join(self.measures)}.")
+        return study_plot(self.summary, self.factors, name, self.measures[name])
+
+    def save(self, folder: FilePath) -> list[Path]:
+        """Write both tables, and a plot per measure."""
+        tables = zip(TABLES, (self.table, self.summary), strict=True)
+        return [
+            *(write_csv(Path(folder, name), frame) for name, frame in tables),
+            *(self.plot(name).write(Path(folder, f"{name}.svg")) for name in self.measures),
+        ]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "task": self.design.task,
+            "replications": self.design.replications,
+            "resumed": self.resumed,
+            "summary": self.summary.to_dict("records"),
+        }
+
+    def __repr__(self) -> str:
+        from fca_q.render.study_text import study_page
+
+        return study_page(self).text()
+
+    def _repr_html_(self) -> str:
+        from fca_q.render.study_text import study_page
+
+        return study_page(self).html()
+
+
+def _level(value: Any, levels: list[Any]) -> Any:
+    """A factor's value as a cell: a number if all its levels are, and else text."""
+    if isinstance(value, str) or all(isinstance(level, int | float) for level in levels):
+        return value
+    return json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,58 @@
+"""`study`"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from fca_q.errors import InputError
+from fca_q.models.fitting import require_whole
+from fca_q.progress import report
+from fca_q.simulation.studies.design import read_design
+from fca_q.simulation.studies.records import MANIFEST, Records
+from fca_q.simulation.studies.replication import Job
+from fca_q.simulation.studies.results import TABLES, StudyResult
+from fca_q.simulation.studies.workers import on_cluster, on_processes
+from fca_q.tables import FilePath, refuse_overwrite
+
+
+def study(
+    design: FilePath | Mapping[str, Any],
+    out: FilePath,
+    *,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> StudyResult:
+    """Run a Monte Carlo study, or resume the one in `out`, and write its tables and plots there.
+
+    design: a TOML file, or a mapping with the same keys.
+    workers: the number of processes; by default one per core.
+    scheduler: the address of a Dask scheduler, to run on its cluster instead.
+    """
+    if workers is not None:
+        require_whole("workers", workers, 1)
+        if scheduler is not None:
+            raise InputError("A cluster has its own workers. Give workers or scheduler, not both.")
+    plan = read_design(design)
+    refuse_overwrite([Path(out, name) for name in (MANIFEST, *TABLES)], [design])
+    records = Records(out, plan)
+    jobs = [  # a round of every condition at a time
+        Job(plan.task, plan.methods, condition, number, plan.seed_of(condition, number))
+        for number in range(1, plan.replications + 1)
+        for condition in plan.conditions()
+    ]
+    left = [job for job in jobs if records.load(job) is None]
+    resumed = len(jobs) - len(left)
+    report("Replications", resumed, len(jobs))
+    if left:
+        pool = on_processes(left, workers) if scheduler is None else on_cluster(left, scheduler)
+        with closing(pool):
+            for done, (job, outcome) in enumerate(pool, resumed + 1):
+                records.save(job, outcome)
+                report("Replications", done, len(jobs))
+    report("Tables and plots")
+    result = StudyResult(plan, ((job, records.load(job) or {}) for job in jobs), resumed)
+    result.files = result.save(out)
+    return result

@@ -97,14 +97,16 @@ class Seeded:
             self._fit(answers, items), self.order, range(len(ordered.items), len(columns))
         )
         self.links = dict(zip(self.raw, every.linked, strict=True))
-        self.answered = dict(zip(self.raw, answers.counts[every.columns].any(axis=1), strict=True))
+        self.answered = dict(
+            zip(self.raw, answers.counts[every.columns].sum(axis=1) > 0, strict=True)
+        )
         varied = zip(every.columns, every.linked, strict=True)
         self.problem = replace(every, columns=[at for at, link in varied if link.varies])
 
     def _usable(self, q: QMatrix, answers: Answers, fixed: dict[str, Curve]) -> list[Item]:
         """The bank's items that can say something of people's states."""
         items, idle, fitted = [], [], []
-        varies, answered = answers.counts.all(axis=1), answers.counts.any(axis=1)
+        varies, answered = answers.counts.min(axis=1) > 0, answers.counts.max(axis=1) > 0
         for column, (name, row) in enumerate(zip(q.items, q.rows, strict=True)):
             if row and name in fixed:
                 items.append(Item(column, row, MODELS[fixed[name].model], fixed=fixed[name]))
@@ -190,8 +192,11 @@ class Seeded:
         if slip + guess >= 1:
             remarks.append("Masters of this row do no better than others: check the key.")
         if link.people < FEW_PEOPLE:
-            remarks.append(f"Only {link.people} people link it to the bank.")
-        needed = self.order.named(int(found.rows[at]))
+            remarks.append("Few people link it to the bank.")
+        mask = int(found.rows[at])
+        if extra := self.order.named(self.problem.widened(mask) & ~mask):
+            remarks.append(f"It may also need {listed(extra)}, which the bank never sets apart.")
+        needed = self.order.named(mask)
         row = tuple(name for name in self.attributes if name in needed)
         evidence = value if isfinite(value) else None
         return NewItem(

@@ -12,6 +12,8 @@ from fca_q.models.forms import CONJUNCTIVE, FORMS
 from fca_q.tagging.calibration.problem import Calibrated, NewItems
 from fca_q.tagging.scoring import Search, score_rows
 
+TIE = 1e-3  # the precision of a maximised log-likelihood
+
 
 def among_masters(problem: NewItems, values: Floats) -> Floats:
     """Sum (states, ...) over the states that hold each candidate: (candidates, ...)."""
@@ -61,6 +63,18 @@ def maximised(problem: NewItems, rows: Integers) -> tuple[Floats, Floats, Floats
     totals = np.array([link.counts.sum(axis=1) for link in problem.linked])
     constant = (totals * np.log(totals / totals.sum(axis=1, keepdims=True))).sum(axis=1)
     return gain + constant, 1 - top, guess
+
+
+def untied(problem: NewItems, places: Integers) -> Integers:
+    """Likeliest states cannot tell a row from its widened self; let the posteriors choose."""
+    rows = problem.candidates[places]
+    wider = np.array([problem.widened(row) for row in rows.tolist()])
+    if np.array_equal(rows, wider):
+        return places
+    both = np.union1d(rows, wider)
+    logliks = maximised(problem, both)[0]
+    narrow, wide = (at(logliks, np.searchsorted(both, each)) for each in (rows, wider))
+    return np.searchsorted(problem.candidates, np.where(wide > narrow + TIE, wider, rows))
 
 
 def with_parameters(

@@ -3,14 +3,14 @@
 import numpy as np
 
 from fca_q.latent.answers import Floats
-from fca_q.tagging.calibration.criteria import best, group_counts, with_parameters
+from fca_q.tagging.calibration.criteria import best, group_counts, untied, with_parameters
 from fca_q.tagging.calibration.problem import Calibrated, NewItems
 
 
 def suggest(problem: NewItems) -> Calibrated:
     """The row whose masters and others, by likeliest state, leave the least entropy."""
     places, values = best(problem, -entropies(problem), 1e-12)
-    return with_parameters(problem, places, "entropy", np.abs(values))
+    return with_parameters(problem, untied(problem, places), "entropy", np.abs(values))
 
 
 def entropies(problem: NewItems) -> Floats:

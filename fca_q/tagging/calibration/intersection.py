@@ -4,7 +4,7 @@ import numpy as np
 
 from fca_q.latent.answers import Floats, Integers
 from fca_q.tables.names import listed
-from fca_q.tagging.calibration.criteria import state_counts, with_parameters
+from fca_q.tagging.calibration.criteria import state_counts, untied, with_parameters
 from fca_q.tagging.calibration.problem import Calibrated, NewItems
 
 
@@ -13,11 +13,11 @@ def suggest(problem: NewItems) -> Calibrated:
     counts = state_counts(problem)
     leads = (counts[..., 1] - counts[..., 0]).T
     left = [survivors(problem.states, lead) for lead in leads]
+    places = untied(problem, np.searchsorted(problem.candidates, [rows[0] for rows in left]))
     reasons = []
-    for rows in left:
-        others = ["+".join(problem.order.named(row)) for row in rows[1:].tolist()]
+    for rows, chosen in zip(left, problem.candidates[places], strict=True):
+        others = ["+".join(problem.order.named(row)) for row in rows[rows != chosen].tolist()]
         reasons.append(f"The answers also leave {listed(others)}." if others else "")
-    places = np.searchsorted(problem.candidates, [rows[0] for rows in left])
     sizes = np.array([len(rows) for rows in left], float)
     return with_parameters(problem, places, "surviving rows", sizes, reasons)
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fca_q.latent.answers import Floats
-from fca_q.tagging.calibration.criteria import at, best, group_counts, require_presets
+from fca_q.tagging.calibration.criteria import at, best, group_counts, require_presets, untied
 from fca_q.tagging.calibration.mle import logliks
 from fca_q.tagging.calibration.problem import LEAST, START, Calibrated, NewItems
 
@@ -23,7 +23,7 @@ def suggest(problem: NewItems, slip: float = START, guess: float = START) -> Cal
         )
         if np.array_equal(rates, before):
             break
-    rows = problem.candidates[places].tolist()
+    rows = problem.candidates[untied(problem, places)].tolist()
     return Calibrated(rows, rates[0], rates[1], "log-likelihood", values)
 
 

@@ -3,7 +3,13 @@
 import numpy as np
 
 from fca_q.latent.answers import Floats
-from fca_q.tagging.calibration.criteria import best, group_counts, require_presets, with_parameters
+from fca_q.tagging.calibration.criteria import (
+    best,
+    group_counts,
+    require_presets,
+    untied,
+    with_parameters,
+)
 from fca_q.tagging.calibration.problem import START, Calibrated, NewItems
 
 
@@ -11,7 +17,7 @@ def suggest(problem: NewItems, slip: float = START, guess: float = START) -> Cal
     """The likeliest row under a preset `slip` and `guess`."""
     require_presets(slip, guess)
     places, values = best(problem, logliks(*group_counts(problem), slip, guess))
-    return with_parameters(problem, places, "log-likelihood", values)
+    return with_parameters(problem, untied(problem, places), "log-likelihood", values)
 
 
 def logliks(masters: Floats, others: Floats, slip: Floats | float, guess: Floats | float) -> Floats:

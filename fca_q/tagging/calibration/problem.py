@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from fca_q.errors import LimitError
 from fca_q.latent.answers import Answers, Floats, Integers
+from fca_q.models.classes import Classes
 from fca_q.models.em import Solution
 from fca_q.structure import Hierarchy
 
@@ -78,6 +79,16 @@ class NewItems:
     @property
     def bank_slip(self) -> Floats:
         return 1 - self.fit.table[:, len(self.states) - 1]
+
+    @cached_property
+    def _least(self) -> Integers:
+        answered = self.answers.counts.sum(axis=1) > 0
+        return Classes.of([i for i in self.fit.model.items if answered[i.column]], self.order).least
+
+    def widened(self, row: int) -> int:
+        """The row with the attributes that the bank never shows it without."""
+        holding = self._least[self._least & row == row]
+        return int(np.bitwise_and.reduce(holding)) if len(holding) else row
 
     @cached_property
     def linked(self) -> list[Linked]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from copy import deepcopy
 from numbers import Integral, Real
 from typing import Any
 
@@ -46,6 +47,8 @@ def one_of(kind: str, value: Any, known: Collection[str]) -> str:
 
 def generator(seed: Any) -> np.random.Generator:
     """NumPy's generator for a seed."""
+    if isinstance(seed, np.random.SeedSequence):
+        seed = deepcopy(seed)  # spawning would advance the caller's
     try:
         return np.random.default_rng(seed)
     except (TypeError, ValueError):

@@ -6,8 +6,9 @@ from typing import Any, TypedDict
 
 import numpy as np
 
-from fca_q.errors import InputError
+from fca_q.errors import InputError, LimitError
 from fca_q.latent.answers import Integers
+from fca_q.models.classes import MOST_ATTRIBUTES
 from fca_q.simulation.arguments import count
 from fca_q.structure import Hierarchy
 from fca_q.tables import QMatrix
@@ -27,7 +28,10 @@ class Blueprint(TypedDict, total=False):
 def attribute_names(attributes: Any) -> tuple[str, ...]:
     """The given names, or A1, A2 and so on."""
     if isinstance(attributes, str) or not np.iterable(attributes):
-        return numbered("A", count("attributes", attributes, 1))
+        size = count("attributes", attributes, 1)
+        if size > MOST_ATTRIBUTES:
+            raise LimitError(f"At most {MOST_ATTRIBUTES} attributes are simulated. Ask for fewer.")
+        return numbered("A", size)
     names = tuple(map(str, attributes))
     count("attributes", len(names), 1)
     refuse_repeats(names, "attribute names", "`attributes`")

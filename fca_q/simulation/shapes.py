@@ -1,8 +1,10 @@
 """The usual hierarchies, by name (Leighton, Gierl & Hunka 2004), at any size."""
 
+import os
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from fca_q.simulation.arguments import one_of
 from fca_q.structure import Hierarchy, read_hierarchy
 
 
@@ -29,9 +31,11 @@ def hierarchy_over(attributes: Sequence[str], source: Any) -> Hierarchy:
     [('a', 'b'), ('a', 'c'), ('b', 'd'), ('c', 'd')]
     """
     source = "independent" if source is None else source
-    parents = SHAPES.get(source.strip().casefold()) if isinstance(source, str) else None
-    if parents is None:
+    word = source.strip() if isinstance(source, str) else ""
+    named = word.isalpha() and (word.casefold() in SHAPES or not os.path.isfile(word))
+    if not named:
         return read_hierarchy(source, attributes)
+    parents = SHAPES[one_of("hierarchy", word, SHAPES)]
     size = len(attributes)
     edges = [(attributes[j], attributes[k]) for k in range(1, size) for j in parents(k, size)]
     return Hierarchy.from_edges(attributes, edges)

@@ -2,40 +2,29 @@
 
     python benchmarks/calibration.py FOLDER
 
-FOLDER holds ecpe/q.csv and ecpe/responses.csv. The bank is simulated: 300 items on 6 attributes,
-and 800 people who each answer 20 of them and 6 of 24 new items. Times run from data frames to
-the result.
+FOLDER holds ecpe/q.csv and ecpe/responses.csv. The bank is simulated: 300 items, and 800
+people who each take 20 of them adaptively, with 6 of 24 new items. Times in the first table run
+from data frames to the result; those in the second are of the method alone.
 """
 
 import argparse
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 from models import by_mirt
 from timing import best_time
 
 import fca_q
+from fca_q.tagging.calibrating import Seeded
 from fca_q.tagging.calibration import METHODS
 
-BANK, NEW, PEOPLE, ATTRIBUTES = 300, 24, 800, 6
 
-
-def seeded_bank() -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+def seeded_bank(attributes: int) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
     """The bank's Q-matrix, the responses, and the bank's parameters."""
-    rng, items = np.random.default_rng(0), [f"i{j}" for j in range(BANK + NEW)]
-    q = rng.permuted(np.arange(ATTRIBUTES) <= np.arange(len(items))[:, None] % 3, axis=1)
-    guess, slip = rng.uniform(0.05, 0.25, (2, len(items)))
-    masters = (rng.random((PEOPLE, 1, ATTRIBUTES)) < 0.5) >= q
-    right = rng.random((PEOPLE, len(items))) < np.where(masters.all(axis=2), 1 - slip, guess)
-    parts = [np.tile(np.arange(size) < seen, (PEOPLE, 1)) for size, seen in ((BANK, 20), (NEW, 6))]
-    asked = np.hstack([rng.permuted(part, axis=1) for part in parts])
-    return (
-        pd.DataFrame(q.astype(int), items, list("abcdef"))[:BANK],
-        pd.DataFrame(np.where(asked, right, np.nan), columns=items),
-        pd.DataFrame({"guess": guess, "slip": slip}, items)[:BANK],
-    )
+    truth = fca_q.simulate(people=800, items=300, attributes=attributes, raw=24, seed=0)
+    responses = fca_q.simulate_adaptive(truth, length=20, seeded=6, seed=0).responses
+    return truth.q, responses, truth.items.loc[truth.q.index]
 
 
 def main() -> None:
@@ -47,7 +36,7 @@ def main() -> None:
         pd.read_csv(ecpe / "q.csv", index_col=0).to_numpy(),
         pd.read_csv(ecpe / "responses.csv").to_numpy(int),
     )
-    q, responses, table = seeded_bank()
+    q, responses, table = seeded_bank(6)
     print(f"mirt fits ecpe in {peer:.3f} s.\n")
     print("| method | given parameters, s | speed ratio | fitted, s | speed ratio |")
     print("|---|--:|--:|--:|--:|")
@@ -56,6 +45,11 @@ def main() -> None:
         times = [best_time(partial(job, parameters=given), 0.4)[0] for given in (table, None)]
         cells = " | ".join(f"{seconds:.3f} | {peer / seconds:.0f}" for seconds in times)
         print(f"| {method} | {cells} |", flush=True)
+    print("\n| attributes | `igeocm`, ms | `sie`, ms | ratio |\n|--:|--:|--:|--:|")
+    for attributes in (6, 8, 10):
+        bank = Seeded(*seeded_bank(attributes))
+        fast, slow = (best_time(partial(bank.calibrated, m), 0.4)[0] for m in ("igeocm", "sie"))
+        print(f"| {attributes} | {1e3 * fast:.1f} | {1e3 * slow:.1f} | {slow / fast:.0f} |")
 
 
 if __name__ == "__main__":

@@ -12,10 +12,10 @@ from dataclasses import replace
 import numpy as np
 
 from fca_q.latent.answers import Floats, Integers
-from fca_q.models.forms import CONJUNCTIVE, FORMS
+from fca_q.models.forms import CONJUNCTIVE, FORMS, Item
 from fca_q.tagging.calibration.problem import LEAST, Calibrated, Linked, NewItems
 from fca_q.tagging.scoring import Search, score_rows
-from fca_q.tagging.weighing import RowPrior, Weighing
+from fca_q.tagging.weighing import ACCEPT, RowPrior, Weighing
 from fca_q.threads import one_blas_thread
 
 _LIKE_THE_BANK = 0.9
@@ -27,12 +27,8 @@ _FEW = 3  # answers: with n of them, two free chances take a factor of about thi
 @one_blas_thread()
 def suggest(problem: NewItems) -> Calibrated:
     size, plain = len(problem.order.attributes), FORMS.index(CONJUNCTIVE)
-    prior = RowPrior.learn(
-        dict(enumerate(problem.bank_rows.tolist(), problem.answers.n_items)),
-        problem.candidates,
-        size,
-        {},
-    )
+    bank = dict(enumerate(problem.bank_rows.tolist(), problem.answers.n_items))
+    prior = RowPrior.learn(bank, problem.candidates, size, favoured=bank)
     scores = score_rows(
         problem.fit, problem.columns, Search(problem.order, prior.candidates, prior.log)
     )
@@ -67,10 +63,7 @@ def suggest(problem: NewItems) -> Calibrated:
         np.clip([item.guess for item in items], LEAST, 1 - LEAST),
         "probability",
         weighing.confidence,
-        [
-            _remark(item.form, wrong_way)
-            for item, wrong_way in zip(items, weighing.backwards, strict=True)
-        ],
+        list(map(_remark, items, weighing.confidence, weighing.backwards)),
     )
 
 
@@ -88,7 +81,12 @@ def _averaged(
     return total - np.log(grid.shape[1]), grid @ np.exp(gains - total[:, None]).T
 
 
-def _remark(form: str, backwards: bool) -> str:
+def _remark(item: Item, probability: float, backwards: bool) -> str:
     if backwards:
         return "Those who know more get it wrong more: check its key."
-    return "" if form == CONJUNCTIVE else f"Its answers fit the {form} form best."
+    if not probability:
+        return "No row helps to predict its answers."
+    remarks = ["Undecided: collect more answers."] * int(probability < ACCEPT)
+    if item.form != CONJUNCTIVE:
+        remarks.append(f"Its answers fit the {item.form} form best.")
+    return " ".join(remarks)

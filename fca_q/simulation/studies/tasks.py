@@ -51,9 +51,9 @@ def _calibrate(trial: Trial, method: str, **options: Any) -> Any:
 
 def _score_calibration(trial: Trial, result: Any) -> Scores:
     raw, columns = trial.truth.raw_items, ["guess", "slip"]
-    errors = result.items[columns] - trial.truth.items.loc[raw, columns]
-    rmse = (errors**2).mean(axis=None) ** 0.5
-    return {**_recovery(result.q, trial.truth.true_q.loc[raw]), "rmse": rmse}
+    squares = ((result.items[columns] - trial.truth.items.loc[raw, columns]) ** 2).mean(axis=1)
+    errors = {"rmse": squares.mean() ** 0.5, "item_rmse": (squares**0.5).mean()}
+    return {**_recovery(result.q, trial.truth.true_q.loc[raw]), **errors}
 
 
 def _validate(trial: Trial, method: str, **options: Any) -> Any:
@@ -104,7 +104,7 @@ TASKS = {
         _options(calibration),
         _calibrate,
         _score_calibration,
-        {**_RECOVERY, "rmse": "RMSE of slip and guess"},
+        {**_RECOVERY, "rmse": "RMSE of slip and guess", "item_rmse": "Mean RMSE of an item"},
         (*Task.settings, "parameters_given"),
     ),
     "validation": Task(

@@ -253,3 +253,14 @@ def look_up(const int8_t[::1] values, const int32_t[:, :] codes):
         for column in range(codes.shape[1]):
             out[row, column] = values[codes[row, column]]
     return found
+
+
+def tally(const int8_t[:, ::1] scores, int8_t top):
+    """How often each column holds each score from 0 to `top`, as (columns, top + 1)."""
+    cdef Py_ssize_t row, column
+    found = np.zeros((scores.shape[1], top + 2), np.intp)
+    cdef Py_ssize_t[:, ::1] counts = found
+    for row in range(scores.shape[0]):
+        for column in range(scores.shape[1]):
+            counts[column, min(<uint8_t>scores[row, column], top + 1)] += 1
+    return found[:, : top + 1]

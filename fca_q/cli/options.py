@@ -9,7 +9,9 @@ import typer
 
 QFile = Annotated[
     str,
-    typer.Argument(metavar="Q", help="The Q-matrix: a row per item, a 0/1 column per attribute."),
+    typer.Argument(
+        metavar="Q", help="The Q-matrix: a row per item or step, a column per attribute."
+    ),
 ]
 ResponsesFile = Annotated[
     str | None,
@@ -37,6 +39,7 @@ READING_FLAGS: dict[str, tuple[Any, str, str]] = {
     "q_ignore": (list[str], "NAME", "A column of Q to leave out. Repeatable."),
     "raw": (list[str], "NAME", "A column that is a raw item, whatever its name. Repeatable."),
     "missing": (list[str], "CODE", "A code for no answer, besides a blank and NA. Repeatable."),
+    "max_score": (list[str], "N", "The top partial-credit score: N, or ITEM=N. Repeatable."),
     "key": (str, "KEY", "The right answers to letter responses: a file, or text as ABDC."),
     "repeats": (str, "RULE", "Which repeated answer counts: first, last, best or worst."),
     "layout": (str, "LAYOUT", "Of the responses: people-in-rows, items-in-rows or log."),

@@ -7,9 +7,11 @@ from fca_q.tables.files import read_text
 from fca_q.tables.groups import Groups, read_groups
 from fca_q.tables.headers import read_cells
 from fca_q.tables.named import MISSING, Bank, Context, QMatrix, Responses, names_in
-from fca_q.tables.options import FilePath, Reading, Source
+from fca_q.tables.options import MAX_SCORE, FilePath, Reading, Source
+from fca_q.tables.partial_credit import read_steps
 from fca_q.tables.q_matrices import read_q
-from fca_q.tables.responses import read_responses
+from fca_q.tables.responses import read_responses, read_scores
+from fca_q.tables.steps import Steps
 from fca_q.tables.writing import (
     json_text,
     read_json,
@@ -20,6 +22,7 @@ from fca_q.tables.writing import (
 )
 
 __all__ = [
+    "MAX_SCORE",
     "MISSING",
     "Bank",
     "Context",
@@ -29,6 +32,7 @@ __all__ = [
     "Reading",
     "Responses",
     "Source",
+    "Steps",
     "context_format",
     "json_text",
     "names_in",
@@ -40,6 +44,8 @@ __all__ = [
     "read_json",
     "read_q",
     "read_responses",
+    "read_scores",
+    "read_steps",
     "read_text",
     "refuse_overwrite",
     "write_bytes",

@@ -12,8 +12,10 @@ from fca_q.errors import InputError
 from fca_q.tables.named import Bank, QMatrix, Responses
 from fca_q.tables.names import counts_up, folded, listed, nearest, places_of, refuse_repeats
 from fca_q.tables.options import DEFAULT, Reading, Source, option
+from fca_q.tables.partial_credit import in_steps
 from fca_q.tables.q_matrices import read_q
-from fca_q.tables.responses import responses_to
+from fca_q.tables.responses import scores_to
+from fca_q.tables.steps import Steps, parse_step
 
 
 def read_bank(
@@ -21,13 +23,17 @@ def read_bank(
 ) -> Bank:
     """Read both tables and match their items: by name, or by position if a side has no names.
 
+    A partial-credit item becomes a 0/1 item for each of its steps, in both.
+
     >>> bank = read_bank([["item", "add"], ["Q2", 1]], [["q1", "q2"], [0, 1]])
     >>> bank.responses.items, bank.responses.scores.tolist(), bank.raw_items
     (('Q2', 'q1'), [[1, 0]], ('q1',))
     """
     reading = reading or DEFAULT
     q = read_q(q, reading, unknown=unknown)
-    given, log = responses_to(q.items if q.named else (), responses, reading)
+    tagged = (*q.items, *(parse_step(name)[0] for name in q.items)) if q.named else ()
+    scored = scores_to(tagged, responses, reading)
+    given = scored.responses
     if given.named and reading.q_layout is None and _is_sideways(q, given):
         note = f"Read the rows of {q.source} as attributes, since its columns name the items."
         entries = np.ascontiguousarray(q.entries.T)
@@ -40,21 +46,77 @@ def read_bank(
         )
     notes = (*q.notes, *given.notes)
 
-    row_numbers_match = counts_up(q.items) and not set(q.items).isdisjoint(given.items)
+    if not given.steps.of.keys().isdisjoint(q.items):
+        q = _by_step(q, [(item, 0) for item in q.items], given.steps)
+    rows = _rows(q, given)
+    whole = replace(q, items=tuple(dict.fromkeys(item for item, _ in rows)))
+    row_numbers_match = counts_up(whole.items) and not set(whole.items).isdisjoint(given.items)
     if given.named and (q.named or row_numbers_match):
-        order = _order_by_name(q, given, reading)
-        items = (*q.items, *(given.items[at] for at in order[len(q.items) :]))
-        if order != list(range(len(order))):
-            given = replace(given, scores=given.scores.take(order, axis=1))
+        places = _places_by_name(whole, given, reading)
+        spelt = dict(zip(places, whole.items, strict=True))
+        items = tuple(spelt.get(at, item) for at, item in enumerate(given.items))
     else:
-        items = _names_by_position(q, given, log, reading)
-        if q.named or given.named or len(items) > len(q.items):
+        places = list(range(len(whole.items)))
+        items = _names_by_position(whole, given, scored.log, reading)
+        if q.named or given.named or len(items) > len(places):
             notes += (
                 f"There are no item names in {(given if q.named else q).source}, so the rows of "
-                f"the Q-matrix were matched in order with the first {len(q.items)} items answered.",
+                f"the Q-matrix were matched in order with the first {len(places)} items answered.",
             )
-        q = replace(q, items=items[: len(q.items)])
-    return Bank(q, replace(given, items=items), notes)
+    place = dict(zip(whole.items, places, strict=True))
+    exact = {place[i]: len(q.steps.of.get(i, (i,))) for i in q.counted if i in place}
+    least: dict[int, int] = {}
+    for item, step in rows:
+        if step and place[item] not in exact:
+            least[place[item]] = max(step, 2, least.get(place[item], 0))
+    scored = scored._replace(responses=replace(given, items=items))
+    given, remarks = in_steps(scored, reading, [items[at] for at in places], exact, least)
+    q = _by_step(q, [(items[place[item]], step) for item, step in rows], given.steps)
+    return Bank(q, _tagged_first(given, q.items), (*notes, *remarks))
+
+
+def _rows(q: QMatrix, given: Responses) -> list[tuple[str, int]]:
+    """The column that each row of `q` is about, and its step: 0 for all that there are."""
+    rows = [parse_step(name) for name in q.items]
+    if not any(step for _, step in rows):
+        return rows
+    if given.named:
+        plain = [place is not None for place in places_of(q.items, given.items)]
+    else:
+        wide = len(given.items) >= len(q.items) and given.scores.max(initial=0) <= 1
+        plain = [wide and not q.counted] * len(rows)
+    rows = [(n, 0) if own else row for n, own, row in zip(q.items, plain, rows, strict=True)]
+    for item in {item for item, step in rows if step}.intersection(q.items):
+        raise InputError(f"{q.source} has rows both for {item!r} and for its steps. Keep one kind.")
+    return rows
+
+
+def _by_step(q: QMatrix, rows: list[tuple[str, int]], steps: Steps) -> QMatrix:
+    """`q` under the names of the coded columns, with a whole item's row copied to its steps."""
+    names, taken = [], []
+    for row, (item, step) in enumerate(rows):
+        own = steps.of.get(item, (item,))
+        names += own[step - 1 : step] if step else own
+        taken += [row] * (len(names) - len(taken))
+    if tuple(names) == q.items and steps.among(names) == q.steps:
+        return q
+    return replace(
+        q,
+        items=tuple(names),
+        entries=q.entries[taken],
+        unknown=None if q.unknown is None else q.unknown[taken],
+        steps=steps.among(names),
+        counted=frozenset(),
+    )
+
+
+def _tagged_first(given: Responses, tagged: tuple[str, ...]) -> Responses:
+    if given.items[: len(tagged)] == tagged:
+        return given
+    place = {item: at for at, item in enumerate(given.items)}
+    order = [*(place.pop(item) for item in tagged), *place.values()]
+    items = tuple(given.items[at] for at in order)
+    return replace(given, items=items, scores=given.scores.take(order, axis=1))
 
 
 def _is_sideways(q: QMatrix, given: Responses) -> bool:
@@ -65,8 +127,8 @@ def _is_sideways(q: QMatrix, given: Responses) -> bool:
     )
 
 
-def _order_by_name(q: QMatrix, given: Responses, reading: Reading) -> list[int]:
-    """The columns of the items of `q`, then those of the raw items."""
+def _places_by_name(q: QMatrix, given: Responses, reading: Reading) -> list[int]:
+    """The columns of the items of `q`."""
     places = places_of(q.items, given.items)
     tagged = [place for place in places if place is not None]
     raw = sorted(set(range(len(given.items))).difference(tagged))
@@ -80,7 +142,7 @@ def _order_by_name(q: QMatrix, given: Responses, reading: Reading) -> list[int]:
                 f"Both {spelt[folded(name)]!r} and {name!r} are in {given.source}. If they are "
                 f"one item, keep one column; if not, use {option('raw', [name])}."
             )
-    return tagged + raw
+    return tagged
 
 
 def _unanswered(absent: list[str], spare: list[str], q: QMatrix, given: Responses) -> InputError:

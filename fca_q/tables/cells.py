@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 
 from fca_q.tables.named import MISSING
+from fca_q.tables.options import MAX_SCORE
 
 OTHER = 2  # the mark of a cell that is not 0, 1 or missing
+UNREAD = 127  # the score of a cell that holds none
 
 _SPELLINGS = {
     MISSING: ("", "NA", "N/A", "#N/A", "NaN", "<NA>", "NULL", "None", ".", "#NULL!"),
@@ -48,6 +50,14 @@ def mark_of(text: str) -> int:
         return MARKS[text]
     value = number(text)
     return int(value) if value is not None and value in (0, 1) else OTHER
+
+
+def score_of(text: str) -> int:
+    """A cell as a whole score up to `MAX_SCORE`, `MISSING` or `UNREAD`."""
+    if text in MARKS:
+        return MARKS[text]
+    value = number(text)
+    return int(value) if value is not None and value in range(MAX_SCORE + 1) else UNREAD
 
 
 def tick_of(text: str) -> int:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -35,6 +36,7 @@ class Incidence(NamedTuple):
 
     `corner` is the heading over the rows' names. `untagged` are the rows left wholly blank in a
     table that writes its zeros out. `unknown` marks the "?" cells, which are 0 in `entries`.
+    `steps` holds each row's step, where the table numbers them.
     """
 
     rows: tuple[str, ...] | None
@@ -43,15 +45,24 @@ class Incidence(NamedTuple):
     corner: str = ""
     untagged: tuple[int, ...] = ()
     unknown: NDArray[np.bool_] | None = None
+    steps: Sequence[int] = ()
 
 
-def read_incidence(table: Table, reading: Reading, unknown: bool = False) -> Incidence:
+def read_incidence(
+    table: Table, reading: Reading, unknown: bool = False, steps: Sequence[int] = ()
+) -> Incidence:
     """The incidence that a table of any layout gives, as it stands: nothing is transposed."""
     ignored = require(reading.q_ignore, table.names, table.source, option("q_ignore"))
     columns = [at for at in range(len(table.names)) if at not in ignored]
     rows, corner = _take_names(table, columns, reading)
-    if rows is not None and (found := _list_columns(table, columns, rows, reading)):
-        return _from_lists(table, rows, found, columns, reading)
+    if rows is not None:
+        keys = tuple(f"{s}:{row}" for row, s in zip(rows, steps, strict=True)) if steps else rows
+        if found := _list_columns(table, columns, keys, reading):
+            lists = _from_lists(table, keys, found, columns, reading)
+            if not steps:
+                return lists
+            numbers, names = zip(*(key.split(":", 1) for key in lists.rows or ()), strict=True)
+            return lists._replace(rows=names, steps=tuple(map(int, numbers)))
     if reading.q_layout in ("pairs", "lists"):
         raise InputError(f"{table.source} needs a column of items, then a column of attributes.")
     unclear = set(table.unclear())
@@ -71,7 +82,7 @@ def read_incidence(table: Table, reading: Reading, unknown: bool = False) -> Inc
     names = tuple(table.names[at] for at in columns) if table.headed else None
     if names and "" in names:
         raise InputError(f"{table.source}: {table.title(columns[names.index('')])} has no name.")
-    return Incidence(rows, names, entries, corner, untagged, asked)
+    return Incidence(rows, names, entries, corner, untagged, asked, steps)
 
 
 def _take_names(

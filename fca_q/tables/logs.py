@@ -6,13 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fca_q.errors import InputError
-from fca_q.tables.cells import OTHER
+from fca_q.tables.cells import UNREAD
 from fca_q.tables.grids import check_shape
 from fca_q.tables.named import MISSING, Responses
 from fca_q.tables.names import ITEM, PERSON, SCORE, folded, heading, listed, require
 from fca_q.tables.options import Reading, option
 from fca_q.tables.scoring import bad_score, read_key, scorers
 from fca_q.tables.table import Table
+from fca_q.tables.tops import Scored
 
 _ANSWERS = {"answer", "answerid", "response", "responseid", "作答", "答案"}
 
@@ -47,7 +48,7 @@ def log_columns(table: Table, reading: Reading) -> list[int] | None:
     return None
 
 
-def read_log(table: Table, columns: list[int], reading: Reading) -> Responses:
+def read_log(table: Table, columns: list[int], reading: Reading) -> Scored:
     """Responses from a log, with people and items in order of first appearance."""
     people = table.filled(columns[0], "person")
     items = table.filled(columns[1], "item").merged(folded)
@@ -65,10 +66,11 @@ def read_log(table: Table, columns: list[int], reading: Reading) -> Responses:
         marks = np.array([keyed.get(i, plain)(answers.texts[a]) for i, a in split], np.int8)[which]
     else:
         marks = answers.marks(plain)
-    if marks.max(initial=0) == OTHER:
+    if marks.max(initial=0) == UNREAD:
         row = int(marks.argmax())
         raise bad_score(table, row, columns[2], items.codes[row] in keyed, False)
 
+    written = marks
     cells = people.codes.astype(np.intp) * width + items.codes
     if marks.min(initial=0) == MISSING:
         cells, marks = cells[marks != MISSING], marks[marks != MISSING]
@@ -78,19 +80,27 @@ def read_log(table: Table, columns: list[int], reading: Reading) -> Responses:
     if len(conflicts):
         if reading.repeats is None:
             person, item = divmod(int(conflicts[0]), width)
+            both = np.unique(marks[cells == conflicts[0]])
             raise InputError(
-                f"In {table.source}, {people.texts[person]!r} has both 0 and 1 for "
+                f"In {table.source}, {people.texts[person]!r} has both {both[0]} and {both[-1]} for "
                 f"{items.texts[item]!r} (such conflicts in all: {len(np.unique(conflicts)):,}). "
                 f"Say which counts, of first, last, best and worst: {option('repeats', 'first')}."
             )
         _settle(scores, cells, marks, conflicts, reading.repeats)
-    return Responses(
+
+    def where(person: int, item: int) -> str:
+        own = (people.codes == person) & (items.codes == item)
+        row = int((own & (written == scores[person * width + item])).argmax())
+        return f"{table.where(row, columns[2])} (item {items.texts[item]!r})"
+
+    found = Responses(
         tuple(items.texts),
         scores.reshape(height, width),
         people.texts,
         table.source,
         notes=tuple(table.notes),
     )
+    return Scored(found, where, log=True)
 
 
 def _settle(

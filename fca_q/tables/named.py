@@ -10,10 +10,13 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from fca_q.tables.steps import MISSING as MISSING
+from fca_q.tables.steps import Steps
+
 if TYPE_CHECKING:
     import pandas as pd
 
-MISSING = -1
+NO_STEPS = Steps()
 
 
 def names_in(mask: int, names: Sequence[str]) -> tuple[str, ...]:
@@ -30,7 +33,8 @@ class QMatrix:
     """Which attributes each item needs. `entries` is (items, attributes), 0 or 1.
 
     `named` is false where the source gave no item names. `notes` is as in `Bank`. `unknown` marks
-    the entries written "?", which are 0 in `entries`.
+    the entries written "?", which are 0 in `entries`. `steps` says which rows are the steps of one
+    item. `counted` holds the items whose steps a column numbered, so that they have no others.
     """
 
     items: tuple[str, ...]
@@ -40,6 +44,8 @@ class QMatrix:
     named: bool = True
     notes: tuple[str, ...] = ()
     unknown: NDArray[np.bool_] | None = None
+    steps: Steps = NO_STEPS
+    counted: frozenset[str] = frozenset()
 
     @property
     def unknown_entries(self) -> NDArray[np.bool_]:
@@ -88,7 +94,7 @@ class Responses:
     """People's scores. `scores` is (people, items), with `MISSING` where there is no answer.
 
     `people` holds the IDs, or is None where the source has none. `named` is false where the source
-    gave no item names. `notes` is as in `Bank`.
+    gave no item names. `notes` is as in `Bank`. `steps` says which columns are the steps of one item.
     """
 
     items: tuple[str, ...]
@@ -97,6 +103,12 @@ class Responses:
     source: str = "the responses"
     named: bool = True
     notes: tuple[str, ...] = ()
+    steps: Steps = NO_STEPS
+
+    def where(self, person: int, item: int) -> str:
+        """A cell, for a message."""
+        who = person + 1 if self.people is None else repr(self.people[person])
+        return f"{self.source}, person {who}, item {self.items[item]!r}"
 
 
 @dataclass(frozen=True, eq=False)

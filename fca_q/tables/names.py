@@ -31,6 +31,9 @@ ATTRIBUTE = _headings(
 SCORE = _headings(
     "score response answer", "correct iscorrect result outcome resp value 得分 分数 作答 答案"
 )
+STEP = _headings(
+    "step category cat score", "categories scorecategory scorelevel scorestep 步骤 类别"
+)
 REMARK = _headings("comment remark note description", "备注 说明")
 TOTAL = _headings("total sum", "totalscore sumscore rawscore count mean average 总分 合计 总计")
 _ABOUT_PEOPLE = _headings(

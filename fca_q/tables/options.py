@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 
-from fca_q.errors import InputError
+from fca_q.errors import InputError, LimitError
 from fca_q.tables.named import Context, QMatrix, Responses
 
 if TYPE_CHECKING:
@@ -20,6 +20,7 @@ Source: TypeAlias = (
     "FilePath | pd.DataFrame | np.ndarray | Sequence[Sequence[Any]] | QMatrix | Responses | Context"
 )
 
+MAX_SCORE = 20
 CHOICES = {
     "layout": ("people-in-rows", "items-in-rows", "log"),
     "q_layout": ("items-in-rows", "attributes-in-rows", "pairs", "lists"),
@@ -35,6 +36,7 @@ class Reading:
     ignore, q_ignore: columns of the responses and of the Q-matrix to leave out.
     raw: columns that are raw items, though their names look like something else.
     missing: codes for "no answer", besides a blank and NA.
+    max_score: the highest score of partial-credit items: one number for all, or one by item.
     key: the right answers to letter responses: a mapping, a file, or text such as "ABDC".
     repeats: which answer counts where a log has several that differ.
     layout, q_layout: how the responses and the Q-matrix are laid out.
@@ -59,12 +61,14 @@ class Reading:
     sheet: str | int | None = None
     q_sheet: str | int | None = None
     encoding: str | None = None
+    max_score: int | Mapping[str, int] | None = None
 
     def __post_init__(self) -> None:
         for field in ("ignore", "q_ignore", "raw", "missing", "log_columns"):
             given = getattr(self, field)
             values = () if given is None else [given] if np.isscalar(given) else given
             object.__setattr__(self, field, tuple(str(value).strip() for value in values))
+        object.__setattr__(self, "max_score", _max_score(self.max_score))
         for field, choices in CHOICES.items():
             if getattr(self, field) not in (None, *choices):
                 raise InputError(
@@ -77,6 +81,29 @@ class Reading:
             "a".encode(self.encoding or "utf-8")
         except LookupError:
             raise InputError(f"{option('encoding', self.encoding)} names no encoding.") from None
+
+
+def _max_score(given: Any) -> int | dict[str, int] | None:
+    """From a number, a mapping, or the command line's texts: one "N", or "ITEM=N" for each item."""
+    if given is None:
+        return None
+    if hasattr(given, "items"):
+        return {str(item).strip(): _top(top) for item, top in given.items()}
+    texts = [str(text) for text in (given if isinstance(given, list | tuple) else [given])]
+    if len(texts) == 1 and "=" not in texts[0]:
+        return _top(texts[0])
+    if not all("=" in text for text in texts):
+        raise InputError(f"{option('max_score')} takes one number, or ITEM=N for each item.")
+    return _max_score(dict(text.rsplit("=", 1) for text in texts)) or None
+
+
+def _top(given: Any) -> int:
+    text = str(given).strip().removesuffix(".0")
+    if not text.isdecimal() or int(text) < 1:
+        raise InputError(f"{option('max_score')} takes whole numbers from 1, not {given!r}.")
+    if int(text) > MAX_SCORE:
+        raise LimitError(f"{option('max_score')} is {text}, and the limit is {MAX_SCORE}.")
+    return int(text)
 
 
 DEFAULT = Reading()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -21,7 +22,8 @@ from fca_q.tables.names import (
     refuse_repeats,
 )
 from fca_q.tables.options import DEFAULT, Reading, Source, option
-from fca_q.tables.table import load
+from fca_q.tables.step_rows import named_steps, spelt_steps, step_column
+from fca_q.tables.table import Table, load
 
 
 def read_q(source: Source, reading: Reading | None = None, *, unknown: bool = False) -> QMatrix:
@@ -41,9 +43,49 @@ def read_q(source: Source, reading: Reading | None = None, *, unknown: bool = Fa
         called, notes = source.source, []
     else:
         table = load(source, reading, "q", "the Q-matrix")
+        if column := step_column(table, reading):
+            return _read_steps(table, *column, reading, unknown)
         found = read_incidence(table, reading, unknown)
         called, notes = table.source, table.notes
-    items, attributes, entries, corner, untagged, asked = found
+    q = _matrix(found, called, notes, reading)
+    return replace(q, steps=spelt_steps(q.items))
+
+
+def _read_steps(
+    table: Table, at: int, steps: list[int], reading: Reading, unknown: bool
+) -> QMatrix:
+    """A Q-matrix in which column `at` holds the `steps` of the rows."""
+    name, called = table.names[at], table.source
+    reading = replace(reading, q_ignore=(*reading.q_ignore, name))
+    found = read_incidence(table, reading, unknown, steps)
+    if found.rows is None:
+        raise InputError(
+            f"{called} numbers steps in column {name!r}, but names no items. Add a column headed "
+            f"item, or use {option('q_ignore', [name])}."
+        )
+    items, steps = list(found.rows), list(found.steps)
+    order, names, named = named_steps(items, steps, called, name)
+    found = found._replace(
+        rows=names,
+        entries=found.entries[order],
+        corner="item",
+        untagged=tuple(place for place, row in enumerate(order) if row in found.untagged),
+        unknown=None if found.unknown is None else found.unknown[order],
+    )
+    if not named:
+        table.notes.append(f"Read {table.title(at)} of {called} as steps, not as an attribute.")
+    q = _matrix(found, called, table.notes, reading)
+    whole = [named.item_of(name) for name in names]
+    return replace(
+        q,
+        named=not counts_up(list(dict.fromkeys(whole))),
+        steps=named.among(q.items),
+        counted=frozenset(item for item, row in zip(whole, order, strict=True) if steps[row]),
+    )
+
+
+def _matrix(found: Incidence, called: str, notes: list[str], reading: Reading) -> QMatrix:
+    items, attributes, entries, corner, untagged, asked, _ = found
     numbers = items is not None and heading(corner) in SERIAL and counts_up(items)
 
     if reading.q_layout == "attributes-in-rows" or (not reading.q_layout and _sideways(found)):

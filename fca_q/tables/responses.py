@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from fca_q.errors import InputError
-from fca_q.tables.cells import OTHER, canonical, mark_of, number
+from fca_q.tables.cells import OTHER, UNREAD, canonical, mark_of, number
 from fca_q.tables.logs import log_columns, read_log
 from fca_q.tables.named import MISSING, Responses
 from fca_q.tables.names import (
@@ -28,6 +28,7 @@ from fca_q.tables.names import (
 from fca_q.tables.options import DEFAULT, Reading, Source, option
 from fca_q.tables.scoring import bad_score, read_key, scorers
 from fca_q.tables.table import Table, load, table_of_array
+from fca_q.tables.tops import Scored, Tally
 
 _DIGIT = re.compile(r"\d")
 
@@ -42,39 +43,70 @@ def read_responses(source: Source, reading: Reading | None = None) -> Responses:
     return responses_to((), source, reading or DEFAULT)[0]
 
 
+def read_scores(source: Source, reading: Reading | None = None) -> Responses:
+    """Read whole scores as they are written, from all that `read_responses` takes.
+
+    >>> read_scores([["Q1", "Q2"], [1, 3], [2, "NA"]], Reading(max_score=3)).scores.tolist()
+    [[1, 3], [2, -1]]
+    """
+    reading = reading or DEFAULT
+    scored = scores_to((), source, reading)
+    if scored.responses is not source or reading.max_score:
+        Tally(scored, reading).check((), (), as_steps=False)
+    return scored.responses
+
+
 def responses_to(tagged: Sequence[str], source: Source, reading: Reading) -> tuple[Responses, bool]:
-    """Responses in which the `tagged` names are known to be items, and whether they were a log."""
+    """0/1 scores in which the `tagged` names are known to be items, and whether they were a log."""
+    found, where, log = scores_to(tagged, source, reading)
+    if found.scores.max(initial=0) > 1:
+        person, item = np.unravel_index(found.scores.argmax(), found.scores.shape)
+        score = str(found.scores[person, item])
+        raise InputError(
+            f"{where(int(person), int(item))}: {score!r} is not a score of 0 or 1. If it means no "
+            f"answer, use {option('missing', [score])}. If it is the option chosen, give the right "
+            f"answers with {option('key')}. If the column is not an item, use {option('ignore')}. "
+            "If it is partial credit, which this job does not take, recode it as 0 or 1; check, "
+            "fit, calibrate, validate and irt take it as it is."
+        )
+    return found, log
+
+
+def scores_to(tagged: Sequence[str], source: Source, reading: Reading) -> Scored:
+    """Whole scores, not yet checked for strays, in which the `tagged` names are items."""
     if isinstance(source, Responses):
-        return source, False
+        return Scored(source, source.where)
     table = load(source, reading, "responses", "the responses")
     if not table.marks.size:
         raise InputError(f"There are no answers in {table.source}: it needs rows of 0 and 1.")
     if columns := log_columns(table, reading):
-        return read_log(table, columns, reading), True
+        return read_log(table, columns, reading)
     corner = heading(table.corner if table.labels is not None else table.names[0])
     sideways = corner in ITEM and folded(table.names[0]) not in map(folded, tagged)
     if reading.layout == "items-in-rows" or (reading.layout is None and sideways):
-        return _read_sideways(table, tagged, reading), False
-    return _read_wide(table, tagged, reading), False
+        return _read_sideways(table, tagged, reading)
+    return _read_wide(table, tagged, reading)
 
 
-def _read_sideways(table: Table, tagged: Sequence[str], reading: Reading) -> Responses:
+def _read_sideways(table: Table, tagged: Sequence[str], reading: Reading) -> Scored:
     """Score the table as it stands, turn it, and then pick out the items."""
     if reading.key is not None:
         raise InputError(f"{option('key')} needs people in rows. Transpose {table.source}.")
     first = table.names[0] if heading(table.names[0]) in ITEM else None
-    as_given = _read_wide(table, (), Reading(missing=reading.missing, id_column=first), False)
+    plain = Reading(missing=reading.missing, id_column=first)
+    as_given, where, _ = _read_wide(table, (), plain, False)
     turned = table_of_array(np.ma.masked_equal(as_given.scores.T, MISSING), table.source)
     if as_given.people is not None:
         turned.names, turned.headed = list(as_given.people), True
     turned.labels = as_given.items if as_given.named else None
     turned.notes = [*as_given.notes, f"Read the rows of {table.source} as items."]
+    turned.locate = lambda row, column: where(column, row)
     return _read_wide(turned, tagged, replace(reading, missing=(), id_column=None))
 
 
 def _read_wide(
     table: Table, tagged: Sequence[str], reading: Reading, remark: bool = True
-) -> Responses:
+) -> Scored:
     names, source, key = table.names, table.source, read_key(reading)
     if not table.headed:
         _refuse_gaps(table)
@@ -83,6 +115,8 @@ def _read_wide(
     require(reading.raw, labels, source, option("raw"))
     known = {*map(folded, tagged), *map(folded, reading.raw)}
     known.update(map(folded, key) if isinstance(key, dict) else ())
+    if isinstance(reading.max_score, Mapping):
+        known.update(map(folded, reading.max_score))
     sure = {at for at, name in enumerate(names) if folded(name) in known}
     unclear = set(table.unclear())
     columns = [at for at in range(len(names)) if at not in ignored]
@@ -101,7 +135,7 @@ def _read_wide(
     dropped = {*used, *others}
     columns = [at for at in columns if at not in dropped]
     if not columns:
-        raise InputError(f"No column of {source} holds scores of 0 and 1: {listed(labels)}.")
+        raise InputError(f"No column of {source} holds scores: {listed(labels)}.")
     items = tuple(names[at] for at in columns) if table.headed else numbered("Item", len(columns))
     if "" in items:
         raise InputError(
@@ -115,13 +149,14 @@ def _read_wide(
     for place, at in enumerate(columns):
         if at in unclear or place in keyed or recode_all:
             marks = table.column(at).marks(keyed.get(place, plain))
-            if marks.max() == OTHER:
+            if marks.max() == UNREAD:
                 raise bad_score(table, int(marks.argmax()), at, place in keyed, at not in sure)
             table.marks[:, at] = marks
     if remark and table.headed:
         _remark_on_odd_names(table, items, tagged, known)
     scores = table.marks if len(columns) == len(names) else table.marks.take(columns, axis=1)
-    return Responses(items, scores, people, source, table.headed, tuple(table.notes))
+    found = Responses(items, scores, people, source, table.headed, tuple(table.notes))
+    return Scored(found, lambda person, item: table.where(person, columns[item]))
 
 
 def _refuse_gaps(table: Table) -> None:

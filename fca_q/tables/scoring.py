@@ -7,11 +7,11 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 
 from fca_q.errors import InputError
-from fca_q.tables.cells import OTHER, canonical, mark_of, text_of
+from fca_q.tables.cells import UNREAD, canonical, number, score_of, text_of
 from fca_q.tables.headers import read_cells
 from fca_q.tables.named import MISSING
 from fca_q.tables.names import ITEM, heading, refuse_repeats, require
-from fca_q.tables.options import Reading, option
+from fca_q.tables.options import MAX_SCORE, Reading, option
 from fca_q.tables.table import Table
 
 Scorer = Callable[[str], int]
@@ -60,7 +60,7 @@ def scorers(
     missing = set(map(canonical, reading.missing))
 
     def plain(text: str) -> int:
-        return MISSING if missing and canonical(text) in missing else mark_of(text)
+        return MISSING if missing and canonical(text) in missing else score_of(text)
 
     if isinstance(key, dict):
         places, answers = require(list(key), items, source, "the key"), list(key.values())
@@ -93,7 +93,7 @@ def scorers(
                 return 1
             if plain(text) == MISSING:
                 return MISSING
-            return 0 if re.fullmatch(possible, text) else OTHER
+            return 0 if re.fullmatch(possible, text) else UNREAD
 
         return score
 
@@ -106,9 +106,11 @@ def scorers(
 def bad_score(table: Table, row: int, column: int, keyed: bool, droppable: bool) -> InputError:
     """The error for a cell that no scorer could read."""
     text, name = table.cell(row, column)[:60], table.names[column]
-    fault = "is not a choice like those in the key" if keyed else "is not a score of 0 or 1"
+    fault = "is not a choice like those in the key" if keyed else "is not a score"
+    if not keyed and number(text) is not None:
+        fault += f": those are whole numbers from 0 to {MAX_SCORE}"
     remedies = [f"If it means no answer, use {option('missing', [text])}."]
-    if not keyed and re.fullmatch(r"[^\W\d_]|[2-6]", text):
+    if not keyed and re.fullmatch(r"[^\W\d_]", text):
         remedies.append(f"If it is the option chosen, give the right answers with {option('key')}.")
     if droppable and name:
         remedies.append(f"If the column is not an item, use {option('ignore', [name])}.")

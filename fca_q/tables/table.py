@@ -73,7 +73,8 @@ class Table:
     """`marks` is (rows, columns), with `OTHER` wherever a cell needs a closer look at `column`.
 
     `names` are blank unless `headed`. `labels` and `corner` are a DataFrame's own index and its
-    name. `row_numbers` and `column_numbers` say where a file's rows and columns stood.
+    name. `row_numbers` and `column_numbers` say where a file's rows and columns stood. `locate`
+    names the cells of a table that was made from another.
     """
 
     source: str
@@ -86,6 +87,7 @@ class Table:
     row_numbers: NDArray[np.intp] | None = None
     column_numbers: NDArray[np.intp] | None = None
     notes: list[str] = field(default_factory=list)
+    locate: Callable[[int, int], str] | None = None
 
     def unclear(self) -> list[int]:
         """The columns that hold more than 0, 1 and blanks."""
@@ -100,6 +102,8 @@ class Table:
 
     def where(self, row: int, column: int) -> str:
         """A cell, for a message."""
+        if self.locate:
+            return self.locate(row, column)
         number = row + 1 if self.row_numbers is None else self.row_numbers[row]
         label = "" if self.labels is None else f" ({self.labels[row]!r})"
         return f"{self.source}, row {number}{label}, {self.title(column)}"

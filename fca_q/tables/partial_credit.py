@@ -1,0 +1,131 @@
+"""Settle how many steps each item has, and split the scores into them."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+
+from fca_q.tables.named import Responses
+from fca_q.tables.names import listed, places_of
+from fca_q.tables.options import DEFAULT, Reading, Source, option
+from fca_q.tables.responses import scores_to
+from fca_q.tables.steps import Steps
+from fca_q.tables.tops import Scored, Tally, max_score_option
+
+
+def read_steps(
+    source: Source, reading: Reading | None = None, known: Steps | None = None
+) -> Responses:
+    """Read scores, and code each partial-credit item as a 0/1 item per step.
+
+    With `known`, items have those steps, and any other is 0/1 unless `max_score` says more.
+
+    >>> found = read_steps([["Q1", "Q2"], [0, 1], [1, 0], [2, 1]], Reading(max_score=2))
+    >>> found.items, found.scores.tolist()
+    (('Q1 step 1', 'Q1 step 2', 'Q2'), [[0, -1, 1], [1, 0, 0], [1, 1, 1]])
+    """
+    return steps_to((), source, reading or DEFAULT, known)[0]
+
+
+def steps_to(
+    tagged: Collection[str], source: Source, reading: Reading, known: Steps | None
+) -> tuple[Responses, bool]:
+    """`read_steps` where the `tagged` names are known to be items, and whether it read a log."""
+    of = {} if known is None else known.of
+    tagged = (*tagged, *of)
+    scored = scores_to(tagged, source, reading)
+    places = places_of(tuple(of), scored.responses.items)
+    exact = {at: len(of[item]) for item, at in zip(of, places, strict=True) if at is not None}
+    found, notes = in_steps(scored, reading, tagged, exact, known=known)
+    return replace(found, notes=(*found.notes, *notes)), scored.log
+
+
+def in_steps(
+    scored: Scored,
+    reading: Reading,
+    tagged: Collection[str],
+    exact: Mapping[int, int],
+    least: Mapping[int, int] | None = None,
+    known: Steps | None = None,
+) -> tuple[Responses, tuple[str, ...]]:
+    """The scores in steps, and notes. Some items, by place, have `exact` or at `least` so many."""
+    given, least = scored.responses, least or {}
+    if given.steps or given.steps.lowest:
+        return given, ()
+    plain = not (least or reading.max_score or (known is not None and known.lowest))
+    if plain and max(exact.values(), default=1) == 1 and given.scores.max(initial=0) <= 1:
+        return given, ()
+    tally = Tally(scored, reading)
+    lowest = _lowest(tally, {**least, **exact}) if known is None else known.lowest
+    counts = {item: int(top) - lowest for item, top in zip(given.items, tally.tops, strict=True)}
+    by_item = isinstance(reading.max_score, Mapping)
+    for at, item in enumerate(given.items):
+        declared = tally.declared[at] - lowest if by_item and at in tally.declared else 0
+        count = exact.get(at, 0 if known is None or at in tally.declared else 1)
+        if count > 1 or (count and not declared):
+            remedy = "If it is a score, give the Q-matrix a row for each step of the item."
+            fault = f"is above {count + lowest}, the top of the item's steps"
+            if known is not None:
+                remedy = "If it is a score, the item has more steps than it had before."
+            if count == 1:
+                remedy += (
+                    f" For a partial-credit item, use {max_score_option(item, tally.tops[at])}."
+                )
+            tally.refuse_above(at, count + lowest, fault, remedy)
+            counts[item] = count
+        else:
+            counts[item] = max(counts[item], declared, least.get(at, 0))
+        if at in least and at not in tally.declared:
+            top = max(least[at], 2) + lowest
+            if top + 1 < tally.rare.shape[1] and tally.rare[at, top + 1]:
+                remedy = f"If it is a score, use {max_score_option(item, tally.tops[at])}."
+                tally.refuse_above(at, top, f"is above {top}, the top of the item's steps", remedy)
+    covered = [at for at, count in least.items() if tally.tops[at] <= count + lowest]
+    tally.check(tagged, {*exact, *covered}, as_steps=True)
+    if lowest and tally.used[:, 0].any():
+        at = int(tally.used[:, 0].argmax())
+        raise tally.error(at, 0, "is below 1, where these scores started before", "Correct it.")
+    steps = Steps.up_to(counts, lowest)
+    if known is not None:
+        spelt = dict(zip(places_of(tuple(known.of), given.items), known.of, strict=True))
+        names = [spelt.get(at, item) for at, item in enumerate(given.items)]
+        new = {item: steps.of[item] for item in names if item in steps.of}
+        steps = Steps({**new, **known.of}, lowest)
+    found = steps.split(given)
+    return found, _notes(found.steps, given)
+
+
+def _lowest(tally: Tally, counts: Mapping[int, int]) -> int:
+    """The score of someone who passed no step. Where nobody has 0, the options must tell."""
+    partial = [at for at, top in enumerate(tally.tops) if top > 1]
+    if not partial or tally.used[:, 0].any():
+        return 0
+    beyond = [tally.tops[at] - count for at, count in counts.items() if tally.answered[at]]
+    several = any(count > 1 for count in counts.values())
+    if several and max(beyond, default=0) <= 0:
+        return 0
+    if (several and 2 * beyond.count(1) >= len(beyond)) or set(partial) <= set(tally.declared):
+        return 1
+    at = max(partial, key=tally.tops.__getitem__)
+    top = str(tally.tops[at])
+    raise tally.error(
+        at,
+        tally.tops[at],
+        "may not be a score, since no item has a 0",
+        f"If these are the options chosen, give the right answers with {option('key')}.",
+        f"If they are scores that start at 1, use Reading(max_score={top}) or --max-score {top}.",
+        f"If it means no answer, use {option('missing', [top])}.",
+    )
+
+
+def _notes(steps: Steps, given: Responses) -> tuple[str, ...]:
+    by_top: dict[int, list[str]] = {}
+    for item, names in steps.of.items():
+        by_top.setdefault(len(names) + steps.lowest, []).append(item)
+    notes = []
+    if steps.lowest:
+        notes.append(f"Took the scores of {given.source} to start at 1, for no credit.")
+    if by_top:
+        ranges = (f"{steps.lowest} to {top}: {listed(by_top[top], 12)}" for top in sorted(by_top))
+        notes.append(f"Read as partial credit, step by step, with scores {'; '.join(ranges)}.")
+    return tuple(notes)

@@ -1,0 +1,109 @@
+"""Items scored in steps, and their coding as a 0/1 item per step (Ma and de la Torre, 2016)."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+
+from fca_q.errors import InputError
+from fca_q.tables.names import folded, places_of
+
+if TYPE_CHECKING:
+    from fca_q.tables.named import Responses
+
+MISSING = -1
+_STEP_NAME = re.compile(r"(.+?)\s+step\s*([1-9]\d?)", re.IGNORECASE | re.DOTALL)
+
+
+def step_name(item: str, step: int) -> str:
+    """The name of an item's step, counted from 1."""
+    return f"{item} step {step}"
+
+
+def parse_step(name: str) -> tuple[str, int]:
+    """The item and step that a name spells; the step is 0 if it spells none.
+
+    >>> parse_step("I7 step 2"), parse_step("I7")
+    (('I7', 2), ('I7', 0))
+    """
+    found = _STEP_NAME.fullmatch(name)
+    return (found[1], int(found[2])) if found else (name, 0)
+
+
+@dataclass(frozen=True)
+class Steps:
+    """`of` holds the names of the steps, in order, of each item that has two or more.
+
+    `lowest` is the score, as written, of someone who passed no step: 0 or 1.
+
+    >>> steps = Steps.up_to({"I6": 1, "I7": 2})
+    >>> steps.of, steps.before("I7 step 2"), steps.item_of("I7 step 2")
+    ({'I7': ('I7 step 1', 'I7 step 2')}, ('I7 step 1',), 'I7')
+    """
+
+    of: Mapping[str, tuple[str, ...]] = field(default_factory=dict, hash=False)
+    lowest: int = 0
+
+    @classmethod
+    def up_to(cls, counts: Mapping[str, int], lowest: int = 0) -> Self:
+        """Name the steps of items, given how many each has."""
+        several = {item: range(1, count + 1) for item, count in counts.items() if count > 1}
+        return cls({i: tuple(step_name(i, s) for s in run) for i, run in several.items()}, lowest)
+
+    def __bool__(self) -> bool:
+        return bool(self.of)
+
+    @cached_property
+    def _items(self) -> dict[str, str]:
+        return {name: item for item, names in self.of.items() for name in names}
+
+    def item_of(self, name: str) -> str:
+        """The item that a step belongs to. Any other name is its own item."""
+        return self._items.get(name, name)
+
+    def before(self, name: str) -> tuple[str, ...]:
+        """The earlier steps of the same item; none for a name that is no step."""
+        names = self.of[self._items[name]] if name in self._items else (name,)
+        return names[: names.index(name)]
+
+    def among(self, names: Iterable[str]) -> Steps:
+        """The items that have a step among `names`, each with all its steps."""
+        items = set(map(self.item_of, names))
+        return replace(self, of={i: steps for i, steps in self.of.items() if i in items})
+
+    def split(self, responses: Responses) -> Responses:
+        """Recode whole scores: a step is 1 if passed, 0 if failed, and missing if not reached."""
+        if responses.steps or responses.steps.lowest:
+            return responses
+        places = places_of(tuple(self.of), responses.items)
+        held = {at: item for item, at in zip(self.of, places, strict=True) if at is not None}
+        runs = [self.of[held[a]] if a in held else (i,) for a, i in enumerate(responses.items)]
+        counts, scores = np.array([len(run) for run in runs], np.int8), responses.scores
+        if not held and not self.lowest and scores.max(initial=0) <= 1:
+            return responses
+        outside = (scores > counts + self.lowest) | (scores == (0 if self.lowest else -2))
+        if outside.any():
+            person, at = np.argwhere(outside)[0].tolist()
+            raise InputError(
+                f"{responses.where(person, at)}: '{scores[person, at]}' is not a score from "
+                f"{self.lowest} to {counts[at] + self.lowest}. Correct it, or if it means no "
+                "answer, use Reading(missing=...) or --missing."
+            )
+        taken = {folded(name): name for at in held for name in runs[at]}
+        for item in responses.items:
+            if folded(item) in taken:
+                raise InputError(
+                    f"{responses.source} has an item {item!r}, which is also the name of a step "
+                    f"of {self.item_of(taken[folded(item)])!r}. Rename one of them."
+                )
+        needed = np.concatenate([np.arange(1, count + 1, dtype=np.int8) for count in counts])
+        coded = np.repeat(scores, counts, axis=1)
+        coded -= needed + np.int8(self.lowest - 1)
+        np.clip(coded, MISSING, 1, out=coded)
+        names = tuple(name for run in runs for name in run)
+        return replace(responses, items=names, scores=coded, steps=self.among(names))

@@ -1,0 +1,179 @@
+"""Tell partial credit from slips, missing codes, unkeyed choices and columns that are no items."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Collection, Mapping
+from typing import NamedTuple
+
+import numpy as np
+from _fca_q import cells as kernel
+
+from fca_q.errors import InputError
+from fca_q.tables.named import Responses
+from fca_q.tables.names import BACKGROUND, PERSON, TOTAL, folded, heading, require
+from fca_q.tables.options import MAX_SCORE, Reading, option
+
+_FEW, _RARE = 2, 0.005  # so many people, or such a share of them, could be slips of the hand
+_CODES = (7, 8, 9)  # scores that often stand for no answer
+_DIGIT = re.compile(r"\d")
+
+
+class Scored(NamedTuple):
+    """Whole scores as written. `where(person, item)` names a cell of their source."""
+
+    responses: Responses
+    where: Callable[[int, int], str]
+    log: bool = False
+
+
+def declared_tops(responses: Responses, reading: Reading) -> dict[int, int]:
+    """The highest score that `max_score` allows each item, by place."""
+    if not isinstance(reading.max_score, Mapping):
+        top = reading.max_score
+        return {} if top is None else dict.fromkeys(range(len(responses.items)), top)
+    names = list(reading.max_score)
+    places = require(names, responses.items, responses.source, option("max_score"))
+    return dict(zip(places, reading.max_score.values(), strict=True))
+
+
+class Tally:
+    """How often each item got each score, and the checks that those counts allow."""
+
+    def __init__(self, scored: Scored, reading: Reading) -> None:
+        self.scored, self.reading, self.items = scored, reading, scored.responses.items
+        scores = np.ascontiguousarray(scored.responses.scores, np.int8)
+        self.counts = kernel.tally(scores, max(int(scores.max(initial=0)), MAX_SCORE))
+        self.used = self.counts > 0
+        self.tops = (self.used * np.arange(self.used.shape[1])).max(axis=1)
+        self.answered = self.used.any(axis=1)
+        reached = self.counts[:, ::-1].cumsum(axis=1)[:, ::-1]
+        self.rare = reached <= np.maximum(_FEW, _RARE * reached[:, :1])
+        self.declared = declared_tops(scored.responses, reading)
+
+    def error(self, at: int, score: int, fault: str, *remedies: str) -> InputError:
+        """An error at the first cell of an item that holds `score`."""
+        person = int((self.scored.responses.scores[:, at] == score).argmax())
+        return InputError(
+            f"{self.scored.where(person, at)}: '{score}' {fault}. " + " ".join(remedies)
+        )
+
+    def refuse_above(self, at: int, top: int, fault: str, remedy: str) -> None:
+        """Raise if an item has a score above `top`."""
+        if self.tops[at] > top:
+            raise self.error(at, self.tops[at], fault, _if_missing(self.tops[at]), remedy)
+
+    def check(self, items: Collection[str], settled: Collection[int], as_steps: bool) -> None:
+        """Raise at a score that nothing vouches for.
+
+        `items` are known to be items, and the range of those at `settled` is known too.
+        """
+        known = {*map(folded, items), *map(folded, self.reading.raw)}
+        if isinstance(self.reading.max_score, Mapping):
+            known.update(map(folded, self.reading.max_score))
+        partial = np.flatnonzero(self.tops > 1).tolist()
+        for at in partial:
+            if at in self.declared:
+                top = self.declared[at]
+                remedy = f"If it is a score, raise {option('max_score')}."
+                self.refuse_above(at, top, f"is above the highest score, {top}", remedy)
+        for at in partial:
+            doubtful = folded(self.items[at]) not in known
+            if at not in self.declared and at not in settled:
+                self._refuse_strays(at, as_steps, doubtful)
+                self._refuse_choices(at, as_steps, doubtful)
+            if doubtful:
+                self._refuse_background(at)
+
+    def _remedies(self, at: int, doubtful: bool) -> list[str]:
+        item, top = self.items[at], int(self.tops[at])
+        remedies = [f"If the item gives partial credit, use {max_score_option(item, top)}."]
+        if doubtful and self.scored.responses.named and not self.scored.log:
+            remedies.append(f"If the column is not an item, use {option('ignore', [item])}.")
+        return remedies
+
+    def _most_others(self, at: int, holds: np.ndarray) -> bool:
+        """Whether something holds for at least half of the other items that were answered."""
+        others = np.delete(holds, at)[np.delete(self.answered, at)]
+        return bool(others.any() and 2 * others.sum() >= len(others))
+
+    def _refuse_strays(self, at: int, as_steps: bool, doubtful: bool) -> None:
+        used = np.flatnonzero(self.used[at]).tolist()
+        for place, score in enumerate(used):
+            if score < 2:
+                continue
+            below = max(used[place - 1], 1) if place else 1
+            skipped, rare = score - below - 1, self.rare[at, score]
+            coded = score in _CODES and used[-1] in _CODES
+            usual = self._most_others(at, self.used[:, below + 1 : score + 1].all(axis=1))
+            if skipped > 1 or (skipped and coded):
+                if usual and (skipped < 4 or not place or len(used) - place > len(_CODES)):
+                    continue
+                fault = f"stands apart from the item's other scores: nobody has {score - 1}"
+            elif rare and place and (below == 1 or skipped):
+                alike = ~self.rare[:, 2] & (self.tops >= score)
+                if not as_steps and (
+                    self._most_others(at, alike) or np.delete(alike, at).sum() > 1
+                ):
+                    continue
+                fault = (
+                    f"may be a slip: only {self.counts[at, score:].sum():,} of the item's "
+                    f"{self.counts[at].sum():,} scores are above {below}"
+                )
+            else:
+                continue
+            raise self.error(at, score, fault, _if_missing(score), *self._remedies(at, doubtful))
+
+    def _refuse_choices(self, at: int, as_steps: bool, doubtful: bool) -> None:
+        """Raise at an item with no 0 among items that are scored from 0."""
+        if self.used[at, 0] or not self.used[:, 0].any():
+            return
+        if as_steps or self._most_others(at, self.tops <= 1):
+            remedy = f"If it is the option chosen, give the right answers with {option('key')}."
+            fault = "may not be a score: unlike other items, this one has no 0"
+            raise self.error(at, self.tops[at], fault, remedy, *self._remedies(at, doubtful))
+
+    def _refuse_background(self, at: int) -> None:
+        """Raise at a column of numbers that may describe the people."""
+        name, scores = self.items[at], self.scored.responses.scores
+        if self.scored.log:
+            return
+        numbered = np.array([bool(_DIGIT.search(item)) for item in self.items])
+        words = {heading(word) for word in re.split(r"[\W\d_]+", name)}
+        others = np.delete(scores[:200], at, axis=1).clip(0)
+        if (
+            others.shape[1] > 2
+            and self.tops[at] > np.delete(self.tops, at).max()
+            and (others.sum(axis=1) == scores[:200, at]).all()
+        ):
+            fault = "is the total of the other columns"
+        elif (not numbered[at] and self._most_others(at, numbered | (self.tops <= 1))) or (
+            words & (BACKGROUND | PERSON | TOTAL) and not self._named_alike(at)
+        ):
+            fault = "is in a column that may describe the people"
+        else:
+            return
+        raise self.error(
+            at,
+            self.tops[at],
+            fault,
+            f"If the column is not an item, use {option('ignore', [name])}."
+            if self.scored.responses.named
+            else "If the column is not an item, remove it.",
+            f"If it is one, use {max_score_option(name, int(self.tops[at]))}.",
+        )
+
+    def _named_alike(self, at: int) -> bool:
+        """Whether several other items share a word with this one's name."""
+        words = [set(re.findall(r"[^\W\d_]+", item.casefold())) for item in self.items]
+        return sum(bool(words[at] & other) for other in words) > min(2, len(words) - 1)
+
+
+def max_score_option(item: str, top: int) -> str:
+    """`max_score` for one item, as it is written in Python and on the command line."""
+    flag = option("max_score", f"{item}={top}").rpartition(") or ")[2]
+    return f"Reading(max_score={{{item!r}: {top}}}) or {flag}"
+
+
+def _if_missing(score: int) -> str:
+    return f"If it means no answer, use {option('missing', [str(score)])}."

@@ -48,7 +48,7 @@ def read_context(source: Source, reading: Reading | None = None) -> Context:
         entries = np.ascontiguousarray(marks_of(source)).view(np.uint8)
     if entries is None or entries.max(initial=0) > 1:
         table = load(source, reading, "q", called)
-        objects, attributes, entries, _, blank, _ = read_incidence(table, reading)
+        objects, attributes, entries, _, blank, *_ = read_incidence(table, reading)
         called, notes = table.source, table.notes
     if blank:
         names = [objects[at] if objects else str(at + 1) for at in blank]

@@ -5,20 +5,25 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 from functools import cache
-from itertools import compress
+from itertools import compress, count
 
-from fca_q.tables.cells import OTHER, canonical, mark_of, number, tick_of
+from fca_q.tables.cells import OTHER, canonical, mark_of, number, score_of, tick_of
 from fca_q.tables.grids import Grid, Role, read_grid
-from fca_q.tables.names import ATTRIBUTE, ITEM, PERSON, TOTAL, counts_up, heading, numbered
+from fca_q.tables.names import ATTRIBUTE, ITEM, PERSON, TOTAL, counts_up, heading, listed, numbered
 from fca_q.tables.options import DEFAULT, FilePath, Reading
 
 _CORNERS = ITEM | PERSON | ATTRIBUTE
 _SAMPLE = 30
 
 
-def _is_data(row: Sequence[str], reading: Reading, role: Role) -> bool:
-    """Whether a row holds entries, and not names. Its first cell may be a name either way."""
+def _is_data(row: Sequence[str], reading: Reading, role: Role, top: int) -> bool:
+    """Whether a row holds entries, and not names. Its first cell may be a name either way.
+
+    `top` is the highest score that the rows below it suggest.
+    """
     cells = [cell for cell in row[1:] if cell] or [cell for cell in row[:1] if cell]
+    if top > 1 and row[0] and not counts_up(row) and max(map(score_of, row)) <= top:
+        return True
     if len(set(cells)) == len(cells):
         if heading(row[0]) in _CORNERS or (not row[0] and len(cells) > 1 and counts_up(cells)):
             return False
@@ -33,10 +38,20 @@ def _is_data(row: Sequence[str], reading: Reading, role: Role) -> bool:
         return True
     missing = set(map(canonical, reading.missing))
     mark = mark_of if role == "responses" else tick_of
-    entries = [cell for cell in cells if mark(cell) != OTHER or canonical(cell) in missing]
+    entries = [
+        cell
+        for cell in cells
+        if mark(cell) != OTHER or score_of(cell) <= top or canonical(cell) in missing
+    ]
     return 2 * len(entries) > len(cells) or (
         2 * len(entries) == len(cells) and mark(row[0]) < OTHER
     )
+
+
+def _top_score(rows: list[list[str]]) -> int:
+    """The top of the unbroken run of scores from 1 that some rows hold, after their first cells."""
+    scores = set(map(score_of, {cell for row in rows for cell in row[1:]}))
+    return next(top for top in count(1) if top + 1 not in scores)
 
 
 def _header_row(rows: list[list[str]], data: Callable[[int], bool]) -> int | None:
@@ -69,7 +84,8 @@ def _is_remark(row: Sequence[str]) -> bool:
 def split_header(grid: Grid, reading: Reading, role: Role) -> tuple[Grid, bool, tuple[str, ...]]:
     """The table alone, whether its first row is a header, and notes on what was left out."""
     rows = grid.rows(0, _SAMPLE)
-    data = cache(lambda at: _is_data(rows[at], reading, role))
+    top = _top_score(rows[1 + len(rows) // 4 :]) if role == "responses" else 1
+    data = cache(lambda at: _is_data(rows[at], reading, role, top))
     header = start = _header_row(rows, data)
     if start is None:
         start = next((at for at, row in enumerate(rows) if not _is_remark(row)), 0)
@@ -98,7 +114,15 @@ def split_header(grid: Grid, reading: Reading, role: Role) -> tuple[Grid, bool, 
         )
         if there
     )
-    return (grid.part(start, stop) if notes else grid), header is not None, notes
+    grid = grid.part(start, stop) if notes else grid
+    if header is not None and top > 1 and heading(rows[header][0]) not in _CORNERS:
+        names = rows[header]
+        if max(map(score_of, names[1:]), default=top + 1) <= top:
+            notes += (
+                f"Took the first row of {grid.source} ({listed(names)}) for item names. If it "
+                "holds someone's scores, add a header.",
+            )
+    return grid, header is not None, notes
 
 
 def read_cells(source: FilePath, reading: Reading | None = None) -> list[list[str]]:

@@ -80,9 +80,9 @@ def read_log(table: Table, columns: list[int], reading: Reading) -> Scored:
     if len(conflicts):
         if reading.repeats is None:
             person, item = divmod(int(conflicts[0]), width)
-            both = np.unique(marks[cells == conflicts[0]])
+            low, *_, high = np.unique(marks[cells == conflicts[0]])
             raise InputError(
-                f"In {table.source}, {people.texts[person]!r} has both {both[0]} and {both[-1]} for "
+                f"In {table.source}, {people.texts[person]!r} has both {low} and {high} for "
                 f"{items.texts[item]!r} (such conflicts in all: {len(np.unique(conflicts)):,}). "
                 f"Say which counts, of first, last, best and worst: {option('repeats', 'first')}."
             )

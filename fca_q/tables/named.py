@@ -94,7 +94,7 @@ class Responses:
     """People's scores. `scores` is (people, items), with `MISSING` where there is no answer.
 
     `people` holds the IDs, or is None where the source has none. `named` is false where the source
-    gave no item names. `notes` is as in `Bank`. `steps` says which columns are the steps of one item.
+    gave no item names. `notes` is as in `Bank`. `steps` says which columns are an item's steps.
     """
 
     items: tuple[str, ...]

@@ -39,9 +39,10 @@ def step_column(table: Table, reading: Reading) -> tuple[int, list[int]] | None:
     for row, text in enumerate(table.column(at).cells()):
         step = _step_in(text) or 0.0
         if mark_of(text) != MISSING and (step < 1 or not step.is_integer()):
+            leave_out = option("q_ignore", [table.names[at]])
             raise InputError(
                 f"{table.where(row, at)}: {text[:60]!r} is not a step. Number each item's steps "
-                f"from 1, with no row for a score of 0, or use {option('q_ignore', [table.names[at]])}."
+                f"from 1, with no row for a score of 0, or use {leave_out}."
             )
         steps.append(int(step))
     return at, steps

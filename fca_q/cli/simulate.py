@@ -42,6 +42,9 @@ def run(
     guess: Annotated[str, _flag("LOW,HIGH", "A range of guesses, or one.")] = "0.05,0.25",
     slip: Annotated[str, _flag("LOW,HIGH", "A range of slips, or one.")] = "0.05,0.25",
     raw: Annotated[int, _flag("N", "Further items, with answers and no row in q.csv.")] = 0,
+    steps: Annotated[
+        str | None, _flag("LOW,HIGH", "Partial credit: a range of top scores, or one.")
+    ] = None,
     missing: Annotated[float, _flag("SHARE", "Of the answers, left blank.")] = 0.0,
     wrong: Annotated[float, _flag("SHARE", "Of the entries of q.csv, flipped.")] = 0.0,
     seed: Annotated[int, _flag("N", "The same seed gives the same files.")] = 0,
@@ -71,6 +74,7 @@ def run(
         guess=_numbers("guess", guess, float, "0.05,0.25"),
         slip=_numbers("slip", slip, float, "0.05,0.25"),
         raw=raw,
+        steps=None if steps is None else _numbers("steps", steps, int, "1,3"),
         missing=missing,
         wrong=wrong,
         seed=seed,

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from fca_q.errors import InputError
-from fca_q.models.choices import AUTO, TITLES, model_name
+from fca_q.models.choices import AUTO, TITLES, entries_for, model_name
 from fca_q.models.classes import permitted_states
 from fca_q.models.estimates import Curve, Estimates, patterns_of
 from fca_q.models.results import Fit
@@ -28,7 +28,10 @@ def read_anchors(
         source = load_fit(source)
     given = source.estimates.curves if isinstance(source, Fit) else _table(source, reading)
     names, curves, used = list(given), {}, set()
-    for item, row, at in zip(q.items, q.rows, places_of(q.items, names), strict=True):
+    # An item that was fitted as right or wrong says nothing of the chances of its steps.
+    fitted = isinstance(source, Fit)
+    places = places_of(q.items, names) if fitted else entries_for(q.items, names, q.steps)
+    for item, row, at in zip(q.items, q.rows, places, strict=True):
         if at is None:
             continue
         used.add(names[at])

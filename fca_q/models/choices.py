@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 from fca_q.errors import InputError
 from fca_q.models.forms import MODELS
+from fca_q.tables import Steps
 from fca_q.tables.names import listed, places_of
 
 AUTO = "auto"
@@ -30,21 +31,32 @@ def model_name(spelt: object) -> str:
     return name
 
 
-def models_for(items: Sequence[str], model: Any) -> dict[str, str]:
-    """Each item's model, from one name, a list in the items' order, or a mapping."""
-    if hasattr(model, "items"):
-        given = {str(item): name for item, name in model.items()}
-        names = list(given)
-        places = places_of(items, names)
-        absent = [item for item, at in zip(items, places, strict=True) if at is None]
-        if absent:
-            raise InputError(f"No model is given for {listed(absent)}. Give one for every item.")
-        model = [given[names[at]] for at in places if at is not None]
-    elif isinstance(model, str) or not hasattr(model, "__len__"):
-        return dict.fromkeys(items, model_name(model))
-    if len(model) != len(items):
-        raise InputError(
-            f"There are {len(model)} models for {len(items)} items. Give one name, or one for "
-            "each row of the Q-matrix."
-        )
-    return {item: model_name(name) for item, name in zip(items, model, strict=True)}
+def entries_for(items: Sequence[str], names: Sequence[str], steps: Steps) -> list[int | None]:
+    """Where `names` has each of the `items`; for a step that it lacks, the step's item."""
+    wholes = dict(zip(steps.of, places_of(list(steps.of), names), strict=True))
+    return [
+        wholes.get(steps.item_of(item)) if at is None else at
+        for item, at in zip(items, places_of(items, names), strict=True)
+    ]
+
+
+def models_for(items: Sequence[str], model: Any, steps: Steps) -> dict[str, str]:
+    """Each item's or step's model, from one name, a list in the items' order, or a mapping."""
+    wholes = list(dict.fromkeys(map(steps.item_of, items)))
+    if not hasattr(model, "items"):
+        if isinstance(model, str) or not hasattr(model, "__len__"):
+            return dict.fromkeys(items, model_name(model))
+        if len(model) not in (len(items), len(wholes)):
+            rows = (
+                f"item, or for each of the {len(items)} steps" if steps else "row of the Q-matrix"
+            )
+            raise InputError(
+                f"There are {len(model)} models for {len(wholes)} items. Give one name, or one for "
+                f"each {rows}."
+            )
+        model = dict(zip(items if len(model) == len(items) else wholes, model, strict=True))
+    names, given = [str(name) for name, _ in model.items()], [kind for _, kind in model.items()]
+    places = dict(zip(items, entries_for(items, names, steps), strict=True))
+    if absent := [item for item, at in places.items() if at is None]:
+        raise InputError(f"No model is given for {listed(absent)}. Give one for every item.")
+    return {item: model_name(given[at]) for item, at in places.items() if at is not None}

@@ -12,6 +12,7 @@ from fca_q.latent.answers import Answers, Floats
 from fca_q.latent.mixture import Mixture
 from fca_q.models.estimates import Estimates
 from fca_q.models.people import person_index, state_table
+from fca_q.models.sequences import chains_of, later_steps
 from fca_q.threads import one_blas_thread
 
 if TYPE_CHECKING:
@@ -77,7 +78,11 @@ def classify(
     more |= {
         f"p_{name}": mastery[at, k] for name, k in zip(attributes, estimates.bits, strict=True)
     }
-    answered = np.append(np.diff(answers.starts), 0)[at]
+    answered = np.diff(answers.starts)
+    if len(answers) and (chains := chains_of(estimates.q.steps, list(estimates.curves))):
+        later = later_steps(chains, answers.n_items).repeat(2)
+        answered -= np.add.reduceat(later[answers.cells], answers.starts[:-1], dtype=np.int64)
+    answered = np.append(answered, 0)[at]
     return state_table(attributes, people, states[at], measured[at], answered, more)
 
 

@@ -23,7 +23,8 @@ def in_name_order(q: QMatrix) -> QMatrix:
     """The same Q-matrix with its items and attributes sorted, so that no order of input shows."""
     rows = sorted(range(len(q.items)), key=q.items.__getitem__)
     columns = sorted(range(len(q.attributes)), key=q.attributes.__getitem__)
-    return QMatrix(tuple(sorted(q.items)), tuple(sorted(q.attributes)), q.entries[rows][:, columns])
+    names = tuple(sorted(q.items)), tuple(sorted(q.attributes))
+    return QMatrix(*names, q.entries[rows][:, columns], steps=q.steps)
 
 
 def order_over(q: QMatrix, hierarchy: Any, reading: Reading | None) -> Hierarchy:

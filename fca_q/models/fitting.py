@@ -35,7 +35,8 @@ def fit(
     """Fit a cognitive diagnosis model by maximum likelihood.
 
     model: dina, dino, acdm, llm, rrum, gdina or auto; or one of these for each item, as a mapping
-        or a list in the order of `q`.
+        or a list in the order of `q`. Items scored in steps get the sequential form of it, and
+        an item's name then stands for all its steps.
     hierarchy: prerequisites, such as "a -> b -> c". Without one, every state is permitted.
     monotone: no attribute may lower a chance of success.
     anchors: items to hold fixed: an earlier fit, its saved file, or a table of guess and slip.
@@ -44,7 +45,7 @@ def fit(
     require_whole("starts", 1 if starts is None else starts, 1)
     require_whole("seed", seed, 0)
     bank = read_bank(q, responses, reading)
-    models, ordered = models_for(bank.q.items, model), in_name_order(bank.q)
+    models, ordered = models_for(bank.q.items, model, bank.q.steps), in_name_order(bank.q)
     order = order_over(bank.q, hierarchy, reading)
     notes, fixed = list(bank.notes), dict[str, Curve]()
     if anchors is not None:

@@ -14,6 +14,7 @@ from fca_q.models.classes import Classes
 from fca_q.models.estimates import TWO_CHANCES, in_name_order, order_over
 from fca_q.models.forms import MODELS, Item, partition
 from fca_q.models.people import left_out_note, state_table
+from fca_q.models.sequences import chains_of, later_steps
 from fca_q.tables import Reading, Source, read_bank
 
 if TYPE_CHECKING:
@@ -79,9 +80,10 @@ def classify_nonparametric(
 
     `model` is dina or dino, for all items or for each. With `weighted`, a mismatch counts as one
     over the item's variance. A tie is flagged, and goes to a state that holds none of its rivals.
+    An item scored in steps is compared on the steps that the person reached.
     """
     bank = read_bank(q, responses, reading)
-    models, ordered = models_for(bank.q.items, model), in_name_order(bank.q)
+    models, ordered = models_for(bank.q.items, model, bank.q.steps), in_name_order(bank.q)
     for name in set(models.values()):
         if MODELS.get(name) not in TWO_CHANCES:
             raise InputError(f"{TITLES.get(name, name)} has no ideal answers. Use dina or dino.")
@@ -96,7 +98,8 @@ def classify_nonparametric(
     scores = bank.responses.scores.take([item.column for item in items], axis=1)
     found = nearest_ideal(scores, ideal, item_weights(scores) if weighted else None)
     given = scores >= 0
-    answered = given.sum(axis=1)
+    later = later_steps(chains_of(bank.q.steps, ordered.items), len(items))
+    answered = given.sum(axis=1, where=~later)
     rows = np.broadcast_to(np.array(ordered.rows), scores.shape)
     measured = np.bitwise_or.reduce(rows, axis=1, where=given, initial=0)
     tie = (found.tie | (classes.sizes[found.pattern] > 1)) & (answered > 0)

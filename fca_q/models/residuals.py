@@ -73,6 +73,7 @@ def correlate(
     )
     tested = both >= _FEWEST
     np.fill_diagonal(tested, False)
+    tested &= ~_in_sequence(answers, columns, place, both)
     for group in excused:
         inside = place[list(group)]
         tested[np.ix_(inside[inside >= 0], inside[inside >= 0])] = False
@@ -80,6 +81,23 @@ def correlate(
     return Residuals(
         columns, correlation, tested * cross / np.sqrt(squares + 1e-12), both[np.triu(tested)]
     )
+
+
+def _in_sequence(
+    answers: Answers, columns: Integers, place: NDArray[np.int32], both: Floats
+) -> NDArray[np.bool_]:
+    """The pairs in which one item was answered only after a success on the other.
+
+    Two steps of an item are such a pair. The earlier does not vary, so they have no correlation.
+    """
+    counts = answers.counts[columns]
+    found = (both >= _FEWEST) & (both == counts.sum(axis=1)) & (both <= counts[:, 1:])
+    np.fill_diagonal(found, False)
+    if found.any():
+        items, scores = place[answers.cells >> 1], (answers.cells & 1).astype(np.float32)
+        sums = patterns.pair_sums(answers.starts, items, scores, answers.weights, len(columns))
+        found &= sums[2] == both
+    return found | found.T
 
 
 def residuals(

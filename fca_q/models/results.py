@@ -16,6 +16,7 @@ from fca_q.latent.answers import Answers
 from fca_q.models import classification, summaries
 from fca_q.models.estimates import Estimates
 from fca_q.models.people import left_out_note, scores_on
+from fca_q.models.sequences import chains_of
 from fca_q.models.training import Record, Training
 from fca_q.tables import FilePath, Reading, Source, write_json
 from fca_q.tables.writing import FORMAT_VERSION
@@ -41,7 +42,8 @@ class Fit:
     """What `fit` and `load_fit` return. Tables are in the order of the Q-matrix.
 
     `n_people` counts those who gave an answer. `left_out` names the response columns that have no
-    row in the Q-matrix.
+    row in the Q-matrix. An item scored in steps has a row for each, with the chances of passing
+    that step once it is reached.
     """
 
     def __init__(
@@ -71,6 +73,11 @@ class Fit:
         """The model of every item, or "mixed"."""
         models = {curve.model for curve in self.estimates.curves.values()}
         return models.pop() if len(models) == 1 else "mixed"
+
+    @property
+    def steps(self) -> dict[str, list[str]]:
+        """The steps of each item that has several. With any, the model is sequential."""
+        return {item: list(names) for item, names in self.estimates.q.steps.of.items()}
 
     @property
     def hierarchy(self) -> list[tuple[str, str]]:
@@ -114,6 +121,11 @@ class Fit:
             for row in summaries.pattern_rows(self.estimates, item)
         ]
         return _frame(rows, ["item", "mastered"])
+
+    def categories(self, item: str) -> pd.DataFrame:
+        """By pattern of the item's attributes: the chance of each score, from 0 to its top."""
+        rows = summaries.score_rows(self.estimates, str(item))
+        return _frame(rows, "mastered").rename_axis(columns="score")
 
     @cached_property
     def mastery(self) -> pd.DataFrame:
@@ -164,9 +176,10 @@ class Fit:
         """M2 with RMSEA, SRMSR, and the fit of items and pairs."""
         from fca_q.models.statistics import fit_statistics
 
-        found = fit_statistics(self.solution, self.training.names)
+        names = self.training.names
+        found = fit_statistics(self.solution, names, chains_of(self.estimates.q.steps, names))
         place = {item: at for at, item in enumerate(self.estimates.q.items)}
-        order = np.argsort([place[name] for name in self.training.names])
+        order = np.argsort([place[name] for name in names])
         return replace(found, _items={name: row[order] for name, row in found._items.items()})
 
     def classify(
@@ -185,7 +198,10 @@ class Fit:
     def predict(
         self, responses: Source | None = None, reading: Reading | None = None
     ) -> pd.DataFrame:
-        """Each person's chance of success on each item, given all of that person's answers."""
+        """Each person's chance of success on each item, given all of that person's answers.
+
+        For a step, it is the chance of passing if the step were reached.
+        """
         answers, people, notes = self._answers(responses, reading)
         frame = classification.predict(self.estimates, answers, people)
         frame.attrs["notes"] = notes
@@ -221,6 +237,7 @@ class Fit:
             "attributes": list(found.q.attributes),
             "hierarchy": [list(edge) for edge in self.hierarchy],
             "named": found.q.named,
+            "steps": self.steps,
             "items": [
                 row | {"probabilities": summaries.pattern_rows(found, row["item"])}
                 for row in summaries.item_rows(found)

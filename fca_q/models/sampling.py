@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from fca_q.latent.answers import Answers
 from fca_q.models.em import Solution
+from fca_q.models.sequences import Chains, first_steps, stop_at_failure
 
 _BLOCK_CELLS = 1 << 20  # people x items drawn at once
 
@@ -18,13 +19,15 @@ def pattern_scores(answers: Answers, first: int, last: int) -> NDArray[np.int8]:
     return scores
 
 
-def draw_answers(fit: Solution, rng: np.random.Generator) -> Answers:
+def draw_answers(fit: Solution, rng: np.random.Generator, chains: Chains = ()) -> Answers:
     """New people from the fitted model, each answering the items that one real person answered.
 
     Items outside the model are left unanswered. The order of the real people does not matter.
+    In `chains`, of places in the model, the new answers decide which steps are reached.
     """
     answers, columns = fit.model.answers, fit.model.mixture.items
     seen = pattern_scores(answers, 0, len(answers))[:, columns] >= 0
+    seen = seen[:, first_steps(chains, len(columns))]
     patterns = np.repeat(np.arange(len(answers)), answers.weights.astype(np.int64))
     classes = rng.choice(len(fit.prior), len(patterns), p=fit.prior / fit.prior.sum())
     scores = np.full((len(patterns), answers.n_items), -1, np.int8)
@@ -33,5 +36,7 @@ def draw_answers(fit: Solution, rng: np.random.Generator) -> Answers:
         block = slice(first, first + step)
         chance = fit.table.T[classes[block]]
         right = rng.random(chance.shape) < chance
-        scores[block, columns] = np.where(seen[patterns[block]], right, np.int8(-1))
+        drawn = np.where(seen[patterns[block]], right, np.int8(-1))
+        stop_at_failure(drawn, chains)
+        scores[block, columns] = drawn
     return Answers.from_scores(scores)

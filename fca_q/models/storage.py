@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from fca_q.models.forms import MODELS, Item
 from fca_q.models.results import KIND, Fit
 from fca_q.models.training import Record
 from fca_q.structure import Hierarchy
-from fca_q.tables import FilePath, QMatrix, read_json
+from fca_q.tables import FilePath, QMatrix, Steps, read_json
 
 
 def load_fit(path: FilePath) -> Fit:
@@ -66,4 +67,8 @@ def _estimates(data: dict[str, Any], source: str) -> Estimates:
         raise ValueError("it needs items, and shares that add up to 1")
     entries = np.array([[a in row["attributes"] for a in attributes] for row in saved.values()])
     q = QMatrix(tuple(saved), attributes, entries.astype(np.uint8), source, bool(data["named"]))
-    return Estimates(q, order, curves, classes, prior)
+    steps = {str(item): tuple(names) for item, names in data["steps"].items()}
+    own = [name for names in steps.values() for name in names]
+    if len(set(own) & set(saved)) < len(own) or any(len(names) < 2 for names in steps.values()):
+        raise ValueError("each item in steps needs two or more, each listed once among the items")
+    return Estimates(replace(q, steps=Steps(steps)), order, curves, classes, prior)

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from functools import reduce
+from operator import or_
 from typing import Any
 
 import numpy as np
 
+from fca_q.errors import InputError
 from fca_q.models.estimates import Estimates
 from fca_q.tables.names import listed
 
-Rows = list[dict[str, Any]]
+Rows = list[dict[Any, Any]]
 
 
 def item_rows(estimates: Estimates) -> Rows:
@@ -38,6 +41,34 @@ def pattern_rows(estimates: Estimates, item: str) -> Rows:
             curve.patterns.tolist(), curve.success.tolist(), shares, strict=True
         )
     ]
+    return _fewest_first(estimates, rows)
+
+
+def score_rows(estimates: Estimates, item: str) -> Rows:
+    """The chance of each score on an item, for each pattern of its steps' attributes.
+
+    It is NaN where it rests on a step that nobody reached.
+    """
+    q = estimates.q
+    curves = [estimates.curves.get(name) for name in q.steps.of.get(item, (item,))]
+    if curves[0] is None or q.steps.item_of(item) != item:
+        items = dict.fromkeys(q.steps.item_of(name) for name in q.items if name in estimates.curves)
+        raise InputError(f"No item {item!r} was fitted. Choose among {listed(list(items))}.")
+    needs = reduce(or_, (curve.row for curve in curves if curve))
+    patterns = np.unique(estimates.classes.states & needs)
+    steps = [curve(patterns) if curve else np.full(len(patterns), np.nan) for curve in curves]
+    reached = np.cumprod([np.ones(len(patterns)), *steps, np.zeros(len(patterns))], axis=0)
+    reached[-1] = 0
+    rows = [
+        {"mastered": estimates.named(pattern), **dict(enumerate(chances))}
+        for pattern, chances in zip(
+            patterns.tolist(), (reached[:-1] - reached[1:]).T.tolist(), strict=True
+        )
+    ]
+    return _fewest_first(estimates, rows)
+
+
+def _fewest_first(estimates: Estimates, rows: Rows) -> Rows:
     place = estimates.q.attributes.index
     return sorted(rows, key=lambda row: (len(row["mastered"]), [*map(place, row["mastered"])]))
 

@@ -10,6 +10,7 @@ from fca_q import progress
 from fca_q.latent.answers import Answers
 from fca_q.models.em import Solution
 from fca_q.models.sampling import draw_answers
+from fca_q.models.sequences import Chains
 from fca_q.prerequisites.proposal import Proposal
 from fca_q.threads import cores, in_parallel
 
@@ -53,12 +54,14 @@ def compare(proposal: Proposal, answers: Answers) -> Comparison:
     return Comparison(restricted, full)
 
 
-def bootstrap_p(proposal: Proposal, observed: Comparison, replications: int, seed: int) -> float:
+def bootstrap_p(
+    proposal: Proposal, observed: Comparison, replications: int, seed: int, chains: Chains = ()
+) -> float:
     """How often answers drawn from the restricted fit give as large a ratio (Ma & Xu 2022)."""
 
     def reaches(replication: int) -> bool:
         rng = np.random.default_rng([seed, replication])
-        drawn = compare(proposal, draw_answers(observed.restricted, rng))
+        drawn = compare(proposal, draw_answers(observed.restricted, rng, chains))
         if abs(drawn.ratio - observed.ratio) < _NEAR:
             drawn = drawn.finished()
         return drawn.ratio >= observed.ratio - _TIE

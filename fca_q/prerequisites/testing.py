@@ -15,6 +15,7 @@ from fca_q.errors import InputError
 from fca_q.latent.answers import Answers
 from fca_q.models.forms import CONJUNCTIVE, FREE
 from fca_q.models.information import require_room
+from fca_q.models.sequences import chains_of, links
 from fca_q.prerequisites.occupancy import z_test
 from fca_q.prerequisites.outcomes import LEVEL, HierarchyTest, Verdict
 from fca_q.prerequisites.proposal import Proposal
@@ -56,7 +57,7 @@ def test_hierarchy(
         edges=tuple(given.edges),
         untestable=tuple(blind),
         people=int(answers.people),
-        items=len(table.items),
+        items=len(set(map(bank.q.steps.item_of, table.items))),
         seed=int(seed),
         notes=notes,
     )
@@ -68,7 +69,8 @@ def test_hierarchy(
     require_room(proposal.models(answers)[1])
     progress.report("Fitting with and without the hierarchy")
     fits = compare(proposal, answers).finished()
-    p = bootstrap_p(proposal, fits, replications, seed) if replications else None
+    chains = chains_of(bank.q.steps, table.items)
+    p = bootstrap_p(proposal, fits, replications, seed, chains) if replications else None
     verdict: Verdict = "undecided"
     if p is not None and replications >= _FEWEST_REPLICATIONS:
         verdict = "rejected" if p <= LEVEL else "not rejected"
@@ -115,6 +117,8 @@ def _usable(bank: Bank) -> tuple[QMatrix, Answers, tuple[str, ...]]:
     company = np.einsum("i,ij->j", right.sum(axis=1), right)
     marks = list(zip(rights.tolist(), wrongs.tolist(), company.tolist(), strict=True))
     varied, tagged = (rights > 0) & (wrongs > 0), q.entries.any(axis=1)
+    for before, after in reversed(links(chains_of(q.steps, q.items))):
+        tagged[before] |= tagged[after]  # even with an empty row, it decides who goes on
     items = sorted(np.flatnonzero(varied & tagged).tolist(), key=lambda j: (marks[j], q.items[j]))
     attributes = sorted(
         range(len(q.attributes)),
@@ -135,4 +139,6 @@ def _usable(bank: Bank) -> tuple[QMatrix, Answers, tuple[str, ...]]:
         for reason, names in left_out.items()
         if names
     ]
+    if q.steps:
+        notes.append("Items scored in steps were fitted and drawn under the sequential model.")
     return table, Answers.from_scores(scores[:, items]), (*bank.notes, *notes)

@@ -38,6 +38,8 @@ def item_profiles(fit: Fit, items: Sequence[str] | None = None) -> Plot:
     fitted = [item for item in fit.estimates.q.items if item in curves]
     asked = [items] if isinstance(items, str) else items
     names = fitted[:MOST_ITEMS] if asked is None else list(map(str, asked))
+    steps = fit.estimates.q.steps.of
+    names = [step for name in names for step in steps.get(name, [name])]
     if not names or not set(names) <= set(fitted):
         unknown = [name for name in names if name not in curves]
         raise InputError(f"Cannot plot [{listed(unknown)}]: choose among {listed(fitted)}.")
@@ -51,7 +53,7 @@ def item_profiles(fit: Fit, items: Sequence[str] | None = None) -> Plot:
         if some:
             axes.plot(*zip(*some, strict=True), "|", color=MUTED, mew=1.5, label="some")
         axes.plot(every, rows, "o", color=BLUE, label="all")
-        _label_rows(axes, names, "chance of success")
+        _label_rows(axes, names, "chance of success" + ", once reached" * bool(steps))
         axes.set_xlim(-0.02, 1.02)
         if asked is None and len(names) < len(fitted):
             axes.set_title(f"The first {len(names)} of {len(fitted):,} items")

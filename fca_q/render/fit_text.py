@@ -19,14 +19,21 @@ MOST_ITEMS = 40  # shown unless all are asked for
 def _headlines(fit: Fit) -> list[str]:
     q = fit.estimates.q
     title = TITLES.get(fit.model, "Mixed") + (" (monotone)" if fit.monotone else "")
+    curves = fit.estimates.curves
+    size = counted(len(set(map(q.steps.item_of, curves))), "item")
+    if q.steps:
+        title = f"Sequential {title.replace('Mixed', 'mixed')}"
+        size += f" in {counted(len(curves), 'step')}"
     ending = "Converged" if fit.converged else "NOT converged"
     lines = [
-        f"{title} model: {counted(len(fit.estimates.curves), 'item')}, "
+        f"{title} model: {size}, "
         f"{counted(len(q.attributes), 'attribute')}, {counted(fit.n_people, 'person', 'people')}. "
         f"{ending} after {counted(fit.n_iter, 'iteration')}.",
         f"Log-likelihood {fit.loglik:.2f}, {counted(fit.n_parameters, 'parameter')}, "
         f"AIC {fit.aic:.1f}, BIC {fit.bic:.1f}.",
     ]
+    if q.steps:
+        lines.append("A step's guess and slip are among the people who passed the step before it.")
     if fit.hierarchy:
         lines.append(f"Hierarchy: {'; '.join(map(' -> '.join, fit.hierarchy))}.")
     return lines

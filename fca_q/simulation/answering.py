@@ -46,7 +46,7 @@ def draw_curve(
 
 
 def draw_scores(
-    curves: Sequence[Curve], people: Integers, missing: float, rng: np.random.Generator
+    curves: Sequence[Curve], people: Integers, missing: Sequence[float], rng: np.random.Generator
 ) -> NDArray[np.int8]:
     """(people, items), with `MISSING`. Each item has its own stream, so threads do not show."""
     scores = np.empty((len(people), len(curves)), np.int8, "F")
@@ -56,8 +56,8 @@ def draw_scores(
     def fill(item: int) -> None:
         chance = curves[item](present).astype(np.float32)[state_of]
         scores[:, item] = streams[item].random(len(people), np.float32) < chance
-        if missing:
-            scores[streams[item].random(len(people), np.float32) < missing, item] = MISSING
+        if missing[item]:
+            scores[streams[item].random(len(people), np.float32) < missing[item], item] = MISSING
 
     if len(people) >= _THREADED_PEOPLE:
         in_parallel(fill, range(len(curves)))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import count as counting
 from itertools import islice
 from typing import Any, Unpack
@@ -13,13 +14,15 @@ from fca_q.errors import InputError, LimitError
 from fca_q.models.choices import AUTO, Choice, models_for
 from fca_q.models.classes import permitted_states
 from fca_q.models.forms import MODELS
+from fca_q.models.sequences import chains_of, stop_at_failure
 from fca_q.simulation.answering import draw_curve, draw_scores
 from fca_q.simulation.arguments import count, generator, one_of, share, span
 from fca_q.simulation.blueprints import Blueprint, attribute_names, draw_rows, with_mistakes
 from fca_q.simulation.populations import POPULATIONS, draw_states
 from fca_q.simulation.results import Simulation
+from fca_q.simulation.scales import draw_steps, items_behind, top_range
 from fca_q.simulation.shapes import hierarchy_over
-from fca_q.tables import QMatrix, Source, read_q
+from fca_q.tables import QMatrix, Source, Steps, read_q
 from fca_q.tables.names import folded, listed, numbered
 
 MIXED = "mixed"
@@ -36,6 +39,7 @@ def simulate(
     guess: float | Sequence[float] = (0.05, 0.25),
     slip: float | Sequence[float] = (0.05, 0.25),
     raw: int = 0,
+    steps: int | Sequence[int] | None = None,
     missing: float = 0.0,
     wrong: float = 0.0,
     seed: Any = 0,
@@ -47,6 +51,7 @@ def simulate(
     or one for each item, the `raw` items included. `hierarchy` is given as elsewhere, or is
     linear, convergent, divergent, unstructured or independent. `population` is uniform,
     higher-order or normal. `missing` is a share of the answers, `wrong` of the expert's entries.
+    `steps` is the top score, or a range of them; each step has its own row and chances.
 
     >>> bank = simulate(items=12, attributes=3, people=200, raw=4)
     >>> bank.q.shape, bank.true_q.shape, bank.responses.shape
@@ -60,39 +65,65 @@ def simulate(
     if guess[1] + slip[1] >= 1:
         raise InputError("`guess` and `slip` must add up to less than 1, or mastery does not help.")
     # A stream for each part, so that changing one argument leaves the other parts as they were.
-    of_q, of_raw, of_models, of_items, of_people, of_answers, of_expert = generator(seed).spawn(7)
+    of_q, of_raw, of_models, of_items, of_people, *streams = generator(seed).spawn(9)
+    of_answers, of_expert, of_tops, of_later = streams
 
     given = None if q is None else read_q(q)
     attributes = given.attributes if given else attribute_names(blueprint.get("attributes", 5))
-    size = len(given.items) if given else count("items", blueprint.get("items", 30), 1)
-    if people * (size + raw) > MOST_CELLS or people > MOST_PEOPLE or size + raw > MOST_ITEMS:
+    stated = dict(given.steps.of) if given else {}
+    tagged = items_behind(given.steps, given.items) if given else []
+    size = len(tagged) or count("items", blueprint.get("items", 30), 1)
+    lengths = [len(stated.get(item, [item])) for item in tagged] or [1]
+    tops = top_range((min(lengths), max(lengths)) if steps is None else steps)
+    columns = (size + raw) * top_range(max(tops[1], *lengths))[1]
+    if people * columns > MOST_CELLS or people > MOST_PEOPLE or columns > MOST_ITEMS:
         raise LimitError(
-            f"A simulation holds at most {MOST_PEOPLE:,} people, {MOST_ITEMS:,} items and "
-            f"{MOST_CELLS:,} answers. Lower `people`, `items` or `raw`."
+            f"A simulation holds at most {MOST_PEOPLE:,} people, {MOST_ITEMS:,} items or steps, "
+            f"and {MOST_CELLS:,} answers. Lower `people`, `items` or `raw`."
         )
     order = hierarchy_over(attributes, hierarchy)
     states = permitted_states(order)
     if given:
-        tagged, rows = given.items, list(given.rows)
-        if empty := [item for item, row in zip(tagged, rows, strict=True) if not row]:
+        row_of = dict(zip(given.items, given.rows, strict=True))
+        if absent := [name for own in stated.values() for name in own if name not in row_of]:
+            raise InputError(f"{given.source} has no row for {listed(absent)}. Add one for each.")
+        if empty := [item for item, row in row_of.items() if not row]:
             raise InputError(f"No attribute is needed by {listed(empty)}. Tag or remove each.")
     else:
         singles = count("singles", blueprint.get("singles", min(2, size // len(attributes))))
-        tagged = numbered("Item", size)
+        tagged = list(numbered("Item", size))
         rows = draw_rows(size, singles, blueprint, order, states, of_q)
-    rows += draw_rows(raw, 0, blueprint, order, states, of_raw)
-    names = [*tagged, *_raw_names(raw, tagged)]
+        row_of = dict(zip(tagged, rows, strict=True))
+    untagged = _raw_names(raw, tagged)
+    row_of.update(zip(untagged, draw_rows(raw, 0, blueprint, order, states, of_raw), strict=True))
+
+    drawn = draw_steps(untagged if stated else [*tagged, *untagged], tops, of_tops).of
+    scale = Steps({**stated, **drawn})
+    for item, own in drawn.items():
+        later = [row_of[item]] * (len(own) - 1)
+        if not given or item not in given.items:
+            later = draw_rows(len(later), 0, blueprint, order, states, of_later)
+        row_of.update(zip(own, [row_of[item], *later], strict=True))
+    written, unwritten = (
+        [name for item in part for name in scale.of.get(item, (item,))]
+        for part in (tagged, untagged)
+    )
+    names = [*written, *unwritten]
+    rows = [row_of[name] for name in names]
 
     curves = {}
-    for at, (item, kind) in enumerate(_models(names, model, of_models).items()):
-        if kind == "dino" and (not given or at >= size):
+    for at, (name, kind) in enumerate(_models(names, model, scale, of_models).items()):
+        if kind == "dino" and (not given or at >= len(written)):
             rows[at] = order.own(rows[at])  # or the prerequisite alone would answer it
         chances = of_items.uniform(*guess), of_items.uniform(*slip)
-        curves[item] = draw_curve(kind, rows[at], *chances, states, of_items)
-    expert = with_mistakes(QMatrix.from_rows(tagged, attributes, rows[:size]), wrong, of_expert)
+        curves[name] = draw_curve(kind, rows[at], *chances, states, of_items)
+    expert = QMatrix.from_rows(written, attributes, rows[: len(written)])
+    expert = replace(expert, steps=scale.among(written))
     masks = draw_states(population, people, order, states, of_people)
-    scores = draw_scores(list(curves.values()), masks, missing, of_answers)
-    return Simulation(expert, order, curves, masks, scores)
+    blanks = [missing * (not scale.before(name)) for name in names]
+    scores = draw_scores(list(curves.values()), masks, blanks, of_answers)
+    stop_at_failure(scores, chains_of(scale, names))
+    return Simulation(with_mistakes(expert, wrong, of_expert), order, curves, masks, scores, scale)
 
 
 def _vet(blueprint: Blueprint, has_q: bool) -> None:
@@ -109,10 +140,12 @@ def _raw_names(raw: int, tagged: Sequence[str]) -> list[str]:
     return list(islice((name for name in names if folded(name) not in taken), raw))
 
 
-def _models(items: Sequence[str], model: Choice, rng: np.random.Generator) -> dict[str, str]:
+def _models(
+    items: Sequence[str], model: Choice, steps: Steps, rng: np.random.Generator
+) -> dict[str, str]:
     if isinstance(model, str) and model.casefold() == MIXED:
         model = rng.choice(list(MODELS), len(items)).tolist()
-    models = models_for(items, model)
+    models = models_for(items, model, steps)
     if AUTO in models.values():
         raise InputError(f"{AUTO} is for fitting. Simulate {', '.join(MODELS)} or {MIXED}.")
     return models

@@ -14,7 +14,7 @@ from fca_q.latent.answers import Floats, Integers
 from fca_q.progress import report
 from fca_q.simulation.arguments import count, generator
 from fca_q.simulation.frames import score_frame
-from fca_q.simulation.pools import Pool, read_pool
+from fca_q.simulation.pools import Pool, read_pool, refuse_steps
 from fca_q.simulation.results import Simulation
 from fca_q.simulation.sittings import Rules, Sittings
 from fca_q.tables import MISSING
@@ -101,6 +101,7 @@ def simulate_adaptive(
         raise InputError(
             "simulate_adaptive() needs the result of simulate() as its first argument."
         )
+    refuse_steps(truth.steps)
     rules = Rules(criterion, length, precision, first_random)
     pool = read_pool(truth if bank is None else bank)
     columns = _columns(pool, truth)

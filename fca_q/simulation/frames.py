@@ -1,4 +1,4 @@
-"""Large tables of 0, 1 and `MISSING`, as DataFrames and as CSV."""
+"""Large tables of one-digit scores and `MISSING`, as DataFrames and as CSV."""
 
 from __future__ import annotations
 

@@ -21,7 +21,7 @@ from fca_q.simulation.criteria import Chances
 from fca_q.simulation.frames import mastery_of
 from fca_q.simulation.results import Simulation
 from fca_q.simulation.shapes import hierarchy_over
-from fca_q.tables import read_q
+from fca_q.tables import Steps, read_q
 from fca_q.tables.names import listed
 
 MOST_CHANCES = 1 << 24  # states x items
@@ -47,12 +47,23 @@ def read_pool(bank: Any, guess: Any = None, slip: Any = None, hierarchy: Any = N
     if any(given is not None for given in (guess, slip, hierarchy)):
         raise InputError("This bank has its own `guess`, `slip` and `hierarchy`. Leave them out.")
     if isinstance(bank, Simulation):
+        refuse_steps(bank.expert.steps)
         curves = {item: bank.curves[item] for item in bank.expert.items}
         return _pool(curves, bank.order.attributes, permitted_states(bank.order))
     return _from_fit(bank) if isinstance(bank, Fit) else bank
 
 
+def refuse_steps(steps: Steps) -> None:
+    """The criteria weigh an item by two outcomes, and would ask a step without those before it."""
+    if steps:
+        raise InputError(
+            "Adaptive tests take items that are right or wrong, and these are scored in steps: "
+            f"{listed(list(steps.of))}. Leave them out, or score them 0 and 1."
+        )
+
+
 def _from_fit(fit: Fit) -> Pool:
+    refuse_steps(fit.estimates.q.steps)
     found, classes = fit.estimates, fit.estimates.classes
     curves = {item: found.curves[item] for item in found.q.items if item in found.curves}
     # One more person, spread over all states, lets answers overrule a share fitted as 0.
@@ -65,6 +76,7 @@ def _from_q(source: Any, guess: Any, slip: Any, hierarchy: Any) -> Pool:
     if guess is None or slip is None:
         raise InputError("A Q-matrix needs `guess` and `slip` to serve as a bank. Or give a fit.")
     q = read_q(source)
+    refuse_steps(q.steps)
     order = hierarchy_over(q.attributes, hierarchy)
     guesses, slips = _by_item("guess", guess, q.items), _by_item("slip", slip, q.items)
     pairs = {item: (value, slips.get(item)) for item, value in guesses.items()}

@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 from fca_q.latent.answers import Integers
 from fca_q.models.estimates import Curve
 from fca_q.simulation.frames import mastery_of, score_csv, score_frame
+from fca_q.simulation.scales import item_scores, items_behind
 from fca_q.structure import Hierarchy
-from fca_q.tables import FilePath, QMatrix, names_in, write_bytes, write_csv
+from fca_q.tables import FilePath, QMatrix, Steps, names_in, write_bytes, write_csv
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,7 +32,8 @@ def simulation_files(folder: FilePath) -> list[Path]:
 class Simulation:
     """What `simulate` returns. `curves` and the columns of `scores` end with the raw items.
 
-    `masks` has each person's true state; bit k stands for column k of the Q-matrix.
+    `masks` has each person's true state; bit k stands for column k of the Q-matrix. An item with
+    `steps` has a curve and a 0/1 column of `scores` for each, and one column of `responses`.
     """
 
     expert: QMatrix
@@ -39,10 +41,11 @@ class Simulation:
     curves: dict[str, Curve]
     masks: Integers
     scores: NDArray[np.int8]
+    steps: Steps
 
     @property
     def raw_items(self) -> list[str]:
-        """The items that have answers, and no row in `q`."""
+        """The items or steps that have answers, and no row in `q`."""
         return list(self.curves)[len(self.expert.items) :]
 
     @property
@@ -64,7 +67,7 @@ class Simulation:
     @cached_property
     def responses(self) -> pd.DataFrame:
         """A row per person and a column per item, with NaN for no answer."""
-        return score_frame(self.scores, list(self.curves))
+        return score_frame(*item_scores(self.scores, self.steps, list(self.curves)))
 
     @cached_property
     def states(self) -> pd.DataFrame:
@@ -99,7 +102,9 @@ class Simulation:
         names = self.order.attributes
         return [
             write_csv(q, self.q),
-            write_bytes(responses, score_csv(self.scores, list(self.curves))),
+            write_bytes(
+                responses, score_csv(*item_scores(self.scores, self.steps, list(self.curves)))
+            ),
             write_csv(true_q, self.true_q),
             write_bytes(states, score_csv(mastery_of(self.masks, len(names)), names)),
             write_csv(items, self.items),
@@ -109,8 +114,12 @@ class Simulation:
 
     def __repr__(self) -> str:
         models = ", ".join(sorted({curve.model for curve in self.curves.values()}))
+        models = "sequential " * bool(self.steps) + models
+        tagged, raw = (
+            len(items_behind(self.steps, n)) for n in (self.expert.items, self.raw_items)
+        )
         return (
             f"Simulated bank ({models}). People: {len(self.masks):,}; attributes: "
-            f"{len(self.order.attributes)}; tagged items: {len(self.expert.items):,}; "
-            f"raw items: {len(self.raw_items):,}."
+            f"{len(self.order.attributes)}; tagged items: {tagged:,}; "
+            f"raw items: {raw:,}."
         )

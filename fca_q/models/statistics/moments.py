@@ -1,12 +1,13 @@
 """Limited-information tests (Maydeu-Olivares and Joe's M2) on the margins of items and pairs.
 
 Each margin is taken over the people who answered its items, so two margins covary only through
-the people whom they share.
+the people whom they share. A step's margins are those of "scored at least this high".
 """
 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import combinations
 from math import sqrt
 
 import numpy as np
@@ -16,7 +17,8 @@ from fca_q.latent.answers import Floats, Integers
 from fca_q.models.em import Solution
 from fca_q.models.parameters import Directions, n_parameters
 from fca_q.models.sampling import pattern_scores
-from fca_q.models.statistics.pairs import FEWEST, Pairs
+from fca_q.models.sequences import Chains, first_steps
+from fca_q.models.statistics.pairs import Pairs
 
 MOST_MARGINS = 5050  # 100 items and all their pairs
 MOST_PARAMETERS = 2500
@@ -44,13 +46,13 @@ def margin_tests(solution: Solution, pairs: Pairs) -> tuple[M2, Floats]:
     from scipy.linalg import cholesky, eigh, solve_triangular, svd
     from scipy.special import chdtrc
 
-    singles = np.flatnonzero(np.diag(pairs.people) >= FEWEST)
+    singles, chains = pairs.singles, pairs.chains
     # A single item is paired with a last one that everybody answers rightly.
     size = len(solution.table)
     first = np.concatenate([singles, pairs.first])
     second = np.concatenate([np.full(len(singles), size), pairs.second])
     _require_room(solution, len(first))
-    table = np.vstack([solution.table, np.ones(len(solution.prior))])
+    table = np.vstack([pairs.table, np.ones(len(solution.prior))])
     joint = table[first] * table[second]
     at = first, np.where(second == size, first, second)
     people = pairs.people[at]
@@ -58,8 +60,9 @@ def margin_tests(solution: Solution, pairs: Pairs) -> tuple[M2, Floats]:
     members = [np.flatnonzero((first == j) | (second == j)) for j in range(size)]
     others = [first[own] + second[own] - j for j, own in enumerate(members)]
 
-    shared = _shared_people(solution, first, second)
-    covariance = _covariance(solution.prior, table, joint, members, others)
+    entry = first_steps(chains, size + 1)
+    shared = _shared_people(solution, np.unique(entry[:-1]), entry[first], entry[second])
+    covariance = _covariance(solution.prior, table, joint, members, others, chains)
     covariance *= shared
     del shared
     covariance /= people
@@ -70,7 +73,7 @@ def margin_tests(solution: Solution, pairs: Pairs) -> tuple[M2, Floats]:
         raise LimitError(
             "The margins' covariance is singular. Leave out constant and duplicated items."
         ) from None
-    slopes = solve_triangular(root, _slopes(solution, table, joint, members, others), lower=True)
+    slopes = solve_triangular(root, _slopes(solution, joint, members, chains), lower=True)
     slopes /= np.linalg.norm(slopes, axis=0).clip(1e-100)
     basis, values, _ = svd(slopes, full_matrices=False)
     basis = basis[:, values > _FLAT * values.max(initial=0)]
@@ -106,15 +109,21 @@ def _require_room(solution: Solution, margins: int) -> None:
         )
 
 
-def _shared_people(solution: Solution, first: Integers, second: Integers) -> Floats | float:
-    """How many people answered the items of both of two margins: (margins, margins)."""
+def _shared_people(
+    solution: Solution, entries: Integers, first: Integers, second: Integers
+) -> Floats | float:
+    """How many people answered the items of both of two margins: (margins, margins).
+
+    `entries` has the first step of every item, and the margins are given by those.
+    """
     answers, columns = solution.model.answers, solution.model.mixture.items
-    if (answers.counts[columns].sum(axis=1) == answers.people).all():
+    if (answers.counts[columns[entries]].sum(axis=1) == answers.people).all():
         return answers.people
     booklets: dict[bytes, float] = {}
     step, most = max(_BLOCK_CELLS // answers.n_items, 1), int(MOST_WORK / len(first) ** 2)
     for at in range(0, len(answers), step):
         seen = pattern_scores(answers, at, min(at + step, len(answers)))[:, columns] >= 0
+        seen &= np.isin(np.arange(len(columns)), entries)
         weights = answers.weights[at : at + step].tolist()
         for key, weight in zip(map(bytes, np.packbits(seen, axis=1)), weights, strict=True):
             booklets[key] = booklets.get(key, 0) + weight
@@ -135,31 +144,55 @@ def _shared_people(solution: Solution, first: Integers, second: Integers) -> Flo
 
 
 def _covariance(
-    prior: Floats, table: Floats, joint: Floats, members: list[Integers], others: list[Integers]
+    prior: Floats,
+    table: Floats,
+    joint: Floats,
+    members: list[Integers],
+    others: list[Integers],
+    chains: Chains,
 ) -> Floats:
-    """The covariance of one person's margins. An item that two margins share counts once."""
+    """The covariance of one person's margins. A shared item counts once, by its later step."""
     mean, weighted = joint @ prior, joint * np.sqrt(prior)
     product = weighted @ weighted.T
     for own, other in zip(members, others, strict=True):
         product[np.ix_(own, own)] = (joint[own] * prior) @ table[other].T
+    for chain in chains:
+        for early, late in combinations(chain, 2):
+            block = (joint[members[late]] * prior) @ table[others[early]].T
+            product[np.ix_(members[late], members[early])] = block
+            product[np.ix_(members[early], members[late])] = block.T
+    if chains:
+        _settle_shared_pairs(product, (table * prior) @ table.T, members, others, chains)
     np.fill_diagonal(product, mean)
     product -= np.outer(mean, mean)
     return product
 
 
-def _slopes(
-    solution: Solution,
-    table: Floats,
-    joint: Floats,
-    members: list[Integers],
-    others: list[Integers],
-) -> Floats:
+def _settle_shared_pairs(
+    product: Floats, both: Floats, members: list[Integers], others: list[Integers], chains: Chains
+) -> None:
+    """Two margins on the same two items hold together when the later step of each is passed."""
+    entry = first_steps(chains, len(both))
+    for chain in chains:
+        for at, late in enumerate(chain):
+            for early in chain[: at + 1]:
+                a, b = np.nonzero(entry[others[late], None] == entry[others[early]])
+                chance = np.minimum(both[late, others[late][a]], both[late, others[early][b]])
+                one, other = members[late][a], members[early][b]
+                product[one, other] = product[other, one] = chance
+
+
+def _slopes(solution: Solution, joint: Floats, members: list[Integers], chains: Chains) -> Floats:
     """The margins' derivatives by the free parameters: (margins, parameters)."""
     model, directions = solution.model, Directions.of(solution)
     slopes = np.zeros((len(joint), len(directions.chances)))
-    for j, (own, other) in enumerate(zip(members, others, strict=True)):
+    onward = {j: chain[at:] for chain in chains for at, j in enumerate(chain)}
+    for j, chance in enumerate(solution.table):
+        own = np.concatenate([members[step] for step in onward.get(j, [j])])
         groups = np.searchsorted(directions.chances, model.groups[j, : model.n_classes])
-        np.add.at(slopes, (own[:, None], groups), table[other] * solution.prior)
+        np.add.at(
+            slopes, (own[:, None], groups), joint[own] * (solution.prior / chance.clip(1e-100))
+        )
     return np.hstack([directions.project(slopes), joint[:, 1:] - joint[:, :1]])
 
 

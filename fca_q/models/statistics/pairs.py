@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import NormalDist
 from typing import ClassVar, Self
 
@@ -12,8 +12,10 @@ from _fca_q import patterns
 from numpy.typing import NDArray
 
 from fca_q.errors import LimitError
-from fca_q.latent.answers import Floats, Integers
+from fca_q.latent.answers import Answers, Floats, Integers
 from fca_q.models.em import Solution
+from fca_q.models.sampling import pattern_scores
+from fca_q.models.sequences import Chains, cumulative, fill_unreached, first_steps
 
 FEWEST = 30  # people who answered an item, or both of a pair
 MOST_ITEMS = 2500
@@ -26,7 +28,9 @@ _SELECTIVE = 0.001  # the level of the test that answers are missing at random
 class Pairs:
     """Of the `people[i, j]` who answered i and j, `right[i, j]` got i right and `both` both.
 
-    `first` and `second` list the pairs that enough people answered.
+    `first` and `second` list the pairs that enough people answered. A step in `chains` stands for
+    "scored at least this high", which is known for all who answered its item, and whose chance in
+    each class is in `table`. Steps of one item are not paired.
     """
 
     COLUMNS: ClassVar = (
@@ -39,10 +43,18 @@ class Pairs:
     both: Floats
     first: Integers
     second: Integers
+    singles: Integers
+    table: Floats
+    chains: Chains
 
     @classmethod
-    def of(cls, solution: Solution) -> Self:
+    def of(cls, solution: Solution, chains: Chains = ()) -> Self:
         answers, columns = solution.model.answers, solution.model.mixture.items
+        # A step that all passed, or none, repeats the margins of the one before, or has none.
+        usable = answers.counts[columns].min(axis=1) > 0
+        usable |= ~np.isin(np.arange(len(columns)), [at for chain in chains for at in chain])
+        if chains:
+            answers, columns = _indicators(solution, chains), np.arange(len(columns))
         size, lengths = len(columns), np.diff(answers.starts)
         if size > MOST_ITEMS or np.square(lengths, dtype=float).sum() / 2 > MOST_WORK:
             raise LimitError(
@@ -64,10 +76,12 @@ class Pairs:
         np.fill_diagonal(people, answers.counts[columns].sum(axis=1))
         for table in (right, both):
             np.fill_diagonal(table, answers.counts[columns, 1])
-        first, second = np.nonzero(np.triu(people >= FEWEST, 1))
+        item, enough = first_steps(chains, size), (people >= FEWEST) & usable & usable[:, None]
+        first, second = np.nonzero(np.triu(enough & (item != item[:, None]), 1))
         if not len(first):
             raise LimitError(f"No two items were both answered by {FEWEST} people.")
-        return cls(people, right, both, first, second)
+        singles, chances = np.flatnonzero(np.diag(enough)), cumulative(solution.table, chains)
+        return cls(people, right, both, first, second, singles, chances, chains)
 
     def require_random_gaps(self, names: Sequence[str]) -> None:
         """Refuse if who answered one item depends on the answer to another.
@@ -90,7 +104,7 @@ class Pairs:
 
     def residuals(self, solution: Solution) -> dict[str, NDArray]:
         """Each pair's correlation and log odds ratio, against the model's."""
-        i, j, table = self.first, self.second, solution.table
+        i, j, table = self.first, self.second, self.table
         people, mean = self.people[i, j], table @ solution.prior
         joint = ((table * solution.prior) @ table.T)[i, j]
         seen = _cells(people, self.right[i, j], self.right[j, i], self.both[i, j])
@@ -107,6 +121,16 @@ class Pairs:
             *(z, holm(_two_sided(z)), odds, odds_z, holm(_two_sided(odds_z))),
         )
         return dict(zip(self.COLUMNS, columns, strict=True))
+
+
+def _indicators(solution: Solution, chains: Chains) -> Answers:
+    """The answers to the model's items, with each step that was not reached as a failure."""
+    answers = solution.model.answers
+    scores = pattern_scores(answers, 0, len(answers))[:, solution.model.mixture.items]
+    fill_unreached(scores, chains)
+    filled = Answers.from_scores(scores)
+    weights = np.bincount(filled.pattern_of + 1, answers.weights)[1:]
+    return replace(filled, weights=weights.astype(float))
 
 
 def holm(p: Floats) -> Floats:

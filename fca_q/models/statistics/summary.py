@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from fca_q.errors import InputError, LimitError
 from fca_q.latent.answers import Floats
 from fca_q.models.em import Solution
+from fca_q.models.sequences import Chains
 from fca_q.models.statistics.moments import M2, margin_tests
 from fca_q.models.statistics.pairs import Pairs, holm
 
@@ -81,7 +82,9 @@ class FitStatistics:
         return "\n".join(lines)
 
 
-def fit_statistics(solution: Solution, item_names: Sequence[str]) -> FitStatistics:
+def fit_statistics(
+    solution: Solution, item_names: Sequence[str], chains: Chains = ()
+) -> FitStatistics:
     """M2, SRMSR, item fit and pair fit. `item_names` names the model's items, in its order."""
     if len(item_names) != len(solution.model.items):
         raise InputError(f"Give a name for each of the {len(solution.model.items)} items.")
@@ -90,7 +93,7 @@ def fit_statistics(solution: Solution, item_names: Sequence[str]) -> FitStatisti
     tests = np.full((len(names), 3), np.nan)
     by_pair: dict[str, NDArray] = dict.fromkeys(("first", "second", *Pairs.COLUMNS), np.empty(0))
     try:
-        pairs = Pairs.of(solution)
+        pairs = Pairs.of(solution, chains)
         pairs.require_random_gaps(item_names)
     except LimitError as error:
         declined = dict.fromkeys(("m2", "item_tests", "srmsr", "pairs"), str(error))

@@ -86,14 +86,17 @@ def _rows(q: QMatrix, given: Responses) -> list[tuple[str, int]]:
         wide = len(given.items) >= len(q.items) and given.scores.max(initial=0) <= 1
         plain = [wide and not q.counted] * len(rows)
     rows = [(n, 0) if own else row for n, own, row in zip(q.items, plain, rows, strict=True)]
-    for item in {item for item, step in rows if step}.intersection(q.items):
-        raise InputError(f"{q.source} has rows both for {item!r} and for its steps. Keep one kind.")
+    if both := sorted({item for item, step in rows if step}.intersection(q.items)):
+        raise InputError(
+            f"{q.source} has rows both for {both[0]!r} and for its steps. Keep one kind."
+        )
     return rows
 
 
 def _by_step(q: QMatrix, rows: list[tuple[str, int]], steps: Steps) -> QMatrix:
     """`q` under the names of the coded columns, with a whole item's row copied to its steps."""
-    names, taken = [], []
+    names: list[str] = []
+    taken: list[int] = []
     for row, (item, step) in enumerate(rows):
         own = steps.of.get(item, (item,))
         names += own[step - 1 : step] if step else own

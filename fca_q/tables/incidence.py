@@ -61,8 +61,8 @@ def read_incidence(
             lists = _from_lists(table, keys, found, columns, reading)
             if not steps:
                 return lists
-            numbers, names = zip(*(key.split(":", 1) for key in lists.rows or ()), strict=True)
-            return lists._replace(rows=names, steps=tuple(map(int, numbers)))
+            numbers, items = zip(*(key.split(":", 1) for key in lists.rows or ()), strict=True)
+            return lists._replace(rows=items, steps=tuple(map(int, numbers)))
     if reading.q_layout in ("pairs", "lists"):
         raise InputError(f"{table.source} needs a column of items, then a column of attributes.")
     unclear = set(table.unclear())

@@ -100,7 +100,7 @@ def _lowest(tally: Tally, counts: Mapping[int, int]) -> int:
     partial = [at for at, top in enumerate(tally.tops) if top > 1]
     if not partial or tally.used[:, 0].any():
         return 0
-    beyond = [tally.tops[at] - count for at, count in counts.items() if tally.answered[at]]
+    beyond = [tally.tops[at] - count for at, count in counts.items() if tally.used[at].any()]
     several = any(count > 1 for count in counts.values())
     if several and max(beyond, default=0) <= 0:
         return 0

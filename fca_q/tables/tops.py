@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Callable, Collection, Mapping
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -11,11 +13,12 @@ from _fca_q import cells as kernel
 
 from fca_q.errors import InputError
 from fca_q.tables.named import Responses
-from fca_q.tables.names import BACKGROUND, PERSON, TOTAL, folded, heading, require
+from fca_q.tables.names import BACKGROUND, PERSON, folded, require
 from fca_q.tables.options import MAX_SCORE, Reading, option
 
 _FEW, _RARE = 2, 0.005  # so many people, or such a share of them, could be slips of the hand
 _CODES = (7, 8, 9)  # scores that often stand for no answer
+_NO_ITEMS = BACKGROUND | PERSON
 _DIGIT = re.compile(r"\d")
 
 
@@ -49,6 +52,7 @@ class Tally:
         self.answered = self.used.any(axis=1)
         reached = self.counts[:, ::-1].cumsum(axis=1)[:, ::-1]
         self.rare = reached <= np.maximum(_FEW, _RARE * reached[:, :1])
+        self.numbered = np.array([bool(_DIGIT.search(item)) for item in self.items])
         self.declared = declared_tops(scored.responses, reading)
 
     def error(self, at: int, score: int, fault: str, *remedies: str) -> InputError:
@@ -82,6 +86,8 @@ class Tally:
             if at not in self.declared and at not in settled:
                 self._refuse_strays(at, as_steps, doubtful)
                 self._refuse_choices(at, as_steps, doubtful)
+            elif at not in settled and not isinstance(self.reading.max_score, Mapping):
+                self._refuse_code(at)
             if doubtful:
                 self._refuse_background(at)
 
@@ -105,8 +111,9 @@ class Tally:
             below = max(used[place - 1], 1) if place else 1
             skipped, rare = score - below - 1, self.rare[at, score]
             coded = score in _CODES and used[-1] in _CODES
-            usual = self._most_others(at, self.used[:, below + 1 : score + 1].all(axis=1))
             if skipped > 1 or (skipped and coded):
+                between = self.used[:, below + 1 : score + 1]
+                usual = self._most_others(at, between.sum(axis=1) == skipped + 1)
                 if usual and (skipped < 4 or not place or len(used) - place > len(_CODES)):
                     continue
                 fault = f"stands apart from the item's other scores: nobody has {score - 1}"
@@ -124,13 +131,21 @@ class Tally:
                 continue
             raise self.error(at, score, fault, _if_missing(score), *self._remedies(at, doubtful))
 
+    def _refuse_code(self, at: int) -> None:
+        """One `max_score` for all items does not vouch for a 9 among an item's 0s and 1s."""
+        top = self.tops[at]
+        if top in _CODES and top < self.declared[at] and not self.used[at, top - 4 : top].any():
+            fault = "stands apart from the item's other scores"
+            raise self.error(at, top, fault, _if_missing(top), *self._remedies(at, False))
+
     def _refuse_choices(self, at: int, as_steps: bool, doubtful: bool) -> None:
-        """Raise at an item with no 0 among items that are scored from 0."""
-        if self.used[at, 0] or not self.used[:, 0].any():
+        """Raise at an item with no 0 among items scored from 0, or where 0 may mean no answer."""
+        zeros = self.counts[:, 0].sum()
+        if not zeros or (self.used[at, 0] and zeros > _RARE * self.counts.sum()):
             return
         if as_steps or self._most_others(at, self.tops <= 1):
             remedy = f"If it is the option chosen, give the right answers with {option('key')}."
-            fault = "may not be a score: unlike other items, this one has no 0"
+            fault = f"may not be a score: the item has {self.counts[at, 0] or 'no'} zeros"
             raise self.error(at, self.tops[at], fault, remedy, *self._remedies(at, doubtful))
 
     def _refuse_background(self, at: int) -> None:
@@ -138,17 +153,15 @@ class Tally:
         name, scores = self.items[at], self.scored.responses.scores
         if self.scored.log:
             return
-        numbered = np.array([bool(_DIGIT.search(item)) for item in self.items])
-        words = {heading(word) for word in re.split(r"[\W\d_]+", name)}
-        others = np.delete(scores[:200], at, axis=1).clip(0)
+        numbered = self.numbered
         if (
-            others.shape[1] > 2
+            len(self.items) > 3
             and self.tops[at] > np.delete(self.tops, at).max()
-            and (others.sum(axis=1) == scores[:200, at]).all()
+            and (scores[:200].clip(0).sum(axis=1) == 2 * scores[:200, at].clip(0)).all()
         ):
             fault = "is the total of the other columns"
         elif (not numbered[at] and self._most_others(at, numbered | (self.tops <= 1))) or (
-            words & (BACKGROUND | PERSON | TOTAL) and not self._named_alike(at)
+            _words(name) & _NO_ITEMS and not self._named_alike(at)
         ):
             fault = "is in a column that may describe the people"
         else:
@@ -165,8 +178,16 @@ class Tally:
 
     def _named_alike(self, at: int) -> bool:
         """Whether several other items share a word with this one's name."""
-        words = [set(re.findall(r"[^\W\d_]+", item.casefold())) for item in self.items]
-        return sum(bool(words[at] & other) for other in words) > min(2, len(words) - 1)
+        most = max((self._uses[word] for word in _words(self.items[at])), default=0)
+        return most > min(2, len(self.items) - 1)
+
+    @cached_property
+    def _uses(self) -> Counter[str]:
+        return Counter(word for item in self.items for word in _words(item))
+
+
+def _words(name: str) -> set[str]:
+    return set(re.findall(r"[^\W\d_]+", name.casefold()))
 
 
 def max_score_option(item: str, top: int) -> str:

@@ -100,7 +100,6 @@ cdef class Scorer:
         self.slot_states = np.empty(len(classes) + 1, np.uint32)
         self.slot_shares = np.empty(len(classes) + 1, np.float32)
         self.scratch = np.empty((MARGINALS + 2 * len(reach), len(weights) + 1), np.float32)
-        self.inverse = np.empty((2, len(states)), np.float32)
         self.seen = np.zeros(len(candidates), np.uint8)
         self.expanded, self.promise = np.empty(most, np.uint8), np.empty(most)
 
@@ -109,10 +108,10 @@ cdef class Scorer:
         const int64_t[::1] items,
         const int64_t[::1] offsets,
         const int32_t[::1] patterns,
-        const uint8_t[::1] right,
+        const uint8_t[::1] passed,
         const float[::1] ability,
         bint insist,
-        const int64_t[::1] own,
+        const int64_t[:, ::1] own,
         const double[:, ::1] success,
         const uint32_t[:, ::1] seeds,
         const int64_t[::1] chosen,
@@ -120,8 +119,13 @@ cdef class Scorer:
         float[:, :, :, ::1] fits,
         double[:, ::1] summary,
     ):
-        """Score `items[t]` for each t in `chosen`, into row t of the last three arguments."""
+        """Score `items[t]` for each t in `chosen`, into row t of the last three arguments.
+
+        `own[t]` has the rows of `success` for the item and its later steps, or -1 for those that
+        are not in the posteriors. Each answer `passed` so many of them.
+        """
         cdef Py_ssize_t c, t, first
+        self.inverse = np.empty((own.shape[1] + 1, self.states.shape[0]), np.float32)
         with nogil:
             for c in range(chosen.shape[0]):
                 t = chosen[c]
@@ -130,7 +134,8 @@ cdef class Scorer:
                 if self.n == 0:
                     continue
                 self.found, self.fits = found[t], fits[t]
-                self.load(&patterns[first], &right[first], &success[own[t], 0] if own[t] >= 0 else NULL)
+                self.invert(&own[t, 0], own.shape[1], success)
+                self.load(&patterns[first], &passed[first])
                 summary[t, PEOPLE] = self.people
                 if not 1e-9 < self.mean < 1 - 1e-9:
                     continue
@@ -155,12 +160,29 @@ cdef class Scorer:
             mask, value, out, self.n,
         )
 
-    cdef void load(self, const int32_t* patterns, const uint8_t* right, const double* own) noexcept nogil:
+    cdef void invert(
+        self, const int64_t* own, Py_ssize_t steps, const double[:, ::1] success
+    ) noexcept nogil:
+        """One over the chance, in each state, of passing just so many steps."""
+        cdef Py_ssize_t c, step
+        cdef double reached, chance
+        for c in range(self.states.shape[0]):
+            reached = 1
+            for step in range(steps):
+                if own[step] < 0:
+                    self.inverse[step, c] = 1 / reached
+                else:
+                    chance = success[own[step], c]
+                    self.inverse[step, c] = 1 / (reached * (1 - chance))
+                    reached = max(reached * chance, 1e-20)
+            self.inverse[steps, c] = 1 / reached
+
+    cdef void load(self, const int32_t* patterns, const uint8_t* passed) noexcept nogil:
         """Lay out the posteriors of those who answered, with the item's own evidence removed.
 
         The patterns come in order of falling posterior size.
         """
-        cdef Py_ssize_t i, slot, c, size, at
+        cdef Py_ssize_t i, slot, size, at
         cdef int k
         cdef const uint32_t* classes
         cdef const float* shares
@@ -171,9 +193,6 @@ cdef class Scorer:
         cdef float* slot_shares = &self.slot_shares[0]
         cdef float total
         cdef double correct = 0
-        for c in range(self.states.shape[0]):
-            self.inverse[0, c] = 1 / (1 - own[c]) if own else 1
-            self.inverse[1, c] = 1 / own[c] if own else 1
         self.depth, self.offsets[0] = 0, 0
         for i in range(self.n - 1, -1, -1):
             while self.depth < self.starts[patterns[i] + 1] - self.starts[patterns[i]]:
@@ -185,19 +204,19 @@ cdef class Scorer:
             at = self.starts[patterns[i]]
             size = self.starts[patterns[i] + 1] - at
             classes, shares = &self.classes[0] + at, &self.shares[0] + at
-            inverse, total = &self.inverse[right[i], 0], 1e-30
+            inverse, total = &self.inverse[passed[i], 0], 1e-30
             for slot in range(size):
                 total += shares[slot] * inverse[classes[slot]]
             total = 1 / total
             for slot in range(size):
                 slot_states[offsets[slot] + i] = states[classes[slot]]
                 slot_shares[offsets[slot] + i] = shares[slot] * inverse[classes[slot]] * total
-            self.scratch[RIGHT, i], self.scratch[WEIGHT, i] = right[i], self.weights[patterns[i]]
+            self.scratch[RIGHT, i], self.scratch[WEIGHT, i] = passed[i] > 0, self.weights[patterns[i]]
             self.people += self.weights[patterns[i]]
-            correct += self.weights[patterns[i]] * right[i]
+            correct += self.weights[patterns[i]] * (passed[i] > 0)
         self.mean = correct / max(self.people, 1e-300)
         for i in range(self.n):
-            self.scratch[CENTRED, i] = self.scratch[WEIGHT, i] * (right[i] - self.mean)
+            self.scratch[CENTRED, i] = self.scratch[WEIGHT, i] * ((passed[i] > 0) - self.mean)
         self.flat = correct * log(self.mean) + (self.people - correct) * log(1 - self.mean)
         for k in range(self.attributes):
             self.probability(1u << k, 1u << k, self.line(MARGINALS + k))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from fca_q.render.page import Page
 from fca_q.render.suggestion_text import MOST_ITEMS, cell
-from fca_q.render.words import counted
+from fca_q.render.words import counted, counted_items
 
 if TYPE_CHECKING:
     from fca_q.tagging.calibrated import CalibratedItems
@@ -16,12 +16,13 @@ def calibration_page(result: CalibratedItems, full: bool = False) -> Page:
     """With `full`, every item; else the first of each table."""
     done = [new for new in result.rows if new.row]
     counts = {"given": result.n_given, "fitted": result.n_fitted}
+    unit = "row" if result.steps else "item"
     bank = " and ".join(
-        f"{counted(n, 'item')} with {how} parameters" for how, n in counts.items() if n
+        f"{counted(n, unit)} with {how} parameters" for how, n in counts.items() if n
     )
+    raw = counted_items([new.item for new in result.rows], result.steps, "raw item")
     headlines = [
-        f"The {result.method} method calibrated {len(done):,} of "
-        f"{counted(len(result.rows), 'raw item')}, against a bank of {bank}."
+        f"The {result.method} method calibrated {len(done):,} of {raw}, against a bank of {bank}."
     ]
     if result.hierarchy:
         headlines.append(f"Hierarchy: {'; '.join(map(' -> '.join, result.hierarchy))}.")

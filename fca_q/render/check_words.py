@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from fca_q.render import implication_words
 from fca_q.render.hierarchy_text import chains, summarise_hierarchy
-from fca_q.render.words import counted, listed
+from fca_q.render.words import counted, counted_items, listed
 from fca_q.structure.phrases import items_needing
 
 if TYPE_CHECKING:
@@ -30,17 +30,18 @@ NEXT_STEPS = {
 
 def verdict(result: CheckResult) -> Iterator[str]:
     """The verdict with its scope, then the verdict with the accepted raw items added."""
-    sizes = [counted(len(result.q.items), "item"), counted(len(result.q.attributes), "attribute")]
+    q, steps = result.q, result.item_steps
+    sizes = [counted_items(q.items, steps), counted(len(q.attributes), "attribute")]
     if result.people:
         sizes.append(counted(result.people, "person", "people"))
     yield f"{VERDICTS[result.verdict]} ({result.scope}): {listed(sizes)}."
-    if added := len(result.extended.q.items) - len(result.q.items):
+    if added := result.extended.q.items[len(q.items) :]:
         answers = result.extended.answers.items()
         open_ = listed(
             f"{key}: {answer}" for key, answer in answers if answer in ("no", "undecided")
         )
         yield (
-            f"With the {counted(added, 'accepted raw item')} added, it is "
+            f"With the {counted_items(added, steps, 'accepted raw item')} added, it is "
             f"{result.extended.verdict}{f' ({open_})' if open_ else ''}."
         )
 
@@ -67,7 +68,10 @@ def _raw_summary(result: CheckResult, most: int | None) -> str:
             parts.append(f"{len(names):,} {status} ({listed(names, most)})")
     before, after = len(result.start), len(result.lattice)
     moved = f"stayed at {before:,}" if before == after else f"went from {before:,} to {after:,}"
-    text = f"Raw items: {listed(parts)}. The lattice {moved} concepts."
+    names, steps = [raw.item for raw in result.raw_items], result.item_steps
+    stepped = any(steps.item_of(name) != name for name in names)
+    lead = f"Raw items ({counted_items(names, steps)})" if stepped else "Raw items"
+    text = f"{lead}: {listed(parts)}. The lattice {moved} concepts."
     settled = result.extended.findings["maximal"].why
     return text if settled == result.findings["maximal"].why else f"{text} {settled}"
 
@@ -153,7 +157,9 @@ def _assumption(result: CheckResult, most: int | None) -> Iterator[str]:
 def spare_items(result: CheckResult) -> str:
     """The items that the structure can do without."""
     spare, kept = set(result.droppable.items), result.droppable.kept
-    items = [item for item in result.q.items if item in spare]
+    items = [
+        item for item in dict.fromkeys(map(result.q.steps.item_of, result.q.items)) if item in spare
+    ]
     if not items:
         return "No item can be dropped without changing the lattice or what Q can tell apart."
     return (

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from fca_q.render.page import Page, Table
-from fca_q.render.words import counted
+from fca_q.render.words import counted, counted_items
 
 if TYPE_CHECKING:
     from fca_q.tagging.consensus import Agreement
@@ -37,9 +37,10 @@ def _headlines(result: SuggestedQ) -> list[str]:
     people = counted(len(result.problem.scores), "person", "people")
     size = counted(result.n_attributes, "attribute")
     if result.estimated:
+        judged = [result.matrix.items[at] for at in result.places]
         lines = [
             f"The {result.method} method estimated {size} for "
-            f"{counted(len(result.places), 'item')}, from {people}."
+            f"{counted_items(judged, result.matrix.steps)}, from {people}."
         ]
         if result.original:
             lines.append(f"It differs from the reference in {count['changed']:,} of {compared}.")

@@ -1,10 +1,16 @@
 """Plain-text helpers that measure Chinese and other wide characters rightly."""
 
+from __future__ import annotations
+
 import re
 import shutil
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from rich.cells import cell_len, chop_cells
+
+if TYPE_CHECKING:
+    from fca_q.tables import Steps
 
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _AFTER_JOINER = re.compile("(?<=[-_:/])")
@@ -25,6 +31,13 @@ def counted(number: int, noun: str, plural: str | None = None) -> str:
     ('1 item', '1,200 people')
     """
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def counted_items(names: Sequence[str], steps: Steps, noun: str = "item") -> str:
+    """Rows counted as items, and as steps too if some are steps of partial-credit items."""
+    items = {steps.item_of(name) for name in names}
+    whole = counted(len(items), noun)
+    return whole if items == set(names) else f"{counted(len(names), 'step')} of {whole}"
 
 
 def listed(names: Iterable[str], most: int | None = None, separator: str = ", ") -> str:

@@ -8,6 +8,7 @@ from fca_q.structure.conditions import Design, hierarchy_for
 from fca_q.structure.findings import Finding
 from fca_q.structure.hierarchies import Hierarchy, inseparable, unused
 from fca_q.structure.phrases import braced, counted, items_needing, listed
+from fca_q.structure.stepwise import cumulative_rows
 from fca_q.tables.named import QMatrix
 
 
@@ -38,6 +39,8 @@ def completeness(q: QMatrix, given: Hierarchy | None = None) -> Finding:
         witness["if_independent"] = {"answer": "no" if lacking else "yes", "missing": lacking}
     notes = (*_assumptions(q, design, witness), *_oddities(q, witness), _tatsuoka(design, witness))
 
+    if q.steps and not missing and (late := Design(hierarchy, cumulative_rows(q)).gaps().missing):
+        return _behind_other_steps(hierarchy, late, notes[:-1], witness)
     if not missing:
         why = (
             "The items tell every permitted knowledge state apart: each attribute has an item "
@@ -63,6 +66,24 @@ def completeness(q: QMatrix, given: Hierarchy | None = None) -> Finding:
     if others := [q.attributes[k] for k in missing[1:]]:
         why += f" The same goes for {listed(others)}."
     return Finding("no", why, f"Write {items_needing(write)}.", notes, witness)
+
+
+def _behind_other_steps(
+    hierarchy: Hierarchy, late: tuple[int, ...], notes: tuple[str, ...], witness: dict[str, Any]
+) -> Finding:
+    """Where the only rows that would set some attributes apart are steps after other ones."""
+    names = [hierarchy.attributes[k] for k in late]
+    write = [hierarchy.named(hierarchy.reach[k]) for k in late]
+    lower = hierarchy.named(hierarchy.prerequisites[late[0]])
+    return Finding(
+        "undecided",
+        f"Every step that needs just {names[0]} comes after one that needs something else. So "
+        f"only lucky guesses on those tell the state {braced(lower)} from {braced(write[0])}."
+        + (f" The same goes for {listed(names[1:])}." if names[1:] else ""),
+        f"Write {items_needing(write)}, scored right or wrong or as a first step.",
+        (*notes, "Q would be complete (Ding's sufficiency) if everybody tried every step."),
+        witness | {"ding": None, "missing": names, "confused": [lower, write[0]], "write": write},
+    )
 
 
 def basis(hierarchy: Hierarchy, given: Hierarchy | None) -> dict[str, Any]:

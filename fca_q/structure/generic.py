@@ -7,29 +7,37 @@ from collections.abc import Iterator, Sequence
 from fca_q.structure.findings import Answer
 from fca_q.structure.masks import augment, bits, matching, transpose, union
 from fca_q.structure.phrases import listed
+from fca_q.structure.stepwise import first_rows
 from fca_q.tables.named import QMatrix
 
 SEARCH_LIMIT = 2000
+_OPENING = "Under G-DINA with independent attributes, the parameters"
 
 
 def generic_identifiability(q: QMatrix) -> tuple[Answer, str]:
     """The answer for G-DINA at almost all parameter values, and a sentence that gives it."""
-    names = sorted(q.attributes)
+    found = _judge(q.attributes, q.rows)
+    if q.steps and found[0] == "yes" and _judge(q.attributes, first_rows(q))[0] != "yes":
+        return "undecided", f"{_OPENING} are not known to be recoverable from the first steps."
+    return found
+
+
+def _judge(attributes: Sequence[str], written: Sequence[int]) -> tuple[Answer, str]:
+    names = sorted(attributes)
     rank = {name: 1 << k for k, name in enumerate(names)}
-    renumbered = [rank[name] for name in q.attributes]
-    rows = sorted((union(renumbered, row) for row in q.rows), key=lambda r: (r.bit_count(), r))
+    renumbered = [rank[name] for name in attributes]
+    rows = sorted((union(renumbered, row) for row in written), key=lambda r: (r.bit_count(), r))
     columns = transpose(rows, len(names))
 
-    opening = "Under G-DINA with independent attributes, the parameters"
     if rare := [name for name, items in zip(names, columns, strict=True) if items.bit_count() < 3]:
-        return "no", f"{opening} cannot be recovered: fewer than 3 items need {listed(rare)}."
+        return "no", f"{_OPENING} cannot be recovered: fewer than 3 items need {listed(rare)}."
     holder = matching(columns * 2)
     if holder is not None and _leaves_a_cover(rows, columns, holder):
-        return "yes", f"{opening} can be recovered at almost all values (generic identifiability)."
+        return "yes", f"{_OPENING} can be recovered at almost all values (generic identifiability)."
     if holder is None and matching(columns) is None:
-        return "no", f"{opening} cannot be recovered: some attributes outnumber their items."
+        return "no", f"{_OPENING} cannot be recovered: some attributes outnumber their items."
     return "undecided", (
-        f"{opening} are not known to be recoverable: that takes two separate items for each "
+        f"{_OPENING} are not known to be recoverable: that takes two separate items for each "
         "attribute, and every attribute again among the rest."
     )
 

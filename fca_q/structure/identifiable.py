@@ -13,6 +13,7 @@ from fca_q.structure.hierarchies import Hierarchy
 from fca_q.structure.new_rows import simplest_rows
 from fca_q.structure.phrases import counted, items_needing, listed
 from fca_q.structure.repairs import repair
+from fca_q.structure.stepwise import first_rows
 from fca_q.tables.named import QMatrix
 
 
@@ -27,19 +28,15 @@ def identifiability(q: QMatrix, given: Hierarchy | None = None) -> Finding:
     """
     hierarchy = hierarchy_for(q, given)
     design = Design(hierarchy, q.rows)
-    gaps = design.gaps()
-    answer, why = _judge(design, gaps)
+    answer, why, design, gaps = judged = _judge_steps(q, design)
     generic, generic_note = generic_identifiability(q)
     witness = {**basis(hierarchy, given), **_failures(design, gaps), "gdina": generic}
 
     notes = []
     if given is None:
         free = Design(Hierarchy.independent(q.attributes), q.rows) if hierarchy.edges else design
-        free_gaps = free.gaps()
-        witness["if_independent"] = {
-            "answer": _judge(free, free_gaps)[0],
-            **_failures(free, free_gaps),
-        }
+        free_answer, _, free, free_gaps = _judge_steps(q, free) if hierarchy.edges else judged
+        witness["if_independent"] = {"answer": free_answer, **_failures(free, free_gaps)}
         if hierarchy.edges:
             notes.append(
                 "This assumes the hierarchy that Q implies. If the attributes are in fact "
@@ -57,7 +54,11 @@ def identifiability(q: QMatrix, given: Hierarchy | None = None) -> Finding:
         plan = repair(q, given)
         witness["repair"] = plan.to_dict()
         remedy = f"Write {items_needing(plan.write)}."
-        if gaps.missing:
+        if q.steps:
+            remedy += " Each may be the first step of a longer item."
+            design = Design(hierarchy, first_rows(q))
+            gaps = design.gaps()
+        elif gaps.missing:
             remedy += " That makes Q complete as well."
         if max(map(len, plan.write)) > max(map(int.bit_count, [*design.closed, *hierarchy.reach])):
             simple = [hierarchy.named(row) for row in simplest_rows(design, gaps)]
@@ -87,6 +88,28 @@ def _failures(design: Design, gaps: Gaps) -> dict[str, Any]:
         ],
         "twins": [_named(design, group) for group in gaps.twins],
     }
+
+
+def _judge_steps(q: QMatrix, design: Design) -> tuple[Answer, str, Design, Gaps]:
+    """The answer and its reason, with the rows that it rests on and what they lack."""
+    gaps = design.gaps()
+    answer, why = _judge(design, gaps)
+    if not q.steps:
+        return answer, why, design, gaps
+    if answer == "no":
+        return answer, f"Even with each step counted as an item, no. {why}", design, gaps
+    first = Design(design.hierarchy, first_rows(q))
+    gaps = first.gaps()
+    answer, why = _judge(first, gaps)
+    if answer == "yes":
+        return answer, f"{why} The first steps alone show that.", first, gaps
+    lacking = {*gaps.missing, *gaps.short, *(k for group in gaps.twins for k in group)}
+    why = (
+        f"The items' first steps do not measure {listed(sorted(_named(first, lacking)))} well "
+        "enough to be sure of it. Later steps may make up for that, but only those who pass the "
+        "earlier ones try them, and the known conditions do not settle it."
+    )
+    return "undecided", why, first, gaps
 
 
 def _judge(design: Design, gaps: Gaps) -> tuple[Answer, str]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count, islice
 from typing import Any
 
@@ -13,6 +13,7 @@ from fca_q.structure.hierarchies import Hierarchy
 from fca_q.structure.masks import bits, union
 from fca_q.structure.new_rows import fewest_rows
 from fca_q.structure.phrases import listed
+from fca_q.structure.stepwise import first_rows
 from fca_q.tables.named import QMatrix
 
 
@@ -46,7 +47,8 @@ class Repair:
 def repair(q: QMatrix, given: Hierarchy | None = None, candidates: QMatrix | None = None) -> Repair:
     """The fewest items to write, once the `candidates` that help have been taken.
 
-    With no `given` hierarchy, it keeps the edges that `q` implies and no candidate breaks.
+    With no `given` hierarchy, it keeps the edges that `q` implies and no candidate breaks. Of
+    partial-credit items, only the first steps count.
 
     >>> q = QMatrix.from_rows("123456", "ab", [1, 1, 1, 2, 2, 0])
     >>> repair(q).write
@@ -57,9 +59,10 @@ def repair(q: QMatrix, given: Hierarchy | None = None, candidates: QMatrix | Non
     if given is None and offered:
         hierarchy = _unbroken(hierarchy, offered)
 
-    design = Design(hierarchy, [*q.rows, *offered])
+    rows = first_rows(q)
+    design = Design(hierarchy, [*rows, *offered])
     written, minimal = fewest_rows(design, design.gaps())
-    taken = _take(hierarchy, [*q.rows, *written], offered) if offered else []
+    taken = _take(hierarchy, [*rows, *written], offered) if offered else []
 
     use = tuple(names[i] for i in taken)
     in_use = {*q.items, *names}
@@ -69,9 +72,10 @@ def repair(q: QMatrix, given: Hierarchy | None = None, candidates: QMatrix | Non
         q.attributes,
         [*q.rows, *(offered[i] for i in taken), *written],
     )
-    verified = not Design(hierarchy_for(repaired, given), repaired.rows).gaps().size
+    repaired = replace(repaired, steps=q.steps)
+    verified = not Design(hierarchy_for(repaired, given), first_rows(repaired)).gaps().size
     write = tuple(tuple(hierarchy.named(row)) for row in written)
-    return Repair(use, write, minimal, verified, hierarchy, repaired)
+    return Repair(use, write, minimal and not q.steps, verified, hierarchy, repaired)
 
 
 def _offered(q: QMatrix, candidates: QMatrix | None) -> tuple[list[str], list[int]]:
@@ -89,6 +93,7 @@ def _offered(q: QMatrix, candidates: QMatrix | None) -> tuple[list[str], list[in
         )
     masks = [1 << q.attributes.index(name) for name in candidates.attributes]
     pairs = sorted(zip(candidates.items, candidates.rows, strict=True))
+    pairs = [pair for pair in pairs if not candidates.steps.before(pair[0])]
     return [name for name, _ in pairs], [union(masks, row) for _, row in pairs]
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from fca_q.structure.conditions import Design, hierarchy_for
 from fca_q.structure.hierarchies import Hierarchy
 from fca_q.structure.masks import bits, transpose
+from fca_q.structure.stepwise import cumulative_rows, first_rows, whole_items
 from fca_q.tables.named import QMatrix
 
 
@@ -28,26 +29,38 @@ def droppable(q: QMatrix, given: Hierarchy | None = None) -> Droppable:
     """Items that can go together and leave the answers, the gaps and the concept lattice alone.
 
     No further item can go as well, though another choice may be larger. This is about structure
-    only: a shorter test classifies people less reliably.
+    only: a shorter test classifies people less reliably. An item goes with all of its steps.
 
     >>> droppable(QMatrix.from_rows("12345", "a", [1] * 5)).items
     ('4', '5')
     """
     design = Design(hierarchy_for(q, given), q.rows)
     written = transpose(q.rows, len(q.attributes))
-    before = design.gaps(), design.confounded()
-    kept = design.everything
-    by_size = sorted(range(len(q.items)), key=lambda j: (q.rows[j].bit_count(), q.items[j]))
-    for item in reversed(by_size):
-        rest = kept & ~(1 << item)
+    designs = [design]
+    if q.steps:
+        designs += [Design(design.hierarchy, rows) for rows in (first_rows(q), cumulative_rows(q))]
+
+    def lacks(items: int) -> list[object]:
+        return [(each.gaps(items), each.confounded(items)) for each in designs]
+
+    items, kept = whole_items(q), design.everything
+    before, gone = lacks(kept), set()
+    by_size = sorted(
+        items, key=lambda name: (max(q.rows[j].bit_count() for j in items[name]), name)
+    )
+    for name in reversed(by_size):
+        rest = kept & ~sum(1 << j for j in items[name])
         if (
-            _is_intent(q.rows[item], written, rest)
-            and _is_intent(design.closed[item], design.needing, rest)
-            and (design.gaps(rest), design.confounded(rest)) == before
+            all(
+                _is_intent(q.rows[j], written, rest)
+                and _is_intent(design.closed[j], design.needing, rest)
+                for j in items[name]
+            )
+            and lacks(rest) == before
         ):
             kept = rest
-    gone = design.everything & ~kept
-    return Droppable(*(tuple(sorted(q.items[j] for j in bits(mask))) for mask in (gone, kept)))
+            gone.add(name)
+    return Droppable(tuple(sorted(gone)), tuple(sorted(items.keys() - gone)))
 
 
 def _is_intent(row: int, columns: Sequence[int], items: int) -> bool:

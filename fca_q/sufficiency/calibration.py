@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import chain, zip_longest
 from math import inf
 from os import PathLike
 from pathlib import Path
@@ -22,11 +23,12 @@ from fca_q.tables import (
     FilePath,
     Groups,
     Reading,
+    Responses,
     Source,
     read_bank,
     read_groups,
     read_json,
-    read_responses,
+    read_steps,
     refuse_overwrite,
     write_json,
 )
@@ -69,8 +71,12 @@ class Calibration:
         self._ledger = Ledger(
             bank,
             None if hierarchy is None else read_hierarchy(hierarchy, bank.q.attributes),
-            read_groups(families, bank.responses.items, "families"),
-            read_groups(testlets, bank.responses.items, "testlets"),
+            [
+                [step for step in alike if step is not None]
+                for family in _in_steps(families, bank.responses, "families")
+                for alike in zip_longest(*family)
+            ],
+            [list(chain(*testlet)) for testlet in _in_steps(testlets, bank.responses, "testlets")],
         )
         self._inputs = _paths(q, responses, hierarchy)
         self._told: dict[str, tuple[str, ...]] = {}  # the tags that iteration has given
@@ -108,7 +114,8 @@ class Calibration:
 
     def add_responses(self, responses: Source, reading: Reading | None = None) -> None:
         """Take in new people, new raw items, or more answers from people with known IDs."""
-        self._update(self._ledger.with_batch(read_responses(responses, reading)))
+        batch = read_steps(responses, reading, self._ledger.bank.responses.steps)
+        self._update(self._ledger.with_batch(batch))
         self._inputs += _paths(responses)
 
     def most_needed(self, count: int | None = None) -> list[RawItem]:
@@ -131,16 +138,25 @@ class Calibration:
         return sorted(waiting, key=usefulness)[:count]
 
     def accept(self, item: str) -> None:
-        """Decide, as an expert, that a raw item's best row is right."""
-        name = self._ledger.item_named(item)
-        best = next((raw.attributes for raw in self.result.raw_items if raw.item == name), ())
-        if not best:
-            raise InputError(f"{name} has no suggested row to accept. Give it one with override().")
-        self.override(name, best)
+        """Decide, as an expert, that a raw item's best row is right: for one step, or for each."""
+        best = {raw.item: raw.attributes for raw in self.result.raw_items}
+        names = self._ledger.items_named(item)
+        for name in names:
+            if not best.get(name):
+                raise InputError(
+                    f"{name} has no suggested row to accept. Give it one with override()."
+                )
+        for name in names:
+            self.override(name, best[name])
 
     def override(self, item: str, attributes: Iterable[str]) -> None:
-        """Decide a raw item's row, or correct a row of the Q-matrix; no file is changed."""
-        self._update(self._ledger.with_row(item, attributes))
+        """Decide a raw item's row, or correct a row of the Q-matrix; no file is changed.
+
+        Name one step, such as "I7 step 2", or a whole item to give all its steps the row.
+        """
+        row = [attributes] if isinstance(attributes, str) else list(attributes)
+        for name in self._ledger.items_named(item):
+            self._update(self._ledger.with_row(name, row))
 
     def _update(self, ledger: Ledger) -> None:
         self._ledger = ledger
@@ -169,6 +185,12 @@ class Calibration:
         if custom and distance is None:
             raise InputError(f"{path} was run with a distance of your own. Pass it as distance=.")
         return loop
+
+
+def _in_steps(groups: Groups | None, given: Responses, option: str) -> list[list[tuple[str, ...]]]:
+    """Each member of each group as the columns that it stands for."""
+    found = read_groups(groups, (*given.items, *given.steps.of), option)
+    return [[given.steps.of.get(name, (name,)) for name in group] for group in found]
 
 
 def _paths(*sources: object) -> tuple[str, ...]:

@@ -11,7 +11,7 @@ import numpy as np
 from fca_q.errors import InputError
 from fca_q.structure import Hierarchy
 from fca_q.structure.hierarchies import require_known
-from fca_q.tables import MISSING, Bank, QMatrix, Responses, names_in
+from fca_q.tables import MISSING, Bank, QMatrix, Responses, Steps, names_in
 from fca_q.tables.names import places_of, require
 from fca_q.tagging.workbench import Workbench
 
@@ -41,17 +41,20 @@ class Ledger:
             place = {item: at for at, item in enumerate(responses.items)}
             scores = responses.scores[:, [place[item] for item in items]]
             q = QMatrix.from_rows(tagged, q.attributes, [*q.rows, *self.decided.values()])
+            q = replace(q, steps=responses.steps.among(tagged))
             bank = Bank(q, replace(responses, items=items, scores=scores))
         return Workbench(bank, self.given, self.families, self.testlets)
 
-    def item_named(self, name: str) -> str:
+    def items_named(self, name: str) -> tuple[str, ...]:
+        """The item or step of that name; or all the steps of a partial-credit item."""
         responses = self.bank.responses
-        return responses.items[require([str(name)], responses.items, responses.source, "item")[0]]
+        names = (*responses.items, *responses.steps.of)
+        found = names[require([str(name)], names, responses.source, "item")[0]]
+        return responses.steps.of.get(found, (found,))
 
-    def with_row(self, name: str, attributes: Iterable[str]) -> Self:
+    def with_row(self, item: str, names: Sequence[str]) -> Self:
         """A raw item's row decided, or an expert's row corrected."""
-        item, q = self.item_named(name), self.bank.q
-        names = [attributes] if isinstance(attributes, str) else list(attributes)
+        q = self.bank.q
         if not names:
             raise InputError(f"{item} must need an attribute. Name one or more.")
         require_known(names, dict.fromkeys(q.attributes), f"The row of {item}")
@@ -65,13 +68,22 @@ class Ledger:
     def with_batch(self, batch: Responses) -> Self:
         """More answers. An ID that is known is the same person, and any other row a new one."""
         old = self.bank.responses
-        if not batch.named and len(batch.items) != len(old.items):
+        given, wanted = (len(set(map(r.steps.item_of, r.items))) for r in (batch, old))
+        if not batch.named and given != wanted:
             raise InputError(
-                f"{batch.source} has no item names, and {len(batch.items)} columns for "
-                f"{len(old.items)} items. Name its columns."
+                f"{batch.source} has no item names, and {given} columns for {wanted} items. "
+                "Name its columns."
             )
         if not batch.named and old.named:
             raise InputError(f"{batch.source} has no item names. Name its columns as before.")
+        for item, at in zip(
+            batch.steps.of, places_of(tuple(batch.steps.of), old.items), strict=True
+        ):
+            if at is not None:
+                raise InputError(
+                    f"{batch.source} gives partial credit for {item}, which was right or wrong "
+                    "before. Start again, and give its top score with max_score."
+                )
         items, columns = list(old.items), []
         for name, place in zip(batch.items, places_of(batch.items, old.items), strict=True):
             columns.append(len(items) if place is None else place)
@@ -92,7 +104,8 @@ class Ledger:
                 f"{items[columns[column]]}. If this is another person, give another ID."
             )
         scores[np.ix_(rows, columns)] = np.maximum(before, batch.scores)
-        responses = replace(old, items=tuple(items), scores=scores, people=people)
+        steps = replace(old.steps, of={**batch.steps.of, **old.steps.of})
+        responses = replace(old, items=tuple(items), scores=scores, people=people, steps=steps)
         notes = tuple(dict.fromkeys((*self.bank.notes, *batch.notes)))
         return replace(self, bank=Bank(self.bank.q, responses, notes))
 
@@ -111,6 +124,8 @@ class Ledger:
             "testlets": [list(group) for group in self.testlets],
             "notes": list(self.bank.notes),
             "items": list(responses.items),
+            "steps": {item: len(own) for item, own in responses.steps.of.items()},
+            "lowest_score": responses.steps.lowest,
             "named": responses.named,
             "people": None if responses.people is None else list(responses.people),
             "answers": [row.tobytes().decode() for row in _MARKS[responses.scores + 1]],
@@ -126,8 +141,11 @@ class Ledger:
 
         rows, decided = masks(data["q"]), masks(data["decided"])
         marks = np.array([np.frombuffer(row.encode(), np.uint8) for row in data["answers"]])
+        counts = {item: min(count, len(items) + 1) for item, count in data["steps"].items()}
+        steps = Steps.up_to(counts, (0, 1)[data["lowest_score"]])
         named = {
             *decided,
+            *(step for own in steps.of.values() for step in own),
             *(item for key in ("families", "testlets") for g in data[key] for item in g),
         }
         if (
@@ -139,10 +157,9 @@ class Ledger:
         ):
             raise ValueError("its answers, people and items do not match")
         scores = (np.searchsorted(_MARKS, marks) - 1).astype(np.int8)
-        responses = Responses(items, scores, data["people"], named=data["named"])
-        bank = Bank(
-            QMatrix.from_rows(rows, attributes, rows.values()), responses, tuple(data["notes"])
-        )
+        responses = Responses(items, scores, data["people"], named=data["named"], steps=steps)
+        q = replace(QMatrix.from_rows(rows, attributes, rows.values()), steps=steps.among(rows))
+        bank = Bank(q, responses, tuple(data["notes"]))
         edges = data["hierarchy"]
         given = None if edges is None else Hierarchy.from_edges(attributes, edges)
         return cls(bank, given, data["families"], data["testlets"], decided)

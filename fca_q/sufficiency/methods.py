@@ -114,7 +114,7 @@ class Published:
         hierarchy = stated_hierarchy(extended, bench.stated)
         return Review(
             hierarchy,
-            shared_cause(shared, groups),
+            shared_cause(bench, shared, groups),
             obstacle(bench, groups),
             unexplained=groups,
             caveats=(note,),

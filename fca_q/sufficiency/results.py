@@ -13,7 +13,7 @@ from fca_q.lattices import Lattice
 from fca_q.prerequisites.results import HierarchyResult
 from fca_q.structure import Droppable, Finding, Repair
 from fca_q.sufficiency.joint_needs import JointNeed, joint_needs
-from fca_q.tables import QMatrix
+from fca_q.tables import QMatrix, Steps
 from fca_q.tagging.ability import AbilityComparison
 from fca_q.tagging.results import LeftOut, RawItem, SuspectRow
 from fca_q.tagging.selfcheck import SelfCheck
@@ -99,6 +99,7 @@ class CheckResult(Judgement):
     chance that one more item would move the lattice. `repair` makes Q complete and identifiable,
     if it is not. `accuracy` is the share of people that the expert's items classify rightly on
     each attribute, under the model; `extended_accuracy` counts the accepted items too.
+    `item_steps` names the steps of partial-credit items, which are listed as items everywhere.
     """
 
     extended: Judgement
@@ -114,6 +115,7 @@ class CheckResult(Judgement):
     unexplained: tuple[tuple[str, ...], ...] = ()
     repair: Repair | None = None
     droppable: Droppable
+    item_steps: Steps
     accuracy: Mapping[str, float] = field(default_factory=dict)
     extended_accuracy: Mapping[str, float] = field(default_factory=dict)
     self_check: SelfCheck | None = None
@@ -159,6 +161,7 @@ class CheckResult(Judgement):
             "extended": self.extended.to_dict(),
             "maximal": self.maximal,
             "repair": self.repair and self.repair.to_dict(),
+            "item_steps": plain(self.item_steps.of),
             "droppable": list(self.droppable.items),
             **hierarchy,
             "implications": None if needs is None else [plain(need._asdict()) for need in needs],

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import reduce
 from math import ceil
+from operator import or_
 
 import numpy as np
 
@@ -20,6 +22,7 @@ from fca_q.sufficiency.settling import Settlement
 from fca_q.tables import QMatrix
 from fca_q.tagging.ability import AbilityComparison
 from fca_q.tagging.results import SuspectRow
+from fca_q.tagging.rounds import Round
 from fca_q.tagging.selfcheck import SelfCheck, self_check
 from fca_q.tagging.workbench import Workbench
 
@@ -82,7 +85,8 @@ def accuracy_with(bench: Workbench, fit: Solution, items: Collection[str]) -> di
 def review(settlement: Settlement, extended: QMatrix) -> Review:
     bench, last = settlement.bench, settlement.last
     weighing = last.weighing
-    doubted = last.suspects
+    narrower = _narrower(last)
+    doubted = [column for column in last.suspects if column not in narrower]
     suspects = tuple(
         SuspectRow(
             bench.items[column],
@@ -103,12 +107,34 @@ def review(settlement: Settlement, extended: QMatrix) -> Review:
         suspects,
         groups,
         alerts,
-        (_self_check(score),),
+        (_self_check(score), *_whole_rows(bench, narrower)),
         tuple(_notes(settlement)),
         score,
         settlement.ability,
         *(accuracy_with(bench, last.fit, set(q.items)) for q in (bench.q, extended)),
     )
+
+
+def _narrower(last: Round) -> dict[int, int]:
+    """The steps that need only part of their item's one row, where the steps need it all."""
+    found: dict[int, int] = {}
+    for chain in last.bench.chains:
+        if not last.bench.loose.issuperset(chain):
+            continue
+        rows = {c: last.expert[c] for c in chain if c in last.expert}
+        best = {c: last.weighing.best(c).row for c in rows if c in last.suspects}
+        if best and reduce(or_, (rows | best).values()) == max(rows.values()):
+            found |= best
+    return found
+
+
+def _whole_rows(bench: Workbench, narrower: Mapping[int, int]) -> Iterator[str]:
+    if narrower:
+        steps = [f"{bench.items[c]} needs {braced(bench.named(r))}" for c, r in narrower.items()]
+        yield (
+            f"Some steps need only part of their item's row: {listed(steps)}. A row for each step "
+            "would describe them better; validate suggests those rows."
+        )
 
 
 def obstacle(bench: Workbench, groups: tuple[tuple[str, ...], ...]) -> str | None:
@@ -117,8 +143,18 @@ def obstacle(bench: Workbench, groups: tuple[tuple[str, ...], ...]) -> str | Non
     return "some items share a cause that no listed attribute explains" if groups else None
 
 
-def shared_cause(shared: Residuals, groups: tuple[tuple[str, ...], ...]) -> Finding:
+def shared_cause(
+    bench: Workbench, shared: Residuals, groups: tuple[tuple[str, ...], ...]
+) -> Finding:
     """The answer to `explained` from the residuals alone."""
+    if groups and bench.mostly_loose:
+        return Finding(
+            "undecided",
+            f"{listed(groups[0])} share something that the model does not explain, but that may "
+            "be because the Q-matrix does not say which step needs which attribute.",
+            "Give the Q-matrix a row for each step, and check again.",
+            witness={"groups": [list(group) for group in groups]},
+        )
     if groups:
         return Finding(
             "no",
@@ -137,6 +173,15 @@ def shared_cause(shared: Residuals, groups: tuple[tuple[str, ...], ...]) -> Find
             f"Collect the answers of about {needed} people to three or more items.",
             witness={"more_people": needed},
         )
+    if have < needed and bench.chains and have:
+        more = ceil(bench.answers.people * (needed / have - 1) / 10) * 10
+        return Finding(
+            "undecided",
+            "No shared cause was detected, but too few people reached each pair of steps to show "
+            "one.",
+            f"Collect the answers of about {more:,} more people.",
+            witness={"more_people": more},
+        )
     if have < needed:
         return Finding(
             "undecided",
@@ -154,7 +199,7 @@ def _explained(
     suspects: tuple[SuspectRow, ...],
     hierarchy: HierarchyResult,
 ) -> Finding:
-    finding = shared_cause(settlement.residuals, groups)
+    finding = shared_cause(settlement.bench, settlement.residuals, groups)
     if finding.answer != "yes":
         return finding
     if settlement.ability.one_factor_wins:

@@ -114,7 +114,8 @@ def _settle(bench: Workbench) -> Settlement:
         return _settle(bench.revised({}, mutual))
     order = bench.ordered(inferred, implied)
     last = tagger.settle(explored, order)
-    if (adrift := unanchored(last)) and inferred:
+    lost = bench.mostly_loose and last.residuals.groups(last.residuals.strong, 3)
+    if ((adrift := unanchored(last)) or lost) and inferred:
         order, last = implied, tagger.settle(explored, implied)
     shared = last.residuals
     return Settlement(

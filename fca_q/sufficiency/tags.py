@@ -10,7 +10,8 @@ from operator import or_
 
 import numpy as np
 
-from fca_q.models.forms import CONJUNCTIVE, DISJUNCTIVE
+from fca_q.latent.answers import Floats
+from fca_q.models.forms import CONJUNCTIVE, DISJUNCTIVE, Item
 from fca_q.structure.phrases import braced, counted, listed
 from fca_q.sufficiency.settling import HANDFUL, Settlement
 from fca_q.tagging.results import RawItem, Rival, Status
@@ -42,7 +43,7 @@ class Tags:
     def __init__(self, settlement: Settlement) -> None:
         self._settlement, self._bench = settlement, settlement.bench
         self._last, self._weighing = settlement.last, settlement.last.weighing
-        self._shares: dict[int, float] = {}
+        self._shares: dict[tuple[int, tuple[int, ...]], float] = {}
         self._grouped = {column for group in settlement.unexplained for column in group}
 
     @cached_property
@@ -104,15 +105,12 @@ class Tags:
         if confidence < ACCEPT:
             odds = log(confidence / max(np.sort(weighing.probability[at])[-2], 1e-12))
             more = _rounded(people * max(log(ACCEPT / (1 - ACCEPT)) / max(odds, 0.35) - 1, 0.5))
-            return (
-                "undecided",
-                f"Its best row has probability {confidence:.2f}, short of {ACCEPT}.",
-                more,
-            )
+            reason = f"Its best row has probability {confidence:.2f}, short of {ACCEPT}."
+            return "undecided", self._beyond_earlier(column, at) or reason, more
         if doubt := self._doubt(column):
             return "undecided", doubt, None
         if twin := self._near_twin(column, people):
-            return "undecided", twin, _rounded(people)
+            return "undecided", self._beyond_earlier(column, at) or twin, _rounded(people)
         reason = f"Its row has probability {confidence:.3f} under the model."
         if weighing.best(column).form == DISJUNCTIVE:
             reason += " Any one of its attributes is enough."
@@ -120,8 +118,34 @@ class Tags:
             reason += f" It is a copy of {bench.items[bench.copy_of[column]]}, and counts once."
         return "accepted", reason, None
 
+    def _earlier(self, column: int) -> list[Item]:
+        """The steps before one that depend on the attributes, each in its best row."""
+        weighing = self._weighing
+        steps = (c for c in self._bench.earlier.get(column, ()) if c in weighing.place)
+        return [weighing.best(c) for c in steps if weighing.confidence[weighing.place[c]]]
+
+    def _beyond_earlier(self, column: int, at: int) -> str | None:
+        """What a step clearly adds to the earlier ones, where their attributes are in doubt."""
+        bench, weighing = self._bench, self._weighing
+        passed = reduce(or_, (item.row for item in self._earlier(column)), 0)
+        added = weighing.best(column).row & ~passed
+        chance = weighing.probability[at] @ (weighing.rows[at] & ~passed == added)
+        if not passed or chance < ACCEPT:
+            return None
+        return (
+            "Beyond the earlier steps it needs "
+            f"{braced(bench.named(added)) if added else 'nothing'}. Too few people reach it "
+            f"without {listed(bench.named(passed))} to show whether it needs that again."
+        )
+
     def _without_signal(self, column: int, at: int, people: int) -> tuple[Status, str, int | None]:
         bench, weighing = self._bench, self._weighing
+        if people and self._earlier(column):
+            reason = (
+                f"The {counted(people, 'answer')} of those who reach it show no need beyond the "
+                "earlier steps, and cannot show which of their attributes it needs again."
+            )
+            return "undecided", reason, _rounded(max(self._enough - people, people))
         if not people:
             seen = bench.answers.counts[column].any()
             reason = (
@@ -180,22 +204,34 @@ class Tags:
         best, order = self._weighing.best(column), self._last.order
         if best.form != CONJUNCTIVE:
             return None
-        own = order.own(best.row)
+        own, held = order.own(best.row), self._holding(best.row, column)
         for k, reach in enumerate(order.reach):
             other = best.row & ~(1 << k) if own >> k & 1 else best.row | reach
             if (
                 other not in (0, best.row)
-                and people * abs(self._holding(other) - self._holding(best.row)) < HANDFUL
+                and people * abs(self._holding(other, column) - held) < HANDFUL
             ):
                 return f"Too few people tell its best row from {braced(self._bench.named(other))}."
         return None
 
-    def _holding(self, row: int) -> float:
-        """The share of people who hold every attribute of a row."""
-        if row not in self._shares:
-            fit = self._last.fit
-            self._shares[row] = float(fit.observed @ (fit.model.states & row == row))
-        return self._shares[row]
+    def _holding(self, row: int, column: int) -> float:
+        """The share of those who reach an item that hold every attribute of a row."""
+        key = row, tuple(self._bench.earlier.get(column, ()))
+        if key not in self._shares:
+            states = self._last.fit.model.states
+            self._shares[key] = float(self._reaching(column) @ (states & row == row))
+        return self._shares[key]
+
+    def _reaching(self, column: int) -> Floats:
+        """The states' shares among those who reach an item."""
+        fit = self._last.fit
+        shares = fit.observed
+        for step in self._earlier(column):
+            shares = shares * np.where(
+                fit.model.states & step.row == step.row, step.top, step.guess
+            )
+            shares /= shares.sum()
+        return shares
 
     def _doubt(self, column: int) -> str | None:
         """A reason to withhold a tag that the model is sure of."""
@@ -215,6 +251,14 @@ class Tags:
             return f"The expert's items measure {listed(bench.named(weak))} too weakly to tag with."
         if column in settlement.unproven:
             return "Its row does not clearly add to what general ability predicts."
+        for step in self._earlier(column):
+            # The fit does not know that passing this step was a sign of its attributes.
+            unseen = step.row & ~self._weighing.best(column).row
+            if unseen and step.column not in self._last.evidence and settlement.cautious:
+                return (
+                    f"It may also need {listed(bench.named(unseen))}: nearly all who reach it "
+                    "hold that, as an earlier step needs it."
+                )
         for (before, after), items in settlement.contested.items():
             if column in items:
                 return (

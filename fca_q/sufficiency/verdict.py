@@ -23,8 +23,9 @@ from fca_q.sufficiency.loop import Pass
 from fca_q.sufficiency.results import CheckResult, Judgement
 from fca_q.sufficiency.review import Review, stated_hierarchy
 from fca_q.sufficiency.tags import Tag
-from fca_q.tables import QMatrix
+from fca_q.tables import QMatrix, Steps
 from fca_q.tagging.results import LeftOut
+from fca_q.tagging.workbench import joined
 from fca_q.threads import one_blas_thread
 
 _NO_RAW_ITEMS = Finding("not_asked", "That needs answers to raw items, which have no row yet.")
@@ -44,9 +45,10 @@ def judge_structure(q: QMatrix, given: Hierarchy | None) -> CheckResult:
         findings=findings,
         extended=Judgement(q, findings),
         hierarchy=hierarchy,
-        repair=_repair(q, given, findings, []),
+        repair=_repair(q, given, findings, [], q.steps),
         droppable=droppable(q, given),
         caveats=q.notes,
+        item_steps=q.steps,
     )
 
 
@@ -55,7 +57,8 @@ def judge(run: Pass, inputs: tuple[str, ...]) -> CheckResult:
     q, bench = run.bank.q, run.method.bench
     tags = [run.tags[item] for item in run.bank.raw_items]
     accepted = [tag for tag in tags if tag.report.status == "accepted"]
-    extended = _with(q, accepted)
+    steps = run.bank.responses.steps
+    extended = _with(q, accepted, steps)
     review = _with_decisions(run, run.method.review(extended))
     found = _novelty(run) if tags else None
     settled = _settled(run, review, found) if found else _NO_RAW_ITEMS
@@ -63,7 +66,7 @@ def judge(run: Pass, inputs: tuple[str, ...]) -> CheckResult:
     needing = [tag for tag in accepted if tag.report.form != DISJUNCTIVE]
     structural, caveats = _structural(q, bench.stated, review.hierarchy)
     grown = (
-        _structural(_with(q, needing), bench.stated, review.hierarchy)[0]
+        _structural(_with(q, needing, steps), bench.stated, review.hierarchy)[0]
         if accepted
         else structural
     )
@@ -84,7 +87,7 @@ def judge(run: Pass, inputs: tuple[str, ...]) -> CheckResult:
         suspect_rows=tuple(sorted(review.suspects, key=lambda row: in_order[row.item])),
         left_out=tuple(sorted(left_out, key=lambda entry: in_order[entry.item])),
         unexplained=review.unexplained,
-        repair=_repair(q, order, structural, needing),
+        repair=_repair(q, order, structural, needing, steps),
         droppable=droppable(q, order),
         accuracy=review.accuracy,
         extended_accuracy=review.extended_accuracy,
@@ -100,6 +103,7 @@ def judge(run: Pass, inputs: tuple[str, ...]) -> CheckResult:
         ),
         notes=review.notes,
         settings=run.settings.to_dict(),
+        item_steps=steps,
         inputs=inputs,
     )
 
@@ -119,18 +123,23 @@ def _with_decisions(run: Pass, review: Review) -> Review:
     return replace(review, hierarchy=replace(found, dropped=(*found.dropped, *broken)))
 
 
-def _with(q: QMatrix, tags: list[Tag]) -> QMatrix:
+def _with(q: QMatrix, tags: list[Tag], steps: Steps) -> QMatrix:
     items = [*q.items, *(tag.report.item for tag in tags)]
-    return QMatrix.from_rows(items, q.attributes, [*q.rows, *(tag.row for tag in tags)])
+    rows = [*q.rows, *(tag.row for tag in tags)]
+    return replace(QMatrix.from_rows(items, q.attributes, rows), steps=steps)
 
 
 def _repair(
-    q: QMatrix, order: Hierarchy | None, findings: Mapping[str, Finding], tags: list[Tag]
+    q: QMatrix,
+    order: Hierarchy | None,
+    findings: Mapping[str, Finding],
+    tags: list[Tag],
+    steps: Steps,
 ) -> Repair | None:
     if findings["complete"].answer == findings["identifiable"].answer == "yes":
         return None
     items, rows = [tag.report.item for tag in tags], [tag.row for tag in tags]
-    return repair(q, order, QMatrix.from_rows(items, q.attributes, rows))
+    return repair(q, order, replace(QMatrix.from_rows(items, q.attributes, rows), steps=steps))
 
 
 def _assumed(q: QMatrix, given: Hierarchy | None, found: HierarchyResult) -> Hierarchy | None:
@@ -174,9 +183,11 @@ def _structural(
 def _novelty(run: Pass) -> Novelty:
     bench, q = run.method.bench, run.bank.q
     # A raw item from the family of an expert's item was not written independently of the lattice.
-    grouped = {column for family in bench.families for column in family}
+    # Nor were the steps of one item written independently of each other.
+    together = joined([*bench.families, *bench.chains])
+    grouped = {column for family in together for column in family}
     raw = sorted(bench.column[item] for item in run.tags)
-    families = [*bench.families, *([column] for column in raw if column not in grouped)]
+    families = [*together, *([column] for column in raw if column not in grouped)]
     fixed = [run.method.order.close(row) for row in q.rows]
     trials = []
     for family in families:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from fca_q.tables import FilePath
+from fca_q.tables import FilePath, Steps
 from fca_q.tables.writing import plain
 
 if TYPE_CHECKING:
@@ -36,6 +36,7 @@ class CalibratedItems:
     method: str
     attributes: tuple[str, ...]
     rows: Sequence[NewItem]
+    steps: Steps
     measure: str | None
     hierarchy: Sequence[tuple[str, str]]
     n_given: int

@@ -19,7 +19,7 @@ from fca_q.models.forms import MODELS, Item
 from fca_q.models.results import Fit
 from fca_q.models.storage import load_fit
 from fca_q.structure import inseparable, unused
-from fca_q.tables import QMatrix, Reading, Source, read_bank
+from fca_q.tables import QMatrix, Reading, Source, names_in, read_bank
 from fca_q.tables.names import listed
 from fca_q.tagging import calibration
 from fca_q.tagging.calibrated import CalibratedItems, NewItem
@@ -75,6 +75,11 @@ class Seeded:
             )
         self.inputs = (q, responses, parameters, hierarchy, reading and reading.key)
         self.attributes, self.notes = bank.q.attributes, list(bank.notes)
+        self.steps = bank.responses.steps
+        self.written = {
+            item: names_in(row, self.attributes)
+            for item, row in zip(bank.q.items, bank.q.rows, strict=True)
+        }
         self.raw, ordered = sorted(bank.raw_items, key=name_order), in_name_order(bank.q)
         if isinstance(parameters, str | os.PathLike) and str(parameters).lower().endswith(".json"):
             parameters = load_fit(parameters)
@@ -164,7 +169,8 @@ class Seeded:
         return CalibratedItems(
             method=name,
             attributes=self.attributes,
-            rows=[records[item] for item in self.raw],
+            rows=[self._after_earlier(records[item], records) for item in self.raw],
+            steps=self.steps,
             measure=measure,
             hierarchy=sorted(self.order.edges),
             n_given=self.n_given,
@@ -172,6 +178,16 @@ class Seeded:
             notes=notes,
             inputs=self.inputs,
         )
+
+    def _after_earlier(self, new: NewItem, records: dict[str, NewItem]) -> NewItem:
+        """Say which entries of a later step's row only those who guessed could test."""
+        earlier = self.steps.before(new.item)
+        rows = [records[s].row or () if s in records else self.written[s] for s in earlier]
+        passed = [name for name in self.attributes if any(name in row for row in rows)]
+        if not (new.row and passed):
+            return new
+        remark = f"Less sure, as only guessers reach it without them: {', '.join(passed)}."
+        return new._replace(reason=f"{new.reason} {remark}".strip())
 
     def _without_row(self, item: str) -> NewItem:
         link = self.links[item]

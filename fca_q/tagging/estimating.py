@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
+from fca_q.arguments import require_whole
 from fca_q.errors import InputError, LimitError
-from fca_q.models.fitting import require_whole
 from fca_q.progress import report
 from fca_q.structure import Hierarchy, read_hierarchy
-from fca_q.tables import QMatrix, Reading, Source, read_bank, read_responses
+from fca_q.tables import QMatrix, Reading, Source, read_bank, read_steps
 from fca_q.tables.names import numbered
 from fca_q.tagging import estimation
 from fca_q.tagging.catalogue import method_named, options_of
@@ -49,7 +49,7 @@ def estimate(
     if n_attributes is not None:
         require_whole("n_attributes", n_attributes, 1)
     if reference is None:
-        given, known = read_responses(responses, reading), None
+        given, known = read_steps(responses, reading), None
         notes = [*given.notes]
     else:
         bank = read_bank(reference, responses, reading)
@@ -65,7 +65,7 @@ def estimate(
                 "Ask for fewer."
             )
         free = Hierarchy.independent(numbered("A", size))
-        return Problem(usable.scores, order or free, seed=int(seed))
+        return Problem(usable.scores, order or free, seed=int(seed), chains=usable.chains)
 
     size = len(order.attributes) if order else n_attributes
     choice: list[dict[str, Any]] = []
@@ -86,9 +86,14 @@ def estimate(
         shown = [name for name in known.attributes if name in names]
         shown += [name for name in names if name not in shown]
         matrix = QMatrix(given.items, tuple(shown), matrix.entries[:, [*map(names.index, shown)]])
+    if usable.chains:
+        notes.append(
+            "Read a later step's row as what it needs beyond the earlier steps: few people reach "
+            "it without their attributes, so those entries are unsure."
+        )
     return SuggestedQ(
         method=name,
-        matrix=matrix,
+        matrix=replace(matrix, steps=given.steps),
         original=known,
         order=problem.order.over(matrix.attributes),
         measure=found.measure,

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from fca_q.errors import InputError
 from fca_q.latent.answers import Answers, Floats
+from fca_q.models.sequences import Chains, chains_of
 from fca_q.tables import Responses
 from fca_q.tables.names import listed
 
@@ -25,6 +26,7 @@ class Usable:
     places: list[int]
     scores: NDArray[np.int8]
     notes: tuple[str, ...]
+    chains: Chains
 
     @classmethod
     def of(cls, responses: Responses, count: int, fate: str) -> Self:
@@ -53,7 +55,8 @@ class Usable:
             )
             if which.any()
         )
-        return cls(items, places, kept[people], notes)
+        chains = chains_of(responses.steps, [items[j] for j in places])
+        return cls(items, places, kept[people], notes, chains)
 
     def spread(self, values: Floats | None) -> Floats:
         """A value for each usable item as one for each item, with NaN for the rest."""

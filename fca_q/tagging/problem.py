@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from fca_q.latent.answers import Answers, Floats, Integers
 from fca_q.models.classes import MOST_CLASSES, permitted_states
+from fca_q.models.sequences import Chains
 from fca_q.structure import Hierarchy
 
 
@@ -21,6 +22,7 @@ class Problem:
 
     Every item has answers that vary. For validation, `rows` has each item's provisional row as
     a nonzero mask, closed under `order`, and `uncertain` masks the entries marked as unknown.
+    Each step of a partial-credit item is an item here, and `chains` lists them.
     """
 
     scores: NDArray[np.int8]
@@ -28,6 +30,7 @@ class Problem:
     rows: Sequence[int] = ()
     uncertain: Sequence[int] = ()
     seed: int = 0
+    chains: Chains = ()
 
     @property
     def n_attributes(self) -> int:

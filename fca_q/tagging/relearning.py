@@ -110,7 +110,7 @@ def weigh(
     items = fit.model.items
     seeds = {item.column: [item.row, prior.favoured.get(item.column, 0)] for item in items}
     search = search or Search(problem.order, prior.candidates, prior.log)
-    scores = score_rows(fit, range(len(items)), search, seeds)
+    scores = score_rows(fit, range(len(items)), search, seeds, chains=problem.chains)
     return Learnt(fit, Weighing(scores, prior, problem.n_attributes, search.temperature), prior)
 
 

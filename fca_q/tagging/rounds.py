@@ -17,6 +17,7 @@ from fca_q.models.forms import CONJUNCTIVE, FREE, Item
 from fca_q.models.residuals import Residuals, residuals
 from fca_q.models.smoothed import smoothed_fit
 from fca_q.structure import Hierarchy
+from fca_q.tagging.chains import ability_predictions
 from fca_q.tagging.scoring import Search, score_rows
 from fca_q.tagging.weighing import ACCEPT, RowPrior, Weighing
 from fca_q.tagging.workbench import Workbench
@@ -55,6 +56,12 @@ class Round:
     def expert(self) -> dict[int, int]:
         """The expert's rows, with their prerequisites."""
         return {column: self.order.close(row) for column, row in self.bench.expert.items()}
+
+    @cached_property
+    def exact(self) -> dict[int, int]:
+        """Those that are meant exactly: a whole item's row is not, for any one of its steps."""
+        loose = self.bench.loose
+        return {c: row for c, row in self.expert.items() if c not in loose} or self.expert
 
     @cached_property
     def backwards(self) -> set[int]:
@@ -147,7 +154,7 @@ class Tagger:
     @cached_property
     def ability(self) -> Floats:
         """For each answer, the chance of success that general ability gives."""
-        return self.one_factor.predictions()
+        return ability_predictions(self.one_factor, self.bench.chains)
 
     def anchor(self, order: Hierarchy) -> tuple[Evidence, Solution]:
         """Fit the expert's items in the expert's rows, each in the form that suits it.
@@ -207,7 +214,7 @@ class Tagger:
             insist=caution.ability == "always",
         )
         seeds = {column: [rows.get(column, 0), expert.get(column, 0)] for column in columns}
-        scores = score_rows(fit, columns, search, seeds, bench.related)
+        scores = score_rows(fit, columns, search, seeds, bench.related, bench.chains)
         weighing = Weighing(scores, prior, len(bench.skills), caution.temperature)
         return Round(bench, order, evidence, fit, weighing, caution)
 

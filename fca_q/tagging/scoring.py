@@ -15,6 +15,7 @@ from fca_q.latent.mixture import Support
 from fca_q.models.em import Solution
 from fca_q.models.forms import FORMS
 from fca_q.structure import Hierarchy
+from fca_q.tagging.chains import Chains, runs
 from fca_q.threads import cores, in_parallel
 
 PARAMETER_COST = kernel.PARAMETER_COST
@@ -70,11 +71,12 @@ def score_rows(
     search: Search,
     seeds: Mapping[int, Sequence[int]] | None = None,
     related: Sequence[Sequence[int]] = (),
+    chains: Chains = (),
 ) -> Scores:
     """Score rows for the items in `columns`, under each person's posterior from `fit`.
 
-    An item is no evidence for itself, nor for the others in its `related` set. The rows in
-    `seeds[column]` are always fitted.
+    An item is no evidence for itself, nor for the others in its `related` set, nor a step in
+    one of the `chains` for the steps before it. The rows in `seeds[column]` are always fitted.
     """
     items = np.asarray(columns, np.int64)
     most = len(search.candidates)
@@ -97,8 +99,16 @@ def score_rows(
             alone &= ~inside
         own[list(group)] = sources[0] if len(sources) == 1 else -1
 
+    passed = (fit.model.answers.cells & 1).astype(np.uint8)
+    onward = np.full((len(own), max(map(len, chains), default=1)), -1)
+    onward[:, 0], grouped = own, {column for group in related for column in group}
+    for steps, places, _, count in runs(fit.model.answers, chains):
+        if steps[0] not in grouped:
+            onward[steps[0], : len(steps)], passed[places] = own[list(steps)], count
+
     def run(support: Support, chosen: Integers) -> None:
-        _score(fit, support, search, items, own[items], table, chosen, (found, fits, summary))
+        outputs = found, fits, summary
+        _score(fit, support, search, items, onward[items], passed, table, chosen, outputs)
 
     if alone.any():
         run(fit.support, np.flatnonzero(alone))
@@ -130,6 +140,7 @@ def _score(
     search: Search,
     items: Integers,
     own: Integers,
+    passed: NDArray[np.uint8],
     seeds: NDArray[np.uint32],
     chosen: Integers,
     outputs: tuple[NDArray, NDArray, NDArray],
@@ -141,9 +152,8 @@ def _score(
     offsets, who, places = patterns.by_item(
         answers.starts, answers.cells, order, answers.n_items, 2
     )
-    right = (answers.cells[places] & 1).astype(np.uint8)
     ability = np.empty(0) if search.ability is None else search.ability[places]
-    data = (offsets, who, right, ability.astype(np.float32), search.insist)
+    data = (offsets, who, passed[places], ability.astype(np.float32), search.insist)
     success = fit.softened[fit.model.groups[:, : len(states)]]
     prior = np.zeros(len(search.candidates)) if search.prior is None else search.prior
     shared: tuple[NDArray | float, ...] = (

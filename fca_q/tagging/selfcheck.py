@@ -35,8 +35,11 @@ class SelfCheck:
 def self_check(last: Round, weighing: Weighing | None = None) -> SelfCheck:
     """Score a round, or another weighing of the same items."""
     blind = (weighing or last.weighing).blind()
-    places = [blind.place[column] for column in last.expert]
-    same = np.array([blind.best(column).row == row for column, row in last.expert.items()])
+    places, loose = [blind.place[column] for column in last.expert], last.bench.loose
+    # A step may need any part of its whole item's row.
+    same = np.array(
+        [blind.best(c).row | row * (c in loose) == row for c, row in last.expert.items()]
+    )
     accepted = (blind.signal & (blind.confidence >= ACCEPT))[places]
     recovered, sure, disputed = (int(flags.sum()) for flags in (same, accepted, accepted & ~same))
     return SelfCheck(len(places), recovered, sure, disputed, blind.temperature)
@@ -52,7 +55,7 @@ def calibrated(last: Round) -> Weighing:
 
     def fit(temperature: float, size_cost: float) -> float:
         weighing = replace(last.weighing, temperature=temperature, size_cost=size_cost)
-        return float(np.log(weighing.blind().chance_of(last.expert) + slip).sum())
+        return float(np.log(weighing.blind().chance_of(last.exact) + slip).sum())
 
     fits = np.array([[fit(t, cost) for t in TEMPERATURES] for cost in _SIZE_COSTS])
     best = int(fits.max(axis=1).argmax())
@@ -69,12 +72,11 @@ def unanchored(last: Round) -> int:
     The model's skill of that name may then be another than the one that the expert meant.
     """
     blind, size = last.weighing.blind(), len(last.bench.skills)
-    places = [blind.place[column] for column in last.expert]
-    written = mastery_table(np.array(list(last.expert.values())), size)
+    places = [blind.place[column] for column in last.exact]
+    written = mastery_table(np.array(list(last.exact.values())), size)
     needed = np.einsum(
         "it,itk->ik", blind.probability[places], blind.rows[places, :, None] >> np.arange(size) & 1
     )
     denied = written * (needed < _DENIED) * blind.signal[places, None]
-    return sum(
-        1 << k for k in np.flatnonzero(2 * denied.sum(axis=0) >= written.sum(axis=0)).tolist()
-    )
+    doubted = 2 * denied.sum(axis=0) >= np.maximum(written.sum(axis=0), 1)
+    return sum(1 << k for k in np.flatnonzero(doubted).tolist())

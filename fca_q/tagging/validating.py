@@ -3,20 +3,25 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import reduce
+from operator import or_
 from typing import Any
 
 import numpy as np
 
+from fca_q.arguments import require_whole
 from fca_q.models.estimates import order_over
-from fca_q.models.fitting import require_whole
 from fca_q.structure.masks import union
 from fca_q.tables import QMatrix, Reading, Source, read_bank
 from fca_q.tables.names import listed
 from fca_q.tagging import validation
 from fca_q.tagging.catalogue import method_named
+from fca_q.tagging.chains import earlier_steps
 from fca_q.tagging.posing import Usable
-from fca_q.tagging.problem import Problem
+from fca_q.tagging.problem import Problem, Suggestion
 from fca_q.tagging.suggested import SuggestedQ
+
+_WEIGH_DOUBT = ("posterior", "bayes")  # they keep an entry that few people can test
 
 
 def validate(
@@ -64,7 +69,9 @@ class Provisional:
         every = (1 << len(names)) - 1
         uncertain = [every if e else doubt for e, doubt in zip(self.empty, unknown, strict=True)]
         rows = [order.close(row or doubt) for row, doubt in zip(known, uncertain, strict=True)]
-        self.problem = Problem(self.usable.scores, order, rows, uncertain, int(seed))
+        self.problem = Problem(
+            self.usable.scores, order, rows, uncertain, int(seed), self.usable.chains
+        )
         self.notes = [*bank.notes, *self.usable.notes]
         if bank.raw_items:
             self.notes.append(f"Left out, having no row in the Q-matrix: {listed(bank.raw_items)}.")
@@ -86,11 +93,16 @@ class Provisional:
                 rows=np.where(self.empty, first.rows, found.rows).tolist(),
                 suggested=np.where(self.empty, first.suggested, found.suggested),
             )
+        if problem.chains and name not in _WEIGH_DOUBT:
+            found = _beyond_earlier_steps(self.problem, found)
         before = usable.spread(found.original)
         before[q.unknown_entries.any(axis=1) | ~q.entries.any(axis=1)] = np.nan
         return SuggestedQ(
             method=name,
-            matrix=QMatrix.from_rows(q.items, q.attributes, self._as_written(list(found.rows))),
+            matrix=replace(
+                QMatrix.from_rows(q.items, q.attributes, self._as_written(list(found.rows))),
+                steps=q.steps,
+            ),
             original=q,
             order=self.order,
             measure=found.measure,
@@ -110,3 +122,21 @@ class Provisional:
             new = order.close(union(self.bits, int(row)))
             rows[place] = new if spelt_out else order.own(new) | new & rows[place]
         return rows
+
+
+def _beyond_earlier_steps(problem: Problem, found: Suggestion) -> Suggestion:
+    """Undo the changes to entries that only those who guessed an earlier step could test.
+
+    Most methods take little variation in an attribute for no need of it.
+    """
+    rows, values = [int(row) for row in found.rows], found.suggested.copy()
+    for step, earlier in earlier_steps(problem.chains).items():
+        passed = reduce(or_, (rows[column] for column in earlier)) & ~problem.uncertain[step]
+        written = problem.rows[step]
+        row = problem.order.close(rows[step] & ~passed | written & passed) or written
+        if row != rows[step]:
+            rows[step], values[step] = row, np.nan
+            if row == written and found.original is not None:
+                values[step] = found.original[step]
+    note = "A later step's entries stay as written for the attributes that an earlier step needs."
+    return replace(found, rows=rows, suggested=values, notes=(*found.notes, note))

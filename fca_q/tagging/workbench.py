@@ -12,9 +12,11 @@ import numpy as np
 
 from fca_q.latent.answers import Answers, Integers
 from fca_q.models.classes import MOST_CLASSES, permitted_states
+from fca_q.models.sequences import chains_of
 from fca_q.structure import Hierarchy
 from fca_q.structure.masks import bits, transpose, union
 from fca_q.tables import Bank, names_in
+from fca_q.tagging.chains import earlier_steps
 
 _COPY_EVIDENCE = 15  # right answers, and wrong ones, before equal columns count as copies
 
@@ -35,6 +37,9 @@ class Workbench:
     A skill is an attribute, or several that the evidence cannot separate; `skills` holds each as
     a mask over the Q-matrix's attributes. An attribute that no usable expert item needs is in
     none. `expert` has the usable expert items' rows, and `left_out` the reason for the others.
+
+    Each step of a partial-credit item is an item here, and `chains` lists them. The steps in
+    `loose` share one row of several attributes, which says only what they need between them.
     """
 
     def __init__(
@@ -54,6 +59,15 @@ class Workbench:
         self.written = dict(
             sorted(zip((self.column[n] for n in bank.q.items), bank.q.rows, strict=True))
         )
+        self.chains = chains_of(bank.responses.steps, self.items)
+        self.earlier = earlier_steps(self.chains)
+        self.loose = {
+            column
+            for chain in self.chains
+            if len({self.written.get(column) for column in chain}) == 1
+            for column in chain
+            if self.written.get(column, 0).bit_count() > 1
+        }
         self.varied = self.answers.counts.min(axis=1) > 0
         self.left_out = {
             column: "its row needs no attribute" if not row else self.constant(column)
@@ -70,13 +84,21 @@ class Workbench:
 
     def _relate(self, families: Iterable[Sequence[int]]) -> None:
         """A family is evidence once, through its first usable expert item or else its first."""
-        self.families = _joined([*self.families, *families])
-        self.related = _joined([*self.families, *self.related])
+        self.families = joined([*self.families, *families])
+        self.related = joined([*self.families, *self.related])
+        grouped = {column for group in self.related for column in group}
+        touched = (chain for chain in self.chains if not grouped.isdisjoint(chain))
+        self.related = joined([*self.related, *touched])
         ranked = (
             sorted(family, key=lambda c: (c in self.left_out, c not in self.written))
             for family in self.families
         )
         self.echoes = {column: family[0] for family in ranked for column in family[1:]}
+
+    @property
+    def mostly_loose(self) -> bool:
+        """Whether so few rows are exact that a fit may settle on the wrong attributes."""
+        return 2 * len(self.loose) > len(self.written)
 
     def with_families(self, families: Iterable[Sequence[int]]) -> Self:
         bench = copy(self)
@@ -86,6 +108,12 @@ class Workbench:
     def constant(self, column: int) -> str:
         """In words, how the answers to an item fail to vary."""
         wrong, right = self.answers.counts[column]
+        if column in self.earlier:
+            return (
+                "everybody who reached it passed it"
+                if right
+                else f"nobody {'passed' if wrong else 'reached'} it"
+            )
         return (
             "everybody got it right"
             if right
@@ -124,7 +152,7 @@ class Workbench:
         for k, users in enumerate(transpose(map(close, usable.values()), len(attributes))):
             alike[users].append(k)
         self.unused = tuple(attributes[k] for k in alike.pop(0, []))
-        groups = _joined([*alike.values(), *(list(bits(mask)) for mask in self._together)])
+        groups = joined([*alike.values(), *(list(bits(mask)) for mask in self._together)])
         groups = [[k for k in group if attributes[k] not in self.unused] for group in groups]
         named = {min(attributes[k] for k in g): sum(1 << k for k in g) for g in groups if g}
         self.names = tuple(sorted(named))
@@ -162,10 +190,10 @@ class Workbench:
         return [[self.column[name] for name in group] for group in groups]
 
 
-def _joined(groups: Iterable[Sequence[int]]) -> list[list[int]]:
+def joined(groups: Iterable[Sequence[int]]) -> list[list[int]]:
     """Merge the groups that overlap.
 
-    >>> _joined([[1, 2], [5], [3, 2]])
+    >>> joined([[1, 2], [5], [3, 2]])
     [[1, 2, 3], [5]]
     """
     home: dict[int, frozenset[int]] = {}

@@ -10,6 +10,7 @@ import numpy as np
 from _fca_q.barnes import climb_row
 from numpy.typing import NDArray
 
+from fca_q.arguments import require_whole
 from fca_q.errors import LimitError
 from fca_q.latent.answers import Floats, Integers
 from fca_q.models.sampling import pattern_scores
@@ -21,7 +22,6 @@ from fca_q.tagging.estimation.graded import (
     lacking,
     random_starts,
     require_between,
-    require_count,
     search,
 )
 from fca_q.tagging.problem import Problem, Suggestion
@@ -63,8 +63,8 @@ def suggest(
 
     A climb also ends once its error per answer is at most `bound`.
     """
-    require_count("starts", starts)
-    require_count("sweeps", sweeps)
+    require_whole("starts", starts, 1)
+    require_whole("sweeps", sweeps, 1)
     require_between("step", step, 0.001, 1)
     require_between("bound", bound, 0, 1)
     answers, states = problem.answers, problem.states

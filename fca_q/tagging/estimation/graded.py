@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from math import inf, log
-from numbers import Integral, Real
+from numbers import Real
 
 import numpy as np
 
@@ -28,12 +28,6 @@ class Summit:
     loss: float
     n_iter: int
     converged: bool
-
-
-def require_count(name: str, value: int) -> None:
-    """Refuse an option that is not a whole number from 1."""
-    if isinstance(value, bool) or not isinstance(value, Integral) or value < 1:
-        raise InputError(f"{name} must be a whole number of at least 1, not {value!r}.")
 
 
 def require_between(name: str, value: float, low: float, high: float = inf) -> None:

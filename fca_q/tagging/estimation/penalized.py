@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from fca_q.arguments import require_whole
 from fca_q.errors import InputError, LimitError
 from fca_q.latent.answers import Floats
 from fca_q.latent.mixture import Mixture
@@ -16,7 +17,6 @@ from fca_q.tagging.estimation.graded import (
     lacking,
     random_starts,
     require_between,
-    require_count,
     search,
 )
 from fca_q.tagging.problem import Problem, Suggestion
@@ -84,8 +84,8 @@ def suggest(
     require_between("guess", guess, 0.001, 1)
     if slip + guess >= 1:
         raise InputError(f"slip and guess must add up to less than 1, not {slip + guess:g}.")
-    require_count("starts", starts)
-    require_count("max_iter", max_iter)
+    require_whole("starts", starts, 1)
+    require_whole("max_iter", max_iter, 1)
     n_states = len(problem.states)
     if n_states > MOST_STATES:
         raise LimitError(

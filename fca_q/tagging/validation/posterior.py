@@ -10,6 +10,7 @@ from fca_q.irt.logistic import fit_one_factor
 from fca_q.models.forms import CONJUNCTIVE, FREE, Item
 from fca_q.models.population import mastery_table
 from fca_q.models.smoothed import smoothed_fit
+from fca_q.tagging.chains import ability_predictions
 from fca_q.tagging.estimation.posterior import learn
 from fca_q.tagging.problem import Problem, Suggestion
 from fca_q.tagging.relearning import Learnt, prior_for, relearn, weigh
@@ -67,9 +68,8 @@ def _renamed(problem: Problem, rows: list[int]) -> list[int]:
 
 def _misfits(problem: Problem, best: Learnt) -> bool:
     rival = fit_one_factor(problem.answers, range(len(problem.rows)))
-    search = Search(
-        problem.order, best.prior.candidates, best.prior.log, ability=rival.predictions()
-    )
+    ability = ability_predictions(rival, problem.chains)
+    search = Search(problem.order, best.prior.candidates, best.prior.log, ability=ability)
     return weigh(problem, best.fit, best.prior, search).weighing.misfit > MISFIT
 
 

@@ -12,6 +12,7 @@ from fca_q.errors import InputError, LimitError
 from fca_q.latent.answers import Floats, Integers
 from fca_q.models.em import Model, Solution
 from fca_q.models.forms import Item
+from fca_q.models.sequences import Chains, cumulative, fill_unreached, first_steps, links
 from fca_q.tagging.problem import Problem, Suggestion
 from fca_q.tagging.validation.covering import covering, limited_states
 from fca_q.threads import one_blas_thread
@@ -29,16 +30,20 @@ class Moments:
 
     Tables are (items, pairs): a set is an item joined to a pair of others, where a pair may be
     filled up with an imaginary item that everyone gets right. A set's weight is the share of
-    people who answered all of it.
+    people who answered all of it. A step is right if the score is at least that high, and no set
+    holds two steps of one item.
     """
 
-    def __init__(self, scores: NDArray[np.int8]) -> None:
-        size = scores.shape[1]
+    def __init__(self, scores: NDArray[np.int8], chains: Chains = ()) -> None:
+        size, self.chains, scores = scores.shape[1], chains, scores.copy()
+        fill_unreached(scores, chains)
         self.first, self.second = (np.append(side, size) for side in np.triu_indices(size + 1, 1))
         given = self._count(scores >= 0)
         self.shares = self._count(scores == 1) / np.maximum(given, 1)
-        items = np.arange(size)[:, None]
-        self.weights = given / len(scores) * (self.first != items) * (self.second != items)
+        item = np.append(first_steps(chains, size), size)
+        first, second, own = item[self.first], item[self.second], item[:size, None]
+        apart = (first != own) & (second != own) & ((first != second) | (first == size))
+        self.weights = given / len(scores) * apart
         self._repeats = 1.0 + (self.first < size) + (self.second < size)
 
     def _pairs(self, values: NDArray) -> NDArray:
@@ -57,6 +62,7 @@ class Moments:
         return counts
 
     def _squares(self, table: Floats, prior: Floats) -> Floats:
+        table = cumulative(table, self.chains)
         return self.weights * ((table * prior) @ self._pairs(table).T - self.shares) ** 2
 
     def distance(self, table: Floats, prior: Floats) -> float:
@@ -71,16 +77,27 @@ class Moments:
         self, table: Floats, prior: Floats, ideal: Floats, guess: Floats, top: Floats
     ) -> Floats:
         """`by_item` squared, had one item each row of `ideal`: like `guess`, (items, rows)."""
+        table = cumulative(table, self.chains)
         joint = self._pairs(table) * prior
+        squares = self._replaced(slice(None), joint, ideal, guess, top)
+        for before, step in links(self.chains):
+            own = slice(step, step + 1)
+            squares[own] = self._replaced(own, joint * table[before], ideal, guess[own], top[own])
+        return squares
+
+    def _replaced(
+        self, items: slice, joint: Floats, ideal: Floats, guess: Floats, top: Floats
+    ) -> Floats:
         base, held = joint.sum(axis=1), joint @ ideal.T
-        weights, weighted, lift = self.weights, self.weights * self.shares, top - guess
+        weights, shares, lift = self.weights[items], self.shares[items], top - guess
+        weighted = weights * shares
         return (
             guess**2 * (weights @ base**2)[:, None]
             + 2 * guess * lift * ((weights * base) @ held)
             + lift**2 * (weights @ held**2)
             - 2 * guess * (weighted @ base)[:, None]
             - 2 * lift * (weighted @ held)
-            + (weighted * self.shares).sum(axis=1, keepdims=True)
+            + (weighted * shares).sum(axis=1, keepdims=True)
         )
 
 
@@ -111,7 +128,7 @@ def suggest(problem: Problem, *, min_gain: float = 0.0, contenders: int = 3) -> 
             f"tmatrix takes at most {most} items at {len(states):,} knowledge states, and there "
             f"are {size}. Split the bank by topic, or use another method."
         )
-    moments, ideal = Moments(problem.scores), covering(states).astype(float)
+    moments, ideal = Moments(problem.scores, problem.chains), covering(states).astype(float)
 
     def attempt(chosen: Integers, prior: Floats | None, success: Floats | None) -> _Trial:
         items = [Item(column, row) for column, row in enumerate(states[chosen + 1].tolist())]

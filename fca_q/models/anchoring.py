@@ -41,8 +41,8 @@ def read_anchors(
             curves[item] = _two_chances(item, row, given[names[at]], models[item])
     if not curves:
         raise InputError(
-            f"None of the anchors ({listed(names)}) is an item of the Q-matrix. Spell each name "
-            "alike in both."
+            f"No item with given parameters ({listed(names)}) is in the Q-matrix. Spell each "
+            "name alike in both."
         )
     return curves, [name for name in names if name not in used]
 
@@ -52,7 +52,7 @@ def _carried(earlier: Estimates, item: str, row: int, order: Hierarchy) -> Curve
     curve = earlier.curves[item]
     if earlier.order.named(curve.row) != order.named(row):
         raise InputError(
-            f"The anchor {item!r} was fitted as needing {listed(earlier.order.named(curve.row))}, "
+            f"The item {item!r} was fitted as needing {listed(earlier.order.named(curve.row))}, "
             f"and now needs {listed(order.named(row))}. Give it the same row in both."
         )
     chances = dict(
@@ -63,7 +63,7 @@ def _carried(earlier: Estimates, item: str, row: int, order: Hierarchy) -> Curve
         success = np.array([chances[tuple(order.named(pattern))] for pattern in patterns])
     except KeyError as error:
         raise InputError(
-            f"The anchor {item!r} has no chance for people with just {listed(error.args[0])}, "
+            f"The item {item!r} has no chance for people with just {listed(error.args[0])}, "
             "whom its hierarchy ruled out. Give the same hierarchy."
         ) from None
     return Curve(curve.model, row, patterns, success, True)
@@ -73,7 +73,7 @@ def _table(source: Any, reading: Reading | None) -> dict[str, Any]:
     """Each anchor's guess, slip and, if there is such a column, model."""
     if isinstance(source, Mapping):
         return {str(item): entry for item, entry in source.items()}
-    table = load(source, Reading(encoding=(reading or Reading()).encoding), "q", "the anchors")
+    table = load(source, Reading(encoding=(reading or Reading()).encoding), "q", "the parameters")
     names = [heading(name) for name in table.names]
     own = next((at for at, name in enumerate(names) if name in ITEM), None)
     if own is None and table.labels is None and names and names[0] not in ("guess", "slip"):
@@ -96,12 +96,12 @@ def _two_chances(item: str, row: int, entry: Any, asked: str) -> Curve:
     except (TypeError, ValueError, LookupError):
         guess = slip = np.nan
     if not (0 <= guess <= 1 and 0 <= slip <= 1):
-        raise InputError(f"The anchor {item!r} needs a guess and a slip from 0 to 1, not {entry}.")
+        raise InputError(f"The item {item!r} needs a guess and a slip from 0 to 1, not {entry}.")
     model = model_name(entry[2]) if len(entry) > 2 and entry[2] else asked
     if model not in ("dina", "dino") and row.bit_count() > 1:
         raise InputError(
-            f"A guess and a slip do not settle the anchor {item!r} under "
-            f"{TITLES.get(model, AUTO)}. Anchor to a fit, or give the table a model column with "
+            f"A guess and a slip do not settle the item {item!r} under "
+            f"{TITLES.get(model, AUTO)}. Give a fit, or give the table a model column with "
             "dina or dino."
         )
     patterns = np.unique([0, row])

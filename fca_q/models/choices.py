@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 from fca_q.errors import InputError
 from fca_q.models.forms import MODELS
+from fca_q.models.sequences import items_behind
 from fca_q.tables import Steps
 from fca_q.tables.names import listed, places_of
 
@@ -42,7 +43,7 @@ def entries_for(items: Sequence[str], names: Sequence[str], steps: Steps) -> lis
 
 def models_for(items: Sequence[str], model: Any, steps: Steps) -> dict[str, str]:
     """Each item's or step's model, from one name, a list in the items' order, or a mapping."""
-    wholes = list(dict.fromkeys(map(steps.item_of, items)))
+    wholes = items_behind(steps, items)
     if not hasattr(model, "items"):
         if isinstance(model, str) or not hasattr(model, "__len__"):
             return dict.fromkeys(items, model_name(model))

@@ -11,8 +11,9 @@ from fca_q.errors import InputError
 from fca_q.latent.answers import Answers, Floats
 from fca_q.latent.mixture import Mixture
 from fca_q.models.estimates import Estimates
-from fca_q.models.people import person_index, state_table
+from fca_q.models.people import state_table
 from fca_q.models.sequences import chains_of, later_steps
+from fca_q.tables.people import person_index
 from fca_q.threads import one_blas_thread
 
 if TYPE_CHECKING:

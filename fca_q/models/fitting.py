@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 
+from fca_q.arguments import require_whole
 from fca_q.errors import InputError
 from fca_q.latent.answers import Answers
 from fca_q.models.anchoring import read_anchors
 from fca_q.models.choices import AUTO, Choice, models_for
 from fca_q.models.estimates import Curve, in_name_order, order_over
 from fca_q.models.forms import FREE, MODELS, Item
+from fca_q.models.people import untagged
 from fca_q.models.results import Fit
 from fca_q.models.search import maximise
+from fca_q.models.sequences import require_earlier_steps
 from fca_q.models.training import Training
 from fca_q.tables import Reading, Source, read_bank
 from fca_q.tables.names import listed
@@ -45,6 +47,7 @@ def fit(
     require_whole("starts", 1 if starts is None else starts, 1)
     require_whole("seed", seed, 0)
     bank = read_bank(q, responses, reading)
+    require_earlier_steps(bank.q)
     models, ordered = models_for(bank.q.items, model, bank.q.steps), in_name_order(bank.q)
     order = order_over(bank.q, hierarchy, reading)
     notes, fixed = list(bank.notes), dict[str, Curve]()
@@ -76,9 +79,4 @@ def fit(
     people = bank.responses.people
     named = bank.q.named or bank.responses.named
     training = Training(bank.q, named, order, tuple(names), people, solution, classes)
-    return Fit(training, bank.raw_items, tuple(notes))
-
-
-def require_whole(name: str, value: Any, least: int) -> None:
-    if not isinstance(value, Integral) or int(value) < least:
-        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+    return Fit(training, untagged(bank), tuple(notes))

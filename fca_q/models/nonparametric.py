@@ -13,7 +13,7 @@ from fca_q.models.choices import TITLES, Choice, models_for
 from fca_q.models.classes import Classes
 from fca_q.models.estimates import TWO_CHANCES, in_name_order, order_over
 from fca_q.models.forms import MODELS, Item, partition
-from fca_q.models.people import left_out_note, state_table
+from fca_q.models.people import left_out_note, state_table, untagged
 from fca_q.models.sequences import chains_of, later_steps
 from fca_q.tables import Reading, Source, read_bank
 
@@ -108,6 +108,6 @@ def classify_nonparametric(
     frame = state_table(bank.q.attributes, bank.responses.people, states, measured, answered, more)
     frame.attrs["notes"] = [
         *bank.notes,
-        *([left_out_note(bank.raw_items)] if bank.raw_items else []),
+        *([left_out_note(untagged(bank))] if bank.raw_items else []),
     ]
     return frame

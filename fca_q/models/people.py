@@ -10,9 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fca_q.latent.answers import Integers
-from fca_q.tables import MISSING, QMatrix, Reading, Responses, Source, read_bank
+from fca_q.models.sequences import items_behind
+from fca_q.tables import MISSING, Bank, QMatrix, Reading, Responses, Source, read_bank
 from fca_q.tables.names import listed, places_of
-from fca_q.tables.responses import responses_to
+from fca_q.tables.partial_credit import in_steps
+from fca_q.tables.people import person_index
+from fca_q.tables.responses import scores_to
+from fca_q.tables.tops import Scored
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,42 +25,56 @@ if TYPE_CHECKING:
 def scores_on(
     q: QMatrix, wanted: Sequence[str], unused: Collection[str], source: Source, reading: Reading
 ) -> Responses:
-    """The responses to the `wanted` items of `q`, in that order.
+    """The responses to the `wanted` items or steps of `q`, in that order.
 
     An item with no column is unanswered, unless an unknown column may be a misspelling of it.
     Columns named in `unused` are known to be other items.
     """
-    given, log = responses_to(q.items if q.named else (), source, reading)
-    notes = []
+    wholes = items_behind(q.steps, q.items)
+    given, where, log = scores_to(wholes if q.named else (), source, reading)
+    places: Sequence[int | None] = range(len(wholes))
+    notes, expected = [], wholes
     if given.named and q.named:
-        places = places_of(q.items, given.items)
-        here = [row for row, place in enumerate(places) if place is not None]
-        others = {name for at, name in enumerate(given.items) if at not in places}
-        if 0 < len(here) < len(places) and others.issubset(unused):
-            absent = [item for item, place in zip(q.items, places, strict=True) if place is None]
-            notes.append(f"Not in {given.source}, so taken as unanswered: {listed(absent)}.")
-            q = replace(q, items=tuple(q.items[row] for row in here), entries=q.entries[here])
-    bank = read_bank(q, source if log and not q.named else given, reading)
-    if bank.raw_items:
-        notes.append(left_out_note(bank.raw_items))
-    column_of = {item: column for column, item in enumerate(q.items)}
+        places = places_of(wholes, given.items)
+    others = [name for at, name in enumerate(given.items) if at not in places]
+    found = {item: at for item, at in zip(wholes, places, strict=True) if at is not None}
+    if 0 < len(found) < len(wholes) and set(others).issubset(unused):
+        absent, expected = [item for item in wholes if item not in found], list(found)
+        notes.append(f"Not in {given.source}, so taken as unanswered: {listed(absent)}.")
+    if others:
+        notes.append(left_out_note(others))
+
+    # The names are matched without the scores: the fit, not these people, says what scores mean.
+    reading = replace(reading, max_score=None)
+    entries = np.ones((len(expected), len(q.attributes)), np.uint8)
+    items = QMatrix(tuple(expected), q.attributes, entries, q.source, q.named)
+    blank = replace(given, scores=np.zeros((1, len(given.items)), np.int8))
+    matched = read_bank(items, source if log and not q.named else blank, reading)
+    kept = list(found.values())
+    own = replace(given, items=tuple(found), scores=given.scores.take(kept, axis=1))
+    tops = {at: len(q.steps.of[item]) for at, item in enumerate(found) if item in q.steps.of}
+    scored = Scored(own, lambda person, item: where(person, kept[item]))
+    coded, _ = in_steps(scored, reading, wholes, tops, known=q.steps)
+
+    column_of = {item: column for column, item in enumerate(coded.items)}
     columns = np.array([column_of.get(item, -1) for item in wanted])
-    scores = bank.responses.scores.take(columns, axis=1)
+    scores = coded.scores.take(columns, axis=1)
     scores[:, columns < 0] = MISSING
-    return Responses(tuple(wanted), scores, given.people, notes=(*bank.notes, *notes))
+    return Responses(tuple(wanted), scores, given.people, notes=(*matched.notes, *notes))
+
+
+def untagged(bank: Bank) -> tuple[str, ...]:
+    """The items that have no row in the Q-matrix, and the steps that lack one in the others."""
+    steps = bank.responses.steps
+    tagged = set(items_behind(steps, bank.q.items))
+    names = (
+        name if steps.item_of(name) in tagged else steps.item_of(name) for name in bank.raw_items
+    )
+    return tuple(dict.fromkeys(names))
 
 
 def left_out_note(columns: Sequence[str]) -> str:
     return f"Response columns with no row in the Q-matrix were left out: {listed(columns)}."
-
-
-def person_index(people: Sequence[str] | None, count: int) -> pd.Index:
-    """The IDs, or the rows' numbers from 0."""
-    import pandas as pd
-
-    if people is None:
-        return pd.RangeIndex(count, name="person")
-    return pd.Index(list(people), name="person")
 
 
 def state_table(

@@ -3,17 +3,35 @@
 The likelihood takes that as it is. Margins and drawn answers must follow the sequence.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fca_q.errors import InputError
 from fca_q.latent.answers import Floats, Integers
-from fca_q.tables import MISSING, Steps
+from fca_q.tables import MISSING, QMatrix, Steps
+from fca_q.tables.names import listed
 
 Chains: TypeAlias = Sequence[Sequence[int]]  # for each item with several steps, their places
+
+
+def items_behind(steps: Steps, names: Iterable[str]) -> list[str]:
+    """The items that the named steps belong to, each once."""
+    return list(dict.fromkeys(map(steps.item_of, names)))
+
+
+def require_earlier_steps(q: QMatrix) -> None:
+    """Who reaches a step depends on those before it, so a model cannot leave them out."""
+    rows = set(q.items)
+    absent = {step: None for name in q.items for step in q.steps.before(name) if step not in rows}
+    if absent:
+        raise InputError(
+            f"{q.source} has no row for {listed(list(absent))}, but has one for a later step, "
+            "which only those who passed can reach. Add the row, or remove the later ones."
+        )
 
 
 def chains_of(steps: Steps, names: Sequence[str]) -> list[list[int]]:

@@ -67,8 +67,8 @@ def _estimates(data: dict[str, Any], source: str) -> Estimates:
         raise ValueError("it needs items, and shares that add up to 1")
     entries = np.array([[a in row["attributes"] for a in attributes] for row in saved.values()])
     q = QMatrix(tuple(saved), attributes, entries.astype(np.uint8), source, bool(data["named"]))
-    steps = {str(item): tuple(names) for item, names in data["steps"].items()}
-    own = [name for names in steps.values() for name in names]
-    if len(set(own) & set(saved)) < len(own) or any(len(names) < 2 for names in steps.values()):
-        raise ValueError("each item in steps needs two or more, each listed once among the items")
-    return Estimates(replace(q, steps=Steps(steps)), order, curves, classes, prior)
+    tops = {str(item): len(names) for item, names in data["steps"].items()}
+    steps = Steps.up_to(tops, (0, 1).index(data["lowest_score"]))
+    if {item: list(names) for item, names in steps.among(saved).of.items()} != data["steps"]:
+        raise ValueError("the steps must be those of its items, in order")
+    return Estimates(replace(q, steps=steps), order, curves, classes, prior)

@@ -15,7 +15,7 @@ from fca_q.errors import InputError
 from fca_q.latent.answers import Answers
 from fca_q.models.forms import CONJUNCTIVE, FREE
 from fca_q.models.information import require_room
-from fca_q.models.sequences import chains_of, links
+from fca_q.models.sequences import chains_of, links, require_earlier_steps
 from fca_q.prerequisites.occupancy import z_test
 from fca_q.prerequisites.outcomes import LEVEL, HierarchyTest, Verdict
 from fca_q.prerequisites.proposal import Proposal
@@ -46,6 +46,7 @@ def test_hierarchy(
     """
     _vet(model, hierarchy, replications, seed)
     bank = read_bank(q, responses, reading)
+    require_earlier_steps(bank.q)
     given = read_hierarchy(hierarchy, bank.q.attributes)
     table, answers, notes = _usable(bank)
     names = table.attributes

@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 
 from fca_q.latent.answers import Integers
 from fca_q.models.estimates import Curve
+from fca_q.models.sequences import items_behind
 from fca_q.simulation.frames import mastery_of, score_csv, score_frame
-from fca_q.simulation.scales import item_scores, items_behind
+from fca_q.simulation.scales import item_scores
 from fca_q.structure import Hierarchy
 from fca_q.tables import FilePath, QMatrix, Steps, names_in, write_bytes, write_csv
 

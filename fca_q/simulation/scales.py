@@ -1,12 +1,13 @@
 """How many steps each simulated item has, and the scores that they add up to."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fca_q.errors import InputError, LimitError
+from fca_q.models.sequences import items_behind
 from fca_q.simulation.arguments import count
 from fca_q.tables import Steps
 
@@ -32,11 +33,6 @@ def draw_steps(items: Sequence[str], tops: tuple[int, int], rng: np.random.Gener
     """Steps up to a random top score for each item."""
     drawn = rng.integers(*tops, len(items), endpoint=True).tolist()
     return Steps.up_to(dict(zip(items, drawn, strict=True)))
-
-
-def items_behind(steps: Steps, names: Iterable[str]) -> list[str]:
-    """The items that the named steps belong to, each once."""
-    return list(dict.fromkeys(map(steps.item_of, names)))
 
 
 def item_scores(

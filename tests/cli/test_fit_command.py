@@ -22,3 +22,16 @@ def test_fit_saves_what_classify_and_anchors_read(command):
     status, _, error = command("fit", Q, RESPONSES, "--anchors", "out/fit.json", "--out", "out")
     assert status == 2
     assert "is an input" in error
+
+
+def test_partial_credit_from_simulation_to_classification(command):
+    command("simulate", "--out", "bank", "--items", "8", "--attributes", "2", "--steps", "1,3")
+    status, out, _ = command("fit", "bank/q.csv", "bank/responses.csv", "--out", "out")
+    assert status == 0
+    assert "Sequential DINA" in out
+    assert "Not computed" not in out
+    chances = pd.read_csv("out/categories.csv").filter(like="score_")
+    assert chances.shape[1] == 4
+    assert (chances.sum(axis=1).round(3) == 1).all()
+    _, out, _ = command("classify", "out/fit.json", "bank/responses.csv")
+    pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(out)), pd.read_csv("out/people.csv"))

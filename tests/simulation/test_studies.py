@@ -197,3 +197,9 @@ def test_the_command_writes_tables_and_plots(tmp_path, capsys):
     pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "summary.csv"), printed)
     assert len(pd.read_csv(tmp_path / "results.csv")) == 12
     assert "gamma" in (tmp_path / "rows_right.svg").read_text()
+
+
+def test_banks_may_be_scored_in_steps(tmp_path):
+    fixed = {"items": 12, "attributes": 3, "raw": 3, "steps": [1, 3], "people": 1500}
+    design = {"task": "calibration", "methods": ["mle"], "replications": 2, "fixed": fixed}
+    assert fca_q.study(design, tmp_path).means()["rows_right"].mean() > 0.8

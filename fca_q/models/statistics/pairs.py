@@ -15,12 +15,13 @@ from fca_q.errors import LimitError
 from fca_q.latent.answers import Answers, Floats, Integers
 from fca_q.models.em import Solution
 from fca_q.models.sampling import pattern_scores
-from fca_q.models.sequences import Chains, cumulative, fill_unreached, first_steps
+from fca_q.models.sequences import Chains, cumulative, fill_unreached, first_steps, later_steps
 
 FEWEST = 30  # people who answered an item, or both of a pair
 MOST_ITEMS = 2500
 MOST_WORK = 1e11  # pairs of answers, summed over the patterns
 _BLOCK_CELLS = 1 << 22
+_SPARSE = 5  # people expected in each cell of a table that has a later step
 _SELECTIVE = 0.001  # the level of the test that answers are missing at random
 
 
@@ -77,10 +78,16 @@ class Pairs:
         for table in (right, both):
             np.fill_diagonal(table, answers.counts[columns, 1])
         item, enough = first_steps(chains, size), (people >= FEWEST) & usable & usable[:, None]
+        chances = cumulative(solution.table, chains)
+        if chains:
+            later = later_steps(chains, size)
+            enough &= ~(later | later[:, None]) | (
+                people * _rarest(chances, solution.prior) >= _SPARSE
+            )
         first, second = np.nonzero(np.triu(enough & (item != item[:, None]), 1))
         if not len(first):
             raise LimitError(f"No two items were both answered by {FEWEST} people.")
-        singles, chances = np.flatnonzero(np.diag(enough)), cumulative(solution.table, chains)
+        singles = np.flatnonzero(np.diag(enough))
         return cls(people, right, both, first, second, singles, chances, chains)
 
     def require_random_gaps(self, names: Sequence[str]) -> None:
@@ -112,6 +119,9 @@ class Pairs:
         observed, expected = _correlation(seen), _correlation(due)
         fisher = np.arctanh(np.clip([observed, expected], -0.999999, 0.999999))
         z = (fisher[0] - fisher[1]) * np.sqrt(people - 3)
+        later = later_steps(self.chains, len(table))
+        skewed = later[i] | later[j]
+        z[skewed] /= np.sqrt(_fisher_variance(due[:, skewed]).clip(1))
         # Half a person in each cell keeps an empty one finite.
         odds = np.array([1, -1, -1, 1]) @ np.log((seen + 0.5) / (due + 0.5))
         odds_z = odds / np.sqrt((1 / (due + 0.5)).sum(axis=0))
@@ -131,6 +141,23 @@ def _indicators(solution: Solution, chains: Chains) -> Answers:
     filled = Answers.from_scores(scores)
     weights = np.bincount(filled.pattern_of + 1, answers.weights)[1:]
     return replace(filled, weights=weights.astype(float))
+
+
+def _rarest(chances: Floats, prior: Floats) -> Floats:
+    """The share of each pair's smallest cell, and on the diagonal of an item's rarer answer."""
+    mean = chances @ prior
+    rarest = _cells(np.ones(1), mean[:, None], mean, (chances * prior) @ chances.T).min(axis=0)
+    np.fill_diagonal(rarest, np.minimum(mean, 1 - mean))
+    return rarest
+
+
+def _fisher_variance(cells: Floats) -> Floats:
+    """By the delta method, times the people. Fisher's 1 is too low when both scores are rare."""
+    a, b, c, d = cells
+    phi = _correlation(cells)
+    u, v = ((yes - no) / np.sqrt(yes * no) for yes, no in ((a + b, c + d), (a + c, b + d)))
+    variance = 1 - phi**2 + (phi + phi**3 / 2) * u * v - 0.75 * phi**2 * (u**2 + v**2)
+    return variance / (1 - phi**2) ** 2
 
 
 def holm(p: Floats) -> Floats:

@@ -7,8 +7,8 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from fca_q.arguments import require_whole
 from fca_q.errors import InputError
-from fca_q.models.fitting import require_whole
 from fca_q.progress import report
 from fca_q.simulation.studies.design import read_design
 from fca_q.simulation.studies.records import MANIFEST, Records

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from fca_q.tables import read_context, read_q, read_responses
+from fca_q.tables import read_context, read_q, read_responses, read_scores
 
 
 def seconds(job: Callable[[], object]) -> float:
@@ -59,6 +59,9 @@ def main(large: int) -> None:
             frame = frame.astype("Int8")
             frame.insert(0, "id", [f"s{person}" for person in range(people)])
             from_file(f"CSV with IDs, {size}", frame, read_responses)
+        for people in (20_000, large):
+            frame = pd.DataFrame(rng.integers(5, size=(people, 30))).add_prefix("Q")
+            from_file(f"CSV of scores 0 to 4, {people:,} x 30", frame, read_scores)
         for people in (30, large // 12):
             log = pd.DataFrame(np.argwhere(np.ones((people, 60))), columns=["user_id", "item_id"])
             log = log.assign(score=rng.integers(2, size=len(log))).sample(frac=1, random_state=0)

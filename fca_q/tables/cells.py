@@ -24,6 +24,9 @@ MARKS = {
     for word in words
     for spelt in (word, word.lower(), word.upper(), word.title())
 }
+SCORES = MARKS | {
+    f"{score}{end}": score for score in range(2, MAX_SCORE + 1) for end in ("", ".0", ",0")
+}
 UNKNOWN = ("?", "\uff1f")  # an entry of a Q-matrix that is left open
 _TICKS = {
     **dict.fromkeys(UNKNOWN, 1),  # a mark, as far as finding the table goes
@@ -54,8 +57,8 @@ def mark_of(text: str) -> int:
 
 def score_of(text: str) -> int:
     """A cell as a whole score up to `MAX_SCORE`, `MISSING` or `UNREAD`."""
-    if text in MARKS:
-        return MARKS[text]
+    if text in SCORES:
+        return SCORES[text]
     value = number(text)
     return int(value) if value is not None and value in range(MAX_SCORE + 1) else UNREAD
 

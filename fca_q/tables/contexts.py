@@ -17,6 +17,8 @@ from fca_q.tables.incidence import read_incidence
 from fca_q.tables.named import Context, QMatrix
 from fca_q.tables.names import listed, numbered
 from fca_q.tables.options import DEFAULT, FilePath, Reading, Source
+from fca_q.tables.q_matrices import read_q
+from fca_q.tables.step_rows import step_column
 from fca_q.tables.table import load, marks_of
 
 _CXT_HEAD = re.compile(
@@ -48,6 +50,8 @@ def read_context(source: Source, reading: Reading | None = None) -> Context:
         entries = np.ascontiguousarray(marks_of(source)).view(np.uint8)
     if entries is None or entries.max(initial=0) > 1:
         table = load(source, reading, "q", called)
+        if (column := step_column(table, reading)) and max(column[1]) > 1:
+            return read_context(read_q(source, reading))
         objects, attributes, entries, _, blank, *_ = read_incidence(table, reading)
         called, notes = table.source, table.notes
     if blank:

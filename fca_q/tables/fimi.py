@@ -81,7 +81,7 @@ def parse_fimi(text: str, source: str) -> Context:
 def as_fimi(context: Context) -> Context:
     """The context as FIMI holds it: attributes that are not all numbers become 1, 2, 3..."""
     names, entries = context.attributes, context.entries
-    unused = [name for name, used in zip(names, entries.any(axis=0), strict=True) if not used]
+    unused = [name for name, used in zip(names, entries.sum(axis=0), strict=True) if not used]
     if unused or not names:
         what = f"attributes that no object has ({listed(unused)})" if names else "an empty context"
         raise InputError(f"A FIMI file cannot hold {what}. Save as .cxt or .json.")

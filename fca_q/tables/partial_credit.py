@@ -24,20 +24,14 @@ def read_steps(
     >>> found.items, found.scores.tolist()
     (('Q1 step 1', 'Q1 step 2', 'Q2'), [[0, -1, 1], [1, 0, 0], [1, 1, 1]])
     """
-    return steps_to((), source, reading or DEFAULT, known)[0]
-
-
-def steps_to(
-    tagged: Collection[str], source: Source, reading: Reading, known: Steps | None
-) -> tuple[Responses, bool]:
-    """`read_steps` where the `tagged` names are known to be items, and whether it read a log."""
+    reading = reading or DEFAULT
     of = {} if known is None else known.of
-    tagged = (*tagged, *of)
+    tagged = tuple(of)
     scored = scores_to(tagged, source, reading)
     places = places_of(tuple(of), scored.responses.items)
     exact = {at: len(of[item]) for item, at in zip(of, places, strict=True) if at is not None}
     found, notes = in_steps(scored, reading, tagged, exact, known=known)
-    return replace(found, notes=(*found.notes, *notes)), scored.log
+    return replace(found, notes=(*found.notes, *notes))
 
 
 def in_steps(

@@ -25,7 +25,7 @@ from fca_q.tables.names import (
     refuse_repeats,
     require,
 )
-from fca_q.tables.options import DEFAULT, Reading, Source, option
+from fca_q.tables.options import DEFAULT, MAX_SCORE, Reading, Source, option
 from fca_q.tables.scoring import bad_score, read_key, scorers
 from fca_q.tables.table import Table, load, table_of_array
 from fca_q.tables.tops import Scored, Tally
@@ -40,7 +40,18 @@ def read_responses(source: Source, reading: Reading | None = None) -> Responses:
     >>> found.items, found.people, found.scores.tolist()
     (('Q1', 'Q2'), ['ann', 'bo'], [[1, -1], [0, 1]])
     """
-    return responses_to((), source, reading or DEFAULT)[0]
+    found, where, _ = scores_to((), source, reading or DEFAULT)
+    if found.scores.max(initial=0) > 1:
+        person, item = np.unravel_index(found.scores.argmax(), found.scores.shape)
+        score = str(found.scores[person, item])
+        raise InputError(
+            f"{where(int(person), int(item))}: {score!r} is not a score of 0 or 1. If it means no "
+            f"answer, use {option('missing', [score])}. If it is the option chosen, give the right "
+            f"answers with {option('key')}. If the column is not an item, use {option('ignore')}. "
+            "If it is partial credit, which this job does not take, recode it as 0 or 1; check, "
+            "fit, calibrate, validate and irt take it as it is."
+        )
+    return found
 
 
 def read_scores(source: Source, reading: Reading | None = None) -> Responses:
@@ -54,22 +65,6 @@ def read_scores(source: Source, reading: Reading | None = None) -> Responses:
     if scored.responses is not source or reading.max_score:
         Tally(scored, reading).check((), (), as_steps=False)
     return scored.responses
-
-
-def responses_to(tagged: Sequence[str], source: Source, reading: Reading) -> tuple[Responses, bool]:
-    """0/1 scores in which the `tagged` names are known to be items, and whether they were a log."""
-    found, where, log = scores_to(tagged, source, reading)
-    if found.scores.max(initial=0) > 1:
-        person, item = np.unravel_index(found.scores.argmax(), found.scores.shape)
-        score = str(found.scores[person, item])
-        raise InputError(
-            f"{where(int(person), int(item))}: {score!r} is not a score of 0 or 1. If it means no "
-            f"answer, use {option('missing', [score])}. If it is the option chosen, give the right "
-            f"answers with {option('key')}. If the column is not an item, use {option('ignore')}. "
-            "If it is partial credit, which this job does not take, recode it as 0 or 1; check, "
-            "fit, calibrate, validate and irt take it as it is."
-        )
-    return found, log
 
 
 def scores_to(tagged: Sequence[str], source: Source, reading: Reading) -> Scored:
@@ -146,6 +141,10 @@ def _read_wide(
 
     plain, keyed = scorers(items, key, reading, source)
     recode_all = not {0, 1}.isdisjoint(map(canonical, reading.missing))
+    if table.scores and not keyed and not unclear.isdisjoint(columns):
+        table.marks = table.scores()
+        coded = [score for score in range(2, MAX_SCORE + 1) if plain(str(score)) == MISSING]
+        unclear = set(np.flatnonzero(table.marks.max(axis=0) >= min(coded, default=UNREAD)))
     for place, at in enumerate(columns):
         if at in unclear or place in keyed or recode_all:
             marks = table.column(at).marks(keyed.get(place, plain))

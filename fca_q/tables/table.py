@@ -13,7 +13,7 @@ from _fca_q import cells as kernel
 from numpy.typing import NDArray
 
 from fca_q.errors import InputError
-from fca_q.tables.cells import MARKS, OTHER, text_of
+from fca_q.tables.cells import MARKS, OTHER, SCORES, UNREAD, text_of
 from fca_q.tables.grids import Grid, Role, check_shape, grid_of_rows, read_grid
 from fca_q.tables.headers import split_header
 from fca_q.tables.named import MISSING
@@ -74,7 +74,8 @@ class Table:
 
     `names` are blank unless `headed`. `labels` and `corner` are a DataFrame's own index and its
     name. `row_numbers` and `column_numbers` say where a file's rows and columns stood. `locate`
-    names the cells of a table that was made from another.
+    names the cells of a table that was made from another. `scores`, where it is quicker than
+    `column`, gives all cells at once, with `UNREAD` wherever one needs a closer look.
     """
 
     source: str
@@ -88,6 +89,7 @@ class Table:
     column_numbers: NDArray[np.intp] | None = None
     notes: list[str] = field(default_factory=list)
     locate: Callable[[int, int], str] | None = None
+    scores: Callable[[], NDArray[np.int8]] | None = None
 
     def unclear(self) -> list[int]:
         """The columns that hold more than 0, 1 and blanks."""
@@ -179,7 +181,7 @@ def _table_of_frame(frame: pd.DataFrame, source: str) -> Table:
 
     import pandas as pd
 
-    check_shape(*frame.shape, source)
+    check_shape(len(frame), len(frame.columns), source)
     if frame.columns.nlevels > 1:
         raise InputError(f"The columns of {source} have several levels. Keep one, with droplevel.")
     if frame.index.nlevels > 1:
@@ -226,6 +228,7 @@ def table_of_grid(grid: Grid, reading: Reading, role: Role) -> Table:
         row_numbers=grid.row_numbers[headed:],
         column_numbers=grid.column_numbers,
         notes=[*grid.notes, *notes],
+        scores=lambda: kernel.look_up(grid.texts.meanings(SCORES, UNREAD), body),
     )
 
 

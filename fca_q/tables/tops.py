@@ -53,6 +53,7 @@ class Tally:
         reached = self.counts[:, ::-1].cumsum(axis=1)[:, ::-1]
         self.rare = reached <= np.maximum(_FEW, _RARE * reached[:, :1])
         self.numbered = np.array([bool(_DIGIT.search(item)) for item in self.items])
+        self.zeros = self.counts[:, 0].sum() / max(self.counts.sum(), 1)
         self.declared = declared_tops(scored.responses, reading)
 
     def error(self, at: int, score: int, fault: str, *remedies: str) -> InputError:
@@ -100,8 +101,8 @@ class Tally:
 
     def _most_others(self, at: int, holds: np.ndarray) -> bool:
         """Whether something holds for at least half of the other items that were answered."""
-        others = np.delete(holds, at)[np.delete(self.answered, at)]
-        return bool(others.any() and 2 * others.sum() >= len(others))
+        agreed = np.count_nonzero(holds & self.answered) - bool(holds[at])
+        return bool(agreed and 2 * agreed >= np.count_nonzero(self.answered) - 1)
 
     def _refuse_strays(self, at: int, as_steps: bool, doubtful: bool) -> None:
         used = np.flatnonzero(self.used[at]).tolist()
@@ -140,8 +141,7 @@ class Tally:
 
     def _refuse_choices(self, at: int, as_steps: bool, doubtful: bool) -> None:
         """Raise at an item with no 0 among items scored from 0, or where 0 may mean no answer."""
-        zeros = self.counts[:, 0].sum()
-        if not zeros or (self.used[at, 0] and zeros > _RARE * self.counts.sum()):
+        if not self.zeros or (self.used[at, 0] and self.zeros > _RARE):
             return
         if as_steps or self._most_others(at, self.tops <= 1):
             remedy = f"If it is the option chosen, give the right answers with {option('key')}."
@@ -156,7 +156,7 @@ class Tally:
         numbered = self.numbered
         if (
             len(self.items) > 3
-            and self.tops[at] > np.delete(self.tops, at).max()
+            and np.count_nonzero(self.tops >= self.tops[at]) == 1
             and (scores[:200].clip(0).sum(axis=1) == 2 * scores[:200, at].clip(0)).all()
         ):
             fault = "is the total of the other columns"

@@ -6,7 +6,16 @@ import pytest
 from shared_data import DATA, needs_data
 
 from fca_q.errors import InputError
-from fca_q.tables import Reading, Steps, read_bank, read_q, read_scores, read_steps, write_csv
+from fca_q.tables import (
+    Reading,
+    Steps,
+    read_bank,
+    read_context,
+    read_q,
+    read_scores,
+    read_steps,
+    write_csv,
+)
 
 Q = "item,category,a,b\nI1,1,1,0\nI2,1,1,0\nI2,2,0,1\n"
 NAMES = ("I1", "I2 step 1", "I2 step 2")
@@ -40,7 +49,7 @@ def naive(frame, names):
 def test_every_form_of_q_gives_the_same_bank(save, frame, text):
     q = read_q(save(text))
     bank = read_bank(q, frame[["I3", "I2", "I1"]])
-    assert q.items == bank.q.items == NAMES
+    assert q.items == bank.q.items == read_context(save(text)).objects == NAMES
     assert bank.q.rows == (1, 1, 2)
     assert q.steps.of == bank.q.steps.of == {"I2": NAMES[1:]}
     assert bank.responses.steps.of == {"I2": NAMES[1:], "I3": RAW}

@@ -1,11 +1,12 @@
 """Check, extend and draw Q-matrices for cognitive diagnosis with concept lattices."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from fca_q.errors import FcaQError, InputError, LimitError
+from fca_q.lazy import lazy_names
 
 if TYPE_CHECKING:
+    from fca_q import irt
     from fca_q.lattices import Lattice
     from fca_q.models.fitting import fit
     from fca_q.models.nonparametric import classify_nonparametric
@@ -49,6 +50,7 @@ __all__ = [
     "estimate",
     "fit",
     "hierarchy",
+    "irt",
     "knowledge_states",
     "load_fit",
     "simulate",
@@ -58,7 +60,6 @@ __all__ = [
     "validate",
 ]
 
-# Each name is imported on first use, so that a command pays only for the parts that it needs.
 _HOMES = {
     "AdaptiveTest": "simulation.adaptive",
     "Agreement": "tagging.consensus",
@@ -84,13 +85,7 @@ _HOMES = {
     "test_hierarchy": "prerequisites.testing",
     "validate": "tagging.validating",
 }
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'fca_q' has no attribute {name!r}")
-    globals()[name] = getattr(import_module(f"fca_q.{_HOMES[name]}"), name)
-    return globals()[name]
+__getattr__ = lazy_names(__name__, _HOMES, subpackages=["irt"])
 
 
 def __dir__() -> list[str]:

@@ -21,6 +21,7 @@ COMMANDS = (
     "calibrate",
     "validate",
     "estimate",
+    "irt",
     "simulate",
     "study",
 )

@@ -6,7 +6,7 @@ import typer
 
 import fca_q
 from fca_q.cli.options import AsJson, with_reading_flags
-from fca_q.cli.output import print_json, say_notes, say_written
+from fca_q.cli.output import print_people
 
 if TYPE_CHECKING:
     from fca_q.tables import Reading
@@ -33,16 +33,8 @@ def run(
     reading: "Reading",
 ) -> None:
     """Classify people with a saved fit: a row each, with states and mastery probabilities."""
-    from fca_q.tables import refuse_overwrite, write_csv
-    from fca_q.tables.writing import csv_text
+    from fca_q.tables import refuse_overwrite
 
     refuse_overwrite([out], [fit, responses, reading.key])
     people = fca_q.load_fit(fit).classify(responses, method, reading)
-    say_notes(people.attrs["notes"])
-    if out is not None:
-        say_written([write_csv(out, people)])
-    if as_json:
-        rows = people.reset_index().astype(object)
-        print_json({"method": method, "people": rows.where(rows.notna(), None).to_dict("records")})
-    elif out is None:
-        typer.echo(csv_text(people, "\n").encode(), nl=False)
+    print_people(people, method, out, as_json)

@@ -5,11 +5,14 @@ import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import typer
 
 from fca_q.progress import listening
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 QUIET_SECONDS = 0.5  # a job shorter than this shows no bar
 
@@ -28,6 +31,22 @@ def say_written(paths: Iterable[Path]) -> None:
 def say_notes(notes: Iterable[str]) -> None:
     for note in notes:
         typer.echo(f"Note: {note}", err=True)
+
+
+def print_people(
+    people: "pd.DataFrame", method: str, out: str | Path | None, as_json: bool
+) -> None:
+    """A table with a row per person: saved to `out`, printed as JSON, or else printed as CSV."""
+    from fca_q.tables.writing import csv_text, write_csv
+
+    say_notes(people.attrs["notes"])
+    if out is not None:
+        say_written([write_csv(out, people)])
+    if as_json:
+        rows = people.reset_index().astype(object)
+        print_json({"method": method, "people": rows.where(rows.notna(), None).to_dict("records")})
+    elif out is None:
+        typer.echo(csv_text(people, "\n").encode(), nl=False)
 
 
 def vet_diagram_file(out: str | None, inputs: Iterable[object]) -> None:

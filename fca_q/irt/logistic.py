@@ -1,4 +1,4 @@
-"""The one-factor logistic model for right-or-wrong items, by marginal maximum likelihood."""
+"""The one-factor logistic model for right-or-wrong items: the rival of the attribute models."""
 
 from __future__ import annotations
 
@@ -7,12 +7,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fca_q.irt.designs import Design
+from fca_q.irt.engine import Engine, normal_weights
+from fca_q.irt.links import Logit
 from fca_q.latent.acceleration import climb
 from fca_q.latent.answers import Answers, Floats
 from fca_q.latent.mixture import Mixture
 
 _NODES = np.linspace(-4.5, 4.5, 32)
-_NORMAL = np.exp(-(_NODES**2) / 2) / np.exp(-(_NODES**2) / 2).sum()
+_NORMAL = normal_weights(_NODES)
+_FLOOR = 1 / (1 + np.exp(12))
 _RIDGE = 0.02  # keeps the curve of a perfectly separated item finite
 
 
@@ -24,6 +28,11 @@ class OneFactor:
     chance: Floats
     loglik: float
     n_parameters: int
+
+    @property
+    def prior(self) -> Floats:
+        """The share of people at each node."""
+        return _NORMAL
 
     def fitted(self) -> Floats:
         """For each answer, the chance of a right one given all the person's answers."""
@@ -47,27 +56,18 @@ def fit_one_factor(answers: Answers, items: Sequence[int], bends: bool = False) 
     shapes = [np.ones_like(_NODES), _NODES]
     if bends:
         shapes += [np.tanh(_NODES - 1), np.tanh(_NODES), np.tanh(_NODES + 1)]
-    basis = np.array(shapes)
-    products = (basis[:, None] * basis).reshape(-1, len(_NODES)).T
-    ridge = _RIDGE * np.eye(len(basis))
-
-    def curves(flat: Floats) -> Floats:
-        right = 1 / (1 + np.exp(-np.clip(flat.reshape(len(items), -1) @ basis, -12, 12)))
-        return np.stack([1 - right, right], axis=1).reshape(-1, len(_NODES))
-
-    def step(flat: Floats) -> tuple[Floats, float]:
-        chance = curves(flat)
-        loglik, counts, _ = mixture.expect(chance, _NORMAL)
-        seen, right = counts[0::2] + counts[1::2], chance[1::2]
-        gradient = (counts[1::2] - seen * right) @ basis.T - _RIDGE * flat.reshape(len(items), -1)
-        hessian = ((seen * right * chance[0::2]) @ products).reshape(-1, *ridge.shape) + ridge
-        move = np.linalg.solve(hessian, gradient[..., None])[..., 0]
-        move /= np.maximum(np.abs(move).max(axis=1, keepdims=True), 1)
-        return flat + move.ravel(), loglik - _RIDGE / 2 * float(flat @ flat)
-
+    start = np.zeros((len(items), len(shapes)))
     counts = answers.counts[list(items)] + 0.5
-    start = np.zeros((len(items), len(basis)))
     start[:, 0], start[:, 1] = 1.2 * np.log(counts[:, 1] / counts[:, 0]), 1
-    end = climb(step, start.ravel(), 0.2, 200)
-    loglik = end.trace[-1] + _RIDGE / 2 * float(end.point @ end.point)
-    return OneFactor(mixture, curves(end.point), loglik, start.size)
+    design = Design(
+        Logit(),
+        sizes=np.full(len(items), 2),
+        loadings=np.array([[0.0, 1.0]] * len(shapes)),
+        is_slope=np.arange(len(shapes)) > 0,
+        own=np.ones(start.shape, bool),
+    )
+    engine = Engine(design, mixture, _NODES, _RIDGE, None, _FLOOR, np.array(shapes))
+    end = climb(engine.step, start.ravel(), 0.2, 200)
+    table = end.point.reshape(start.shape)
+    loglik = end.trace[-1] + float(engine.penalties(table).sum())
+    return OneFactor(mixture, engine.curves(table)[1].reshape(-1, len(_NODES)), loglik, start.size)

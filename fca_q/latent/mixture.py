@@ -37,6 +37,13 @@ class Support:
     mass: Floats
 
 
+def padded_size(n_classes: int) -> int:
+    """How many classes a `Mixture` makes room for."""
+    panels = ceil(n_classes / mixture.PANEL)
+    # Rows a power of two apart would evict one another from the cache.
+    return (panels | (panels >= 32)) * mixture.PANEL
+
+
 class Mixture:
     """Some items' answers, prepared for repeated E-steps over `n_classes` classes.
 
@@ -49,8 +56,7 @@ class Mixture:
         self.items = np.asarray(items, np.int64)
         self.n_classes = n_classes
         panels = ceil(n_classes / mixture.PANEL)
-        # Rows a power of two apart would evict one another from the cache.
-        self.padded = (panels | (panels >= 32)) * mixture.PANEL
+        self.padded = padded_size(n_classes)
         self._block = max(min(_BLOCK_CELLS // self.padded, 4096), 256)
         width = answers.width
         renamed = np.full((answers.n_items, width), -1, np.int32)

@@ -1,0 +1,80 @@
+"""`fca-q irt`"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+import fca_q
+from fca_q.cli.options import AsJson, with_reading_flags
+from fca_q.cli.output import print_json, print_people, progress_bar, say_written
+
+if TYPE_CHECKING:
+    from fca_q.tables import Reading
+
+
+@with_reading_flags
+def run(
+    responses: Annotated[
+        str, typer.Argument(metavar="RESPONSES", help="Whole-number scores, a row per person.")
+    ],
+    *,
+    model: Annotated[
+        str | None,
+        typer.Option(
+            "--model",
+            metavar="MODEL",
+            help="grm (the default), pcm, gpcm, rsm or nrm. To compare: several, with commas, "
+            "or all.",
+        ),
+    ] = None,
+    errors: Annotated[bool, typer.Option("--se", help="Add standard errors.")] = False,
+    method: Annotated[
+        Literal["eap", "map"],
+        typer.Option(case_sensitive=False, help="People's scores: the posterior mean or mode."),
+    ] = "eap",
+    saved: Annotated[
+        str | None,
+        typer.Option("--fit", metavar="FILE", help="Only score the people, with this fit.json."),
+    ] = None,
+    max_iter: Annotated[int, typer.Option(metavar="N", help="The most EM iterations.")] = 2000,
+    out: Annotated[
+        str | None, typer.Option(metavar="DIR", help="Save the fit, items, people and plots.")
+    ] = None,
+    as_json: AsJson = False,
+    reading: "Reading",
+) -> None:
+    """Fit item response models to items scored in steps, and score the people."""
+    from fca_q.irt.designs import TITLES
+    from fca_q.render.irt_folder import MODELS, PEOPLE, irt_files, save_irt
+    from fca_q.render.irt_text import fit_page
+    from fca_q.tables import refuse_overwrite, write_csv
+
+    inputs = [responses, saved, reading.key]
+    if saved is not None:
+        if model is not None or errors:
+            raise fca_q.InputError("--fit scores with a saved model: leave out --model and --se.")
+        target = None if out is None else Path(out, PEOPLE)
+        refuse_overwrite([target], inputs)
+        people = fca_q.irt.load(saved).scores(responses, method, reading)
+        print_people(people, method, target, as_json)
+        return
+
+    if out is not None:
+        refuse_overwrite([*irt_files(out), Path(out, MODELS)], inputs)
+    models = list(TITLES) if model == "all" else (model or "grm").split(",")
+    several, written = len(models) > 1, []
+    with progress_bar():
+        ranking = fca_q.irt.compare(responses, models, max_iter=max_iter, reading=reading)
+        best = ranking.best
+        if out is not None:
+            written = save_irt(best, best.scores(method=method), out, errors)
+            if several:
+                written.append(write_csv(Path(out, MODELS), ranking.table))
+    if as_json:
+        comparison = {"comparison": ranking.to_dict()} if several else {}
+        print_json(best.to_dict(errors, item_fit=True) | comparison)
+    else:
+        typer.echo(f"{ranking}\n\n" * several + fit_page(best, True, errors).text())
+    if written:
+        say_written(written)

@@ -1,0 +1,162 @@
+"""From scores as they were written to categories 0, 1, 2..."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fca_q.errors import InputError
+from fca_q.irt.curves import Curves
+from fca_q.latent.answers import Answers
+from fca_q.tables import MISSING, Responses
+from fca_q.tables.names import listed, places_of
+from fca_q.tables.options import option
+
+_CODES = 129  # every int8 score, and last of all `MISSING`
+
+
+@dataclass(frozen=True, eq=False)
+class Coded:
+    """`categories` is (people, items): places in each item's `scores`, or `MISSING`."""
+
+    items: tuple[str, ...]
+    scores: tuple[tuple[int, ...], ...]
+    categories: NDArray[np.int8]
+    people: Sequence[str] | None
+    notes: tuple[str, ...]
+    left_out: tuple[str, ...] = ()
+
+    @cached_property
+    def answers(self) -> Answers:
+        return Answers.from_scores(self.categories, max(map(len, self.scores)))
+
+    @property
+    def longest(self) -> int:
+        """The most answers that anybody gave."""
+        return int(np.diff(self.answers.starts).max(initial=1))
+
+
+def _used(column: NDArray[np.int8]) -> tuple[int, ...]:
+    return tuple(np.flatnonzero(np.bincount(column.view(np.uint8))[: _CODES - 1]).tolist())
+
+
+def _recoding(scores: Sequence[int]) -> NDArray[np.int8]:
+    places = np.full(_CODES, MISSING, np.int8)
+    places[list(scores)] = range(len(scores))
+    return places
+
+
+def _with_scores(found: dict[str, list[int]]) -> str:
+    named = [f"{item!r} ({', '.join(map(str, s))})" for item, s in found.items() if s]
+    return ", ".join(named[:12]) + f" and {len(named) - 12} more" * (len(named) > 12)
+
+
+def code_for_fitting(given: Responses, one_scale: bool) -> Coded:
+    """An item's categories are the scores used on it or, with `one_scale`, on any item."""
+    columns = dict(zip(given.items, np.ascontiguousarray(given.scores.T, np.int8), strict=True))
+    used = {item: _used(column) for item, column in columns.items()}
+    left_out = tuple(item for item, scores in used.items() if len(scores) < 2)
+    used = {item: scores for item, scores in used.items() if len(scores) > 1}
+    if not used:
+        raise InputError(f"No item of {given.source} has two different scores: nothing to fit.")
+    notes = list(given.notes)
+    if left_out:
+        notes.append(f"Left out, as everybody who answered has one score: {listed(left_out, 12)}.")
+    scale = tuple(sorted(set().union(*used.values())))
+    notes += _scale_notes(used, scale) if one_scale else _unused_notes(used, scale)
+    scores = dict.fromkeys(used, scale) if one_scale else used
+    categories = np.stack([_recoding(scores[item])[columns[item]] for item in used], axis=1)
+    if silent := int((categories.max(axis=1) < 0).sum()):
+        notes.append(f"People with no answers are left out and get no score: {silent:,}.")
+    return Coded(
+        tuple(used), tuple(scores.values()), categories, given.people, tuple(notes), left_out
+    )
+
+
+def _unused_notes(used: dict[str, tuple[int, ...]], scale: tuple[int, ...]) -> list[str]:
+    """An item is taken to fall short of the top score only where most items reach that."""
+    usual = 4 * sum(scores[-1] == scale[-1] for scores in used.values()) >= 3 * len(used)
+    unused = {}
+    for item, scores in used.items():
+        top = scale[-1] if usual and len(scores) > 2 else scores[-1]
+        unused[item] = [score for score in range(scale[0], top + 1) if score not in scores]
+    if not any(unused.values()):
+        return []
+    return [
+        f"Scores that nobody got have no category: {_with_scores(unused)}. These items' "
+        "parameters are numbered by the scores that remain, taken as consecutive."
+    ]
+
+
+def _scale_notes(used: dict[str, tuple[int, ...]], scale: tuple[int, ...]) -> list[str]:
+    notes = []
+    if gaps := [str(score) for score in range(scale[0], scale[-1]) if score not in scale]:
+        notes.append(
+            f"Nobody got {' or '.join(gaps)} on any item, so the scale closes up without it."
+        )
+    unused = {item: [s for s in scale if s not in scores] for item, scores in used.items()}
+    if any(unused.values()):
+        notes.append(
+            f"Scores that nobody got stay on the scale that all items share: "
+            f"{_with_scores(unused)}. If these items cannot have those scores, use pcm."
+        )
+    return notes
+
+
+def code_for_scoring(given: Responses, curves: Curves, fitted: Sequence[str], named: bool) -> Coded:
+    """New people's answers to `curves`. `fitted` is all the columns that the fit was given."""
+    notes = list(given.notes)
+    place_of = dict(zip(fitted, _places(given, fitted, named, notes), strict=True))
+    low, high = min(s[0] for s in curves.scores), max(s[-1] for s in curves.scores)
+    categories = np.full((len(given.scores), len(curves.items)), MISSING, np.int8)
+    unseen = {}
+    for at, (item, scores) in enumerate(zip(curves.items, curves.scores, strict=True)):
+        if (place := place_of[item]) is None:
+            continue
+        column, recoding = given.scores[:, place], _recoding(scores)
+        unseen[item] = [score for score in _used(column) if score not in scores]
+        for score in unseen[item]:
+            if not low <= score <= high:
+                raise InputError(
+                    f"{given.source}: person {int((column == score).argmax()) + 1} has {score} on "
+                    f"{item!r}, but the fit knows scores from {low} to {high}. Score as in the fit "
+                    f"or, if it stands for no answer, use {option('missing', [str(score)])}."
+                )
+            if curves.model != "nrm":
+                recoding[score] = np.abs(np.array(scores) - score).argmin()
+        categories[:, at] = recoding[column]
+    if any(unseen.values()):
+        taken = "no answer" if curves.model == "nrm" else "the nearest score that has one"
+        notes.append(
+            f"Scores with no category in the fit count as {taken}: {_with_scores(unseen)}."
+        )
+    return Coded(curves.items, curves.scores, categories, given.people, tuple(notes))
+
+
+def _places(
+    given: Responses, fitted: Sequence[str], named: bool, notes: list[str]
+) -> Sequence[int | None]:
+    if not (named and given.named):
+        if len(given.items) != len(fitted):
+            raise InputError(
+                f"There are {len(given.items)} items in {given.source} and {len(fitted)} in the "
+                "fit. Without names on both sides they are matched by position: give every column."
+            )
+        return range(len(fitted))
+    places = places_of(fitted, given.items)
+    absent = [item for item, place in zip(fitted, places, strict=True) if place is None]
+    others = [item for at, item in enumerate(given.items) if at not in places]
+    if absent and others:
+        raise InputError(
+            f"In {given.source} there is no {listed(absent)}, and the fit does not know "
+            f"{listed(others)}. Correct the names, or leave columns out with {option('ignore')}."
+        )
+    if absent:
+        notes.append(f"Not in {given.source}, so taken as unanswered: {listed(absent)}.")
+    if others:
+        notes.append(f"Not in the fit, so left out: {listed(others)}.")
+    return places

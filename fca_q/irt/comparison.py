@@ -1,0 +1,76 @@
+"""Several models on the same responses, by AIC and BIC."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from fca_q.errors import InputError
+from fca_q.irt.designs import TITLES, model_name
+from fca_q.irt.fitting import MAX_ITER, fit
+from fca_q.irt.results import IrtFit
+from fca_q.tables import Reading, Source, read_scores
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_COLUMNS = ("loglik", "n_parameters", "aic", "bic", "converged")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class IrtComparison:
+    """`fits` by model, from the lowest BIC up. `notes` names the models that were not fitted."""
+
+    fits: dict[str, IrtFit]
+    notes: tuple[str, ...]
+
+    @property
+    def best(self) -> IrtFit:
+        """The fit with the lowest BIC."""
+        return next(iter(self.fits.values()))
+
+    @property
+    def table(self) -> pd.DataFrame:
+        import pandas as pd
+
+        return pd.DataFrame(self.to_dict()["models"]).set_index("model")
+
+    def to_dict(self) -> dict[str, Any]:
+        rows = [
+            {name: getattr(found, name) for name in ("model", *_COLUMNS)}
+            for found in self.fits.values()
+        ]
+        return {"best": self.best.model, "models": rows, "notes": list(self.notes)}
+
+    def __repr__(self) -> str:
+        from fca_q.render.irt_text import comparison_page
+
+        return comparison_page(self).text()
+
+    def _repr_html_(self) -> str:
+        from fca_q.render.irt_text import comparison_page
+
+        return comparison_page(self).html()
+
+
+def compare(
+    responses: Source,
+    models: Sequence[str] = tuple(TITLES),
+    *,
+    max_iter: int = MAX_ITER,
+    reading: Reading | None = None,
+) -> IrtComparison:
+    """Fit each of the `models`, by default all five, and rank them by BIC."""
+    names = dict.fromkeys(map(model_name, [models] if isinstance(models, str) else models))
+    given, fits, refusals = read_scores(responses, reading), [], []
+    for name in names:
+        try:
+            fits.append(fit(given, name, max_iter=max_iter))
+        except InputError as error:
+            refusals.append(str(error))
+    if not fits:
+        raise InputError(refusals[0] if refusals else "Name at least one model to compare.")
+    # Models that coincide, as some do on two categories, keep the order in which they were named.
+    fits.sort(key=lambda found: round(found.bic, 2))
+    return IrtComparison({found.model: found for found in fits}, tuple(refusals))

@@ -1,0 +1,241 @@
+"""A fitted item response model."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from math import log
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fca_q.errors import InputError
+from fca_q.irt import misfit, precision, sampling, scoring
+from fca_q.irt.coding import code_for_scoring
+from fca_q.irt.curves import Curves
+from fca_q.irt.solution import Solution
+from fca_q.irt.textbook import column_names, textbook_table
+from fca_q.latent.answers import Floats
+from fca_q.tables import FilePath, Reading, Source, read_scores, write_json
+from fca_q.tables.people import person_index
+from fca_q.tables.writing import FORMAT_VERSION, plain
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from fca_q.render.plots import Plot
+
+KIND = "fca-q irt fit"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class IrtFit:
+    """What `fit` returns. `columns` names all the items that it was given, even those left out.
+
+    `reliability` is that of the EAP scores of the people fitted.
+    """
+
+    curves: Curves
+    loglik: float
+    converged: bool
+    n_iter: int
+    n_people: int
+    n_parameters: int
+    reliability: float
+    columns: tuple[str, ...]
+    named: bool
+    notes: tuple[str, ...]
+    _solution: Solution | None = None
+
+    @property
+    def model(self) -> str:
+        return self.curves.model
+
+    @property
+    def variance(self) -> float:
+        """Of the trait: estimated under pcm and rsm, and otherwise 1."""
+        return self.curves.variance
+
+    @property
+    def aic(self) -> float:
+        return 2 * self.n_parameters - 2 * self.loglik
+
+    @property
+    def bic(self) -> float:
+        return log(self.n_people) * self.n_parameters - 2 * self.loglik
+
+    @property
+    def marginal_reliability(self) -> float:
+        """What the test's information implies for a population that answers every item."""
+        return scoring.marginal_reliability(self.curves)
+
+    @property
+    def categories(self) -> dict[str, tuple[int, ...]]:
+        """The scores that each item's categories stand for."""
+        return dict(zip(self.curves.items, self.curves.scores, strict=True))
+
+    @property
+    def left_out(self) -> tuple[str, ...]:
+        """The items whose scores do not vary."""
+        fitted = set(self.curves.items)
+        return tuple(item for item in self.columns if item not in fitted)
+
+    @property
+    def parameter_names(self) -> list[str]:
+        return column_names(self.model, self.curves.width)
+
+    @property
+    def items(self) -> pd.DataFrame:
+        """The parameters in their textbook form."""
+        return self._by_item(textbook_table(self.curves), self.parameter_names)
+
+    @cached_property
+    def standard_errors(self) -> pd.DataFrame:
+        """Laid out as `items`. `attrs` has that of the "variance", and the "reason" for none."""
+        found = precision.standard_errors(self._fitted("Standard errors"))
+        frame = self._by_item(found.table, self.parameter_names)
+        frame.attrs.update(variance=found.variance, reason=found.reason)
+        return frame
+
+    @cached_property
+    def item_fit(self) -> pd.DataFrame:
+        """A test for each item: S-X2, or rest-X2 where answers are missing."""
+        return self._by_item(misfit.item_fit(self._fitted("Tests of item fit")))
+
+    def scores(
+        self, responses: Source | None = None, method: str = "eap", reading: Reading | None = None
+    ) -> pd.DataFrame:
+        """A row per row of `responses` (by default, those fitted): theta, se and answered.
+
+        `method` is "eap" (the posterior mean) or "map" (its mode).
+        """
+        import pandas as pd
+
+        if responses is None:
+            coded = replace(self._fitted("Scores").coded, notes=())
+        else:
+            given = read_scores(responses, self._reading(reading or Reading()))
+            coded = code_for_scoring(given, self.curves, self.columns, self.named)
+        found = scoring.person_scores(self.curves, coded, method)
+        frame = pd.DataFrame(found, person_index(coded.people, len(found)), ["theta", "se"])
+        frame["answered"] = (coded.categories >= 0).sum(axis=1)
+        frame.attrs["notes"] = list(coded.notes)
+        return frame
+
+    def probabilities(self, theta: ArrayLike) -> pd.DataFrame:
+        """A row per trait value, and a column per item and score."""
+        import pandas as pd
+
+        values = sampling.trait_values(theta)
+        has = np.arange(self.curves.width) < self.curves.sizes[:, None]
+        pairs = [(item, score) for item, scores in self.categories.items() for score in scores]
+        columns = pd.MultiIndex.from_tuples(pairs, names=["item", "score"])
+        return self._by_trait(self.curves.chances(values)[has], values, columns)
+
+    def information(self, theta: ArrayLike) -> pd.DataFrame:
+        """A row per trait value and a column per item. A row's sum is the test's information."""
+        values = sampling.trait_values(theta)
+        return self._by_trait(self.curves.information(values), values, list(self.curves.items))
+
+    def simulate(self, people: int | ArrayLike, seed: int | None = None) -> pd.DataFrame:
+        """The scores of so many new people, or of people with these trait values."""
+        return sampling.draw(self.curves, people, seed)
+
+    def to_dict(self, standard_errors: bool = False, item_fit: bool = False) -> dict[str, Any]:
+        """The fit in JSON's types. It holds nobody's answers or ID."""
+        curves, rows = self.curves, []
+        for at, values in enumerate(textbook_table(curves)):
+            pairs = zip(self.parameter_names, values, strict=True)
+            rows.append(
+                {
+                    "item": curves.items[at],
+                    "scores": curves.scores[at],
+                    "parameters": {name: value for name, value in pairs if not np.isnan(value)},
+                    "slopes": curves.slopes[at, : curves.sizes[at]],
+                    "intercepts": curves.intercepts[at, : curves.sizes[at]],
+                }
+            )
+        data = {"format": KIND, "version": FORMAT_VERSION}
+        data |= {name: getattr(self, name) for name in _PLAIN_FIELDS} | {"items": rows}
+        if standard_errors:
+            errors = self.standard_errors
+            data["standard_errors"] = {"items": errors.to_dict("index"), **errors.attrs}
+        if item_fit:
+            data["item_fit"] = self.item_fit.to_dict("index")
+        return plain(data)
+
+    def save(self, path: FilePath) -> Path:
+        """Write `to_dict()` as JSON, for `load`."""
+        return write_json(path, self.to_dict())
+
+    def plot_categories(self, items: Sequence[str] | None = None) -> Plot:
+        """Category response curves: the chance of each score."""
+        from fca_q.render.irt_plots import category_curves
+
+        return category_curves(self.curves, items, cumulative=False)
+
+    def plot_operating(self, items: Sequence[str] | None = None) -> Plot:
+        """Operating characteristic curves: the chance of each score or a higher one."""
+        from fca_q.render.irt_plots import category_curves
+
+        return category_curves(self.curves, items, cumulative=True)
+
+    def plot_information(self, items: Sequence[str] | None = None) -> Plot:
+        """The items' information, and the whole test's with its standard error."""
+        from fca_q.render.irt_plots import information_curves
+
+        return information_curves(self.curves, items)
+
+    def _fitted(self, what: str) -> Solution:
+        if self._solution is None:
+            raise InputError(f"{what} need the responses, which a saved fit does not hold.")
+        return self._solution
+
+    def _reading(self, reading: Reading) -> Reading:
+        """The fit knows the scale, which a few new people may not show."""
+        if reading.max_score is not None:
+            return reading
+        return replace(reading, max_score=max(scores[-1] for scores in self.curves.scores))
+
+    def _by_item(self, data: Any, columns: list[str] | None = None) -> pd.DataFrame:
+        import pandas as pd
+
+        return pd.DataFrame(data, pd.Index(self.curves.items, name="item"), columns)
+
+    @staticmethod
+    def _by_trait(data: Floats, theta: Floats, columns: Any) -> pd.DataFrame:
+        import pandas as pd
+
+        return pd.DataFrame(data.T, pd.Index(theta, name="theta"), columns)
+
+    def __repr__(self) -> str:
+        from fca_q.render.irt_text import fit_page
+
+        return fit_page(self).text()
+
+    def _repr_html_(self) -> str:
+        from fca_q.render.irt_text import fit_page
+
+        return fit_page(self).html()
+
+
+_PLAIN_FIELDS = (
+    "model",
+    "loglik",
+    "converged",
+    "n_iter",
+    "n_people",
+    "n_parameters",
+    "aic",
+    "bic",
+    "variance",
+    "reliability",
+    "marginal_reliability",
+    "columns",
+    "named",
+    "left_out",
+    "notes",
+)

@@ -4,6 +4,7 @@ The likelihood takes that as it is. Margins and drawn answers must follow the se
 """
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import TypeAlias
 
@@ -12,8 +13,9 @@ from numpy.typing import NDArray
 
 from fca_q.errors import InputError
 from fca_q.latent.answers import Floats, Integers
-from fca_q.tables import MISSING, QMatrix, Steps
+from fca_q.tables import MISSING, Bank, QMatrix, Steps
 from fca_q.tables.names import listed
+from fca_q.tables.step_rows import spelt_steps
 
 Chains: TypeAlias = Sequence[Sequence[int]]  # for each item with several steps, their places
 
@@ -32,6 +34,18 @@ def require_earlier_steps(q: QMatrix) -> None:
             f"{q.source} has no row for {listed(list(absent))}, but has one for a later step, "
             "which only those who passed can reach. Add the row, or remove the later ones."
         )
+
+
+def with_coded_steps(bank: Bank) -> Bank:
+    """The bank, knowing the steps that came as columns of their own, named and filled as steps."""
+    given, found = bank.responses, dict(bank.q.steps.of)
+    place = {name: at for at, name in enumerate(given.items)}
+    for item, names in spelt_steps(bank.q.items).of.items():
+        if item not in found:
+            scores = given.scores[:, [place[name] for name in names]]
+            if np.array_equal(scores[:, 1:] != MISSING, scores[:, :-1] == 1):
+                found[item] = names
+    return replace(bank, q=replace(bank.q, steps=replace(bank.q.steps, of=found)))
 
 
 def chains_of(steps: Steps, names: Sequence[str]) -> list[list[int]]:

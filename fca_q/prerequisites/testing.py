@@ -15,7 +15,7 @@ from fca_q.errors import InputError
 from fca_q.latent.answers import Answers
 from fca_q.models.forms import CONJUNCTIVE, FREE
 from fca_q.models.information import require_room
-from fca_q.models.sequences import chains_of, links, require_earlier_steps
+from fca_q.models.sequences import chains_of, links, require_earlier_steps, with_coded_steps
 from fca_q.prerequisites.occupancy import z_test
 from fca_q.prerequisites.outcomes import LEVEL, HierarchyTest, Verdict
 from fca_q.prerequisites.proposal import Proposal
@@ -45,7 +45,7 @@ def test_hierarchy(
     knowledge state whether anybody is in it.
     """
     _vet(model, hierarchy, replications, seed)
-    bank = read_bank(q, responses, reading)
+    bank = with_coded_steps(read_bank(q, responses, reading))
     require_earlier_steps(bank.q)
     given = read_hierarchy(hierarchy, bank.q.attributes)
     table, answers, notes = _usable(bank)
@@ -117,7 +117,7 @@ def _usable(bank: Bank) -> tuple[QMatrix, Answers, tuple[str, ...]]:
     rights, wrongs = right.sum(axis=0), (scores == 0).sum(axis=0)
     company = np.einsum("i,ij->j", right.sum(axis=1), right)
     marks = list(zip(rights.tolist(), wrongs.tolist(), company.tolist(), strict=True))
-    varied, tagged = (rights > 0) & (wrongs > 0), q.entries.any(axis=1)
+    varied, tagged = (rights > 0) & (wrongs > 0), q.entries.sum(axis=1) > 0
     for before, after in reversed(links(chains_of(q.steps, q.items))):
         tagged[before] |= tagged[after]  # even with an empty row, it decides who goes on
     items = sorted(np.flatnonzero(varied & tagged).tolist(), key=lambda j: (marks[j], q.items[j]))

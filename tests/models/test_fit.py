@@ -166,7 +166,7 @@ def test_anchors_from_tables(dina, tmp_path):
         ({"model": {"i0": "dina"}}, "No model is given"),
         ({"starts": 0}, "at least 1"),
         ({"anchors": {"i0": (20, 10)}}, "from 0 to 1"),
-        ({"anchors": {"x": (0.1, 0.1)}}, "None of the anchors"),
+        ({"anchors": {"x": (0.1, 0.1)}}, "No item with given parameters"),
         ({"anchors": {"i2": (0.1, 0.1)}, "model": "gdina"}, "do not settle"),
     ],
 )

@@ -207,3 +207,17 @@ def test_a_false_hierarchy_is_rejected_and_a_true_one_is_not(bank):
     found = fca_q.test_hierarchy(bank.q, ordered.responses, "A1 -> A2", **options)
     assert found.verdict == found.z_test.verdict == "not rejected"
     assert found.items == 10
+
+
+def test_the_bootstrap_knows_steps_that_come_as_columns():
+    bank = fca_q.simulate(
+        [["item", "a", "b"], ["I1", 1, 0], ["I2", 0, 1], ["I3", 0, 1], ["I4", 1, 0]],
+        steps=2,
+        hierarchy="a -> b",
+    )
+    coded = pd.DataFrame(bank.scores, columns=bank.q.index).replace(-1, np.nan)
+    found, expected = (
+        fca_q.test_hierarchy(bank.q, scores, "a -> b", replications=19)
+        for scores in (coded, bank.responses)
+    )
+    assert (found.items, found.p_bootstrap) == (4, expected.p_bootstrap)

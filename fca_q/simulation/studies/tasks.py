@@ -45,7 +45,7 @@ def _recovery(found: pd.DataFrame, true: pd.DataFrame) -> Scores:
 
 
 def _calibrate(trial: Trial, method: str, **options: Any) -> Any:
-    given = {"parameters": trial.parameters, "hierarchy": trial.hierarchy}
+    given: dict[str, Any] = {"parameters": trial.parameters, "hierarchy": trial.hierarchy}
     return calibrate(trial.q, trial.responses, method, **given, **options)
 
 

@@ -14,6 +14,7 @@ from fca_q.render.check_words import (
     remedies,
     row_of,
     spare_items,
+    unit,
     verdict,
 )
 from fca_q.render.hierarchy_text import edge_table
@@ -97,7 +98,7 @@ def _tables(result: CheckResult) -> Iterator[list[str]]:
     if result.implications:
         yield [
             "Implications (true of these items; one more item could break them)",
-            *_hanging(implication_words.sentences(result.implications), "  - "),
+            *_hanging(implication_words.sentences(result.implications, unit(result)), "  - "),
         ]
     if result.raw_items:
         yield [

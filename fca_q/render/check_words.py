@@ -46,12 +46,17 @@ def verdict(result: CheckResult) -> Iterator[str]:
         )
 
 
+def unit(result: CheckResult) -> str:
+    """What one row stands for."""
+    return "step" if result.item_steps else "item"
+
+
 def facts(result: CheckResult, most: int | None) -> Iterator[str]:
     """What the answers rest on, with at most `most` names in each list."""
     if result.raw_items:
         yield _raw_summary(result, most)
     yield f"Hierarchy: {summarise_hierarchy(result.hierarchy, most)}"
-    yield implication_words.summary(result.implications)
+    yield implication_words.summary(result.implications, unit(result))
     if result.answers["explained"] != "not_asked":
         groups = (f"({listed(group, most)})" for group in result.unexplained)
         yield f"Unexplained groups of items: {listed(groups, most) or 'none detected'}."

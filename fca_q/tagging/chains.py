@@ -15,6 +15,8 @@ from fca_q.irt.logistic import OneFactor
 from fca_q.latent.answers import Answers, Floats, Integers
 from fca_q.models.sequences import Chains
 
+_LEAST = 1e-30  # a steep curve can round to a chance of 1
+
 
 def earlier_steps(chains: Chains) -> dict[int, Sequence[int]]:
     """The columns before each later step.
@@ -62,6 +64,6 @@ def ability_predictions(model: OneFactor, chains: Chains) -> Floats:
             if column in curves:
                 likelihood[at] *= 1 - curves[column]
                 likelihood[at + 1 :] *= curves[column]
-        others = posteriors[who] / likelihood[passed]
+        others = posteriors[who] / np.maximum(likelihood, _LEAST)[passed]
         predicted[places] = others @ curve / others.sum(axis=1)
     return predicted

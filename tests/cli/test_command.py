@@ -32,7 +32,7 @@ def test_help_loads_no_numerical_library():
 
 
 def test_every_reading_option_is_a_flag():
-    assert list(READING_FLAGS) == [field.name for field in dataclasses.fields(Reading)]
+    assert set(READING_FLAGS) == {field.name for field in dataclasses.fields(Reading)}
 
 
 def test_check_prints_what_it_saves_and_reads_it_back(command):

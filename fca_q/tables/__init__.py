@@ -1,12 +1,13 @@
 """Named Q-matrices, responses and contexts; reading and writing them."""
 
+from fca_q.tables.answers import read_answers
 from fca_q.tables.banks import read_bank
 from fca_q.tables.context_writing import context_format, write_context
 from fca_q.tables.contexts import read_context, read_context_file
 from fca_q.tables.files import read_text
 from fca_q.tables.groups import Groups, read_groups
 from fca_q.tables.headers import read_cells
-from fca_q.tables.named import MISSING, Bank, Context, QMatrix, Responses, names_in
+from fca_q.tables.named import MISSING, Bank, Context, Log, QMatrix, Responses, names_in
 from fca_q.tables.options import MAX_SCORE, FilePath, Reading, Source
 from fca_q.tables.partial_credit import read_steps
 from fca_q.tables.q_matrices import read_q
@@ -28,6 +29,7 @@ __all__ = [
     "Context",
     "FilePath",
     "Groups",
+    "Log",
     "QMatrix",
     "Reading",
     "Responses",
@@ -36,6 +38,7 @@ __all__ = [
     "context_format",
     "json_text",
     "names_in",
+    "read_answers",
     "read_bank",
     "read_cells",
     "read_context",

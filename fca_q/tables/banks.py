@@ -34,35 +34,22 @@ def read_bank(
     tagged = (*q.items, *(parse_step(name)[0] for name in q.items)) if q.named else ()
     scored = scores_to(tagged, responses, reading)
     given = scored.responses
-    if given.named and reading.q_layout is None and _is_sideways(q, given):
-        note = f"Read the rows of {q.source} as attributes, since its columns name the items."
-        entries = np.ascontiguousarray(q.entries.T)
-        asked = None if q.unknown is None else q.unknown.T
-        q = QMatrix(q.attributes, q.items, entries, q.source, notes=(*q.notes, note), unknown=asked)
-    if given.named and _swapped(q, given):
-        raise InputError(
-            f"The columns of {q.source} are the rows of {given.source}: the two seem to be the "
-            "wrong way round. Give the Q-matrix first."
-        )
+    q = facing(q, given, reading)
     notes = (*q.notes, *given.notes)
 
     if not given.steps.of.keys().isdisjoint(q.items):
         q = _by_step(q, [(item, 0) for item in q.items], given.steps)
     rows = _rows(q, given)
     whole = replace(q, items=tuple(dict.fromkeys(item for item, _ in rows)))
-    row_numbers_match = counts_up(whole.items) and not set(whole.items).isdisjoint(given.items)
-    if given.named and (q.named or row_numbers_match):
+    if by_name(whole, given):
         places = _places_by_name(whole, given, reading)
         spelt = dict(zip(places, whole.items, strict=True))
         items = tuple(spelt.get(at, item) for at, item in enumerate(given.items))
     else:
         places = list(range(len(whole.items)))
-        items = _names_by_position(whole, given, scored.log, reading)
+        items = names_by_position(whole, given, scored.log, reading)
         if q.named or given.named or len(items) > len(places):
-            notes += (
-                f"There are no item names in {(given if q.named else q).source}, so the rows of "
-                f"the Q-matrix were matched in order with the first {len(places)} items answered.",
-            )
+            notes += (position_note(whole, given),)
     place = dict(zip(whole.items, places, strict=True))
     exact = {place[i]: len(q.steps.of.get(i, (i,))) for i in q.counted if i in place}
     least: dict[int, int] = {}
@@ -73,6 +60,36 @@ def read_bank(
     given, remarks = in_steps(scored, reading, [items[at] for at in places], exact, least)
     q = _by_step(q, [(items[place[item]], step) for item, step in rows], given.steps)
     return Bank(q, _tagged_first(given, q.items), (*notes, *remarks))
+
+
+def facing(q: QMatrix, given: Responses, reading: Reading) -> QMatrix:
+    """`q`, turned if it is its columns that name the items answered."""
+    if given.named and reading.q_layout is None and _is_sideways(q, given):
+        note = f"Read the rows of {q.source} as attributes, since its columns name the items."
+        entries = np.ascontiguousarray(q.entries.T)
+        asked = None if q.unknown is None else q.unknown.T
+        q = QMatrix(q.attributes, q.items, entries, q.source, notes=(*q.notes, note), unknown=asked)
+    if given.named and _swapped(q, given):
+        raise InputError(
+            f"The columns of {q.source} are the rows of {given.source}: the two seem to be the "
+            "wrong way round. Give the Q-matrix first."
+        )
+    return q
+
+
+def by_name(q: QMatrix, given: Responses) -> bool:
+    """Whether both sides name their items. Row numbers do, if the responses use them."""
+    return given.named and (
+        q.named or (counts_up(q.items) and not {*q.items}.isdisjoint(given.items))
+    )
+
+
+def position_note(q: QMatrix, given: Responses) -> str:
+    """The note that items were matched by position."""
+    return (
+        f"There are no item names in {(given if q.named else q).source}, so the rows of "
+        f"the Q-matrix were matched in order with the first {len(q.items)} items answered."
+    )
 
 
 def _rows(q: QMatrix, given: Responses) -> list[tuple[str, int]]:
@@ -137,18 +154,24 @@ def _places_by_name(q: QMatrix, given: Responses, reading: Reading) -> list[int]
     raw = sorted(set(range(len(given.items))).difference(tagged))
     if len(tagged) < len(places):
         absent = [item for item, place in zip(q.items, places, strict=True) if place is None]
-        raise _unanswered(absent, [given.items[at] for at in raw], q, given)
+        raise unanswered(absent, [given.items[at] for at in raw], q, given)
+    refuse_twins([given.items[at] for at in raw], q, given, reading)
+    return tagged
+
+
+def refuse_twins(spare: list[str], q: QMatrix, given: Responses, reading: Reading) -> None:
+    """Raise if a `spare` name differs from an item of `q` only in case or spacing."""
     spelt = {folded(item): item for item in q.items}
-    for name in (given.items[at] for at in raw):
+    for name in spare:
         if folded(name) in spelt and name not in reading.raw:
             raise InputError(
                 f"Both {spelt[folded(name)]!r} and {name!r} are in {given.source}. If they are "
                 f"one item, keep one column; if not, use {option('raw', [name])}."
             )
-    return tagged
 
 
-def _unanswered(absent: list[str], spare: list[str], q: QMatrix, given: Responses) -> InputError:
+def unanswered(absent: list[str], spare: list[str], q: QMatrix, given: Responses) -> InputError:
+    """The error for `absent` items of `q`, which may be misspelt among the `spare` names."""
     near = [(item, nearest(item, spare)) for item in absent[:6]]
     shown = "; ".join(f"{item!r} (nearest: {listed(n)})" if n else repr(item) for item, n in near)
     more = f"; and {len(absent) - 6} more" if len(absent) > 6 else ""
@@ -165,9 +188,7 @@ def _unanswered(absent: list[str], spare: list[str], q: QMatrix, given: Response
     )
 
 
-def _names_by_position(
-    q: QMatrix, given: Responses, log: bool, reading: Reading
-) -> tuple[str, ...]:
+def names_by_position(q: QMatrix, given: Responses, log: bool, reading: Reading) -> tuple[str, ...]:
     """The names of all items, once it is clear that the first columns are the rows of `q`."""
     tagged, answered = len(q.items), len(given.items)
     remedy = "Give the items names in both, so that they are matched by name."

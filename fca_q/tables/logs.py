@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,7 +14,7 @@ from fca_q.tables.named import MISSING, Responses
 from fca_q.tables.names import ITEM, PERSON, SCORE, folded, heading, listed, require
 from fca_q.tables.options import Reading, option
 from fca_q.tables.scoring import bad_score, read_key, scorers
-from fca_q.tables.table import Table
+from fca_q.tables.table import Column, Table
 from fca_q.tables.tops import Scored
 
 _ANSWERS = {"answer", "answerid", "response", "responseid", "作答", "答案"}
@@ -48,16 +50,96 @@ def log_columns(table: Table, reading: Reading) -> list[int] | None:
     return None
 
 
+class Entries:
+    """A log's rows, scored, with people and items in order of first appearance.
+
+    The key may hold the `optional` items, though nobody answered them.
+    """
+
+    def __init__(
+        self, table: Table, columns: list[int], reading: Reading, optional: Sequence[str] = ()
+    ) -> None:
+        self.table, self.columns, self.repeats = table, columns, reading.repeats
+        self.people = table.filled(columns[0], "person")
+        self.items = table.filled(columns[1], "item").merged(folded)
+        self.marks = _marks(table, self.items, columns[2], reading, optional)
+
+    def where(self, row: int) -> str:
+        """A row's score, for a message."""
+        item = self.items.texts[self.items.codes[row]]
+        return f"{self.table.where(row, self.columns[2])} (item {item!r})"
+
+    def dense(self) -> NDArray[np.int8]:
+        """The (people, items) scores."""
+        height, width = len(self.people.texts), len(self.items.texts)
+        check_shape(height, width, self.table.source)
+        cells, marks = self._answered()
+        return self._settled(cells, marks, range(height * width)).reshape(height, width)
+
+    def sparse(self) -> tuple[NDArray[np.integer], NDArray[np.integer], NDArray[np.int8]]:
+        """The person, item and score of each answer, once each, in the order of the log."""
+        cells, marks = self._answered()
+        ordered = np.sort(cells)
+        if (ordered[1:] == ordered[:-1]).any():
+            distinct, firsts, which = np.unique(cells, return_index=True, return_inverse=True)
+            firsts.sort()
+            cells, marks = cells[firsts], self._settled(which, marks, distinct)[which[firsts]]
+        elif len(marks) == len(self.marks):
+            return self.people.codes, self.items.codes, marks
+        return *np.divmod(cells, len(self.items.texts)), marks
+
+    def _answered(self) -> tuple[NDArray[np.int64], NDArray[np.int8]]:
+        """Each answer's cell in the flattened matrix, and its score."""
+        cells = self.people.codes.astype(np.int64) * len(self.items.texts) + self.items.codes
+        if self.marks.min(initial=0) == MISSING:
+            return cells[self.marks != MISSING], self.marks[self.marks != MISSING]
+        return cells, self.marks
+
+    def _settled(
+        self, places: NDArray, marks: NDArray[np.int8], cells: range | NDArray
+    ) -> NDArray[np.int8]:
+        """One score for each of `cells`, among which the `marks` have their `places`."""
+        scores = np.full(len(cells), MISSING, np.int8)
+        scores[places] = marks
+        conflicts = places[scores[places] != marks]
+        if len(conflicts):
+            if self.repeats is None:
+                person, item = divmod(int(cells[conflicts[0]]), len(self.items.texts))
+                low, *_, high = np.unique(marks[places == conflicts[0]])
+                raise InputError(
+                    f"In {self.table.source}, {self.people.texts[person]!r} has both {low} and "
+                    f"{high} for {self.items.texts[item]!r} (such conflicts in all: "
+                    f"{len(np.unique(conflicts)):,}). Say which counts, of first, last, best and "
+                    f"worst: {option('repeats', 'first')}."
+                )
+            _settle(scores, places, marks, conflicts, self.repeats)
+        return scores
+
+
 def read_log(table: Table, columns: list[int], reading: Reading) -> Scored:
     """Responses from a log, with people and items in order of first appearance."""
-    people = table.filled(columns[0], "person")
-    items = table.filled(columns[1], "item").merged(folded)
-    answers = table.column(columns[2])
-    height, width = len(people.texts), len(items.texts)
-    check_shape(height, width, table.source)
-    key = read_key(reading)
+    entries = Entries(table, columns, reading)
+    people, items, scores = entries.people, entries.items, entries.dense()
+
+    def where(person: int, item: int) -> str:
+        own = (people.codes == person) & (items.codes == item)
+        return entries.where(int((own & (entries.marks == scores[person, item])).argmax()))
+
+    notes = tuple(table.notes)
+    found = Responses(tuple(items.texts), scores, people.texts, table.source, notes=notes)
+    return Scored(found, where, log=True)
+
+
+def _marks(
+    table: Table, items: Column, column: int, reading: Reading, optional: Sequence[str]
+) -> NDArray[np.int8]:
+    """The score of each row."""
+    answers, key = table.column(column), read_key(reading)
     if isinstance(key, list):
         raise InputError(f"A log has no order of items: give {option('key')} with item names.")
+    if key and optional:
+        unanswered = set(map(folded, optional)).difference(map(folded, items.texts))
+        key = {item: right for item, right in key.items() if folded(item) not in unanswered}
     plain, keyed = scorers(items.texts, key, reading, table.source)
     if keyed:
         pairs = items.codes.astype(np.int64) * len(answers.texts) + answers.codes
@@ -68,39 +150,8 @@ def read_log(table: Table, columns: list[int], reading: Reading) -> Scored:
         marks = answers.marks(plain)
     if marks.max(initial=0) == UNREAD:
         row = int(marks.argmax())
-        raise bad_score(table, row, columns[2], items.codes[row] in keyed, False)
-
-    written = marks
-    cells = people.codes.astype(np.intp) * width + items.codes
-    if marks.min(initial=0) == MISSING:
-        cells, marks = cells[marks != MISSING], marks[marks != MISSING]
-    scores = np.full(height * width, MISSING, np.int8)
-    scores[cells] = marks
-    conflicts = cells[scores[cells] != marks]
-    if len(conflicts):
-        if reading.repeats is None:
-            person, item = divmod(int(conflicts[0]), width)
-            low, *_, high = np.unique(marks[cells == conflicts[0]])
-            raise InputError(
-                f"In {table.source}, {people.texts[person]!r} has both {low} and {high} for "
-                f"{items.texts[item]!r} (such conflicts in all: {len(np.unique(conflicts)):,}). "
-                f"Say which counts, of first, last, best and worst: {option('repeats', 'first')}."
-            )
-        _settle(scores, cells, marks, conflicts, reading.repeats)
-
-    def where(person: int, item: int) -> str:
-        own = (people.codes == person) & (items.codes == item)
-        row = int((own & (written == scores[person * width + item])).argmax())
-        return f"{table.where(row, columns[2])} (item {items.texts[item]!r})"
-
-    found = Responses(
-        tuple(items.texts),
-        scores.reshape(height, width),
-        people.texts,
-        table.source,
-        notes=tuple(table.notes),
-    )
-    return Scored(found, where, log=True)
+        raise bad_score(table, row, column, items.codes[row] in keyed, False)
+    return marks
 
 
 def _settle(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
@@ -109,6 +109,33 @@ class Responses:
         """A cell, for a message."""
         who = person + 1 if self.people is None else repr(self.people[person])
         return f"{self.source}, person {who}, item {self.items[item]!r}"
+
+
+@dataclass(frozen=True, eq=False)
+class Log:
+    """Answers to the items of a Q-matrix: an entry of `person`, `item` and `score` for each.
+
+    `person` and `item` are places among the people and `items`; no pair stands twice, and they
+    come in no set order. `people` is as in `Responses`, and `notes` as in `Bank`.
+    """
+
+    people: Sequence[str] | None
+    n_people: int
+    items: tuple[str, ...]
+    person: NDArray[np.int32]
+    item: NDArray[np.int32]
+    score: NDArray[np.int8]
+    source: str = "the responses"
+    notes: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.score)
+
+    def take(self, answers: NDArray[np.bool_] | NDArray[np.integer]) -> Log:
+        """Some of the answers, by mask or by place, with all the same people and items."""
+        return replace(
+            self, person=self.person[answers], item=self.item[answers], score=self.score[answers]
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -43,15 +43,19 @@ def read_responses(source: Source, reading: Reading | None = None) -> Responses:
     found, where, _ = scores_to((), source, reading or DEFAULT)
     if found.scores.max(initial=0) > 1:
         person, item = np.unravel_index(found.scores.argmax(), found.scores.shape)
-        score = str(found.scores[person, item])
-        raise InputError(
-            f"{where(int(person), int(item))}: {score!r} is not a score of 0 or 1. If it means no "
-            f"answer, use {option('missing', [score])}. If it is the option chosen, give the right "
-            f"answers with {option('key')}. If the column is not an item, use {option('ignore')}. "
-            "If it is partial credit, which this job does not take, recode it as 0 or 1; check, "
-            "fit, calibrate, validate and irt take it as it is."
-        )
+        raise not_binary(where(int(person), int(item)), found.scores[person, item])
     return found
+
+
+def not_binary(where: str, score: int) -> InputError:
+    """The error for a score above 1, in a job that takes no partial credit."""
+    return InputError(
+        f"{where}: '{score}' is not a score of 0 or 1. If it means no answer, use "
+        f"{option('missing', [str(score)])}. If it is the option chosen, give the right "
+        f"answers with {option('key')}. If the column is not an item, use {option('ignore')}. "
+        "If it is partial credit, which this job does not take, recode it as 0 or 1; check, "
+        "fit, calibrate, validate and irt take it as it is."
+    )
 
 
 def read_scores(source: Source, reading: Reading | None = None) -> Responses:
@@ -71,11 +75,22 @@ def scores_to(tagged: Sequence[str], source: Source, reading: Reading) -> Scored
     """Whole scores, not yet checked for strays, in which the `tagged` names are items."""
     if isinstance(source, Responses):
         return Scored(source, source.where)
+    table = load_responses(source, reading)
+    if columns := log_columns(table, reading):
+        return read_log(table, columns, reading)
+    return read_table(table, tagged, reading)
+
+
+def load_responses(source: Source, reading: Reading) -> Table:
+    """The cells of a source of responses."""
     table = load(source, reading, "responses", "the responses")
     if not table.marks.size:
         raise InputError(f"There are no answers in {table.source}: it needs rows of 0 and 1.")
-    if columns := log_columns(table, reading):
-        return read_log(table, columns, reading)
+    return table
+
+
+def read_table(table: Table, tagged: Sequence[str], reading: Reading) -> Scored:
+    """Scores from a table that is no log, with its people in rows or in columns."""
     corner = heading(table.corner if table.labels is not None else table.names[0])
     sideways = corner in ITEM and folded(table.names[0]) not in map(folded, tagged)
     if reading.layout == "items-in-rows" or (reading.layout is None and sideways):

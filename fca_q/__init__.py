@@ -6,7 +6,7 @@ from fca_q.errors import FcaQError, InputError, LimitError
 from fca_q.lazy import lazy_names
 
 if TYPE_CHECKING:
-    from fca_q import irt
+    from fca_q import irt, neural
     from fca_q.lattices import Lattice
     from fca_q.models.fitting import fit
     from fca_q.models.nonparametric import classify_nonparametric
@@ -53,6 +53,7 @@ __all__ = [
     "irt",
     "knowledge_states",
     "load_fit",
+    "neural",
     "simulate",
     "simulate_adaptive",
     "study",
@@ -85,7 +86,7 @@ _HOMES = {
     "test_hierarchy": "prerequisites.testing",
     "validate": "tagging.validating",
 }
-__getattr__ = lazy_names(__name__, _HOMES, subpackages=["irt"])
+__getattr__ = lazy_names(__name__, _HOMES, subpackages=["irt", "neural"])
 
 
 def __dir__() -> list[str]:

@@ -1,0 +1,226 @@
+"""A trained neural diagnosis."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from fca_q.errors import InputError, LimitError
+from fca_q.neural.sheets import Sheets
+from fca_q.neural.splitting import learners_in
+from fca_q.tables import FilePath, Log, QMatrix, Reading, Source, read_answers
+from fca_q.tables.names import listed
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from fca_q.neural.networks.framework import Floats, Network
+    from fca_q.render.page import Page
+    from fca_q.render.plots import Plot
+
+MOST_CELLS = 20_000_000  # that `predict` fills
+
+
+class Epoch(NamedTuple):
+    """Cross-entropies per answer."""
+
+    training_loss: float
+    validation_loss: float
+
+
+class Training(NamedTuple):
+    """How training went. `baseline_loss` is that of item means on the validation answers."""
+
+    n_learners: int
+    n_answers: int
+    n_validation: int
+    history: tuple[Epoch, ...]
+    converged: bool
+    baseline_loss: float
+    seed: int
+
+    @property
+    def loss(self) -> float:
+        """The validation loss of the epoch that was kept."""
+        return min(epoch.validation_loss for epoch in self.history)
+
+    @property
+    def best_epoch(self) -> int:
+        """That epoch, from 1."""
+        return 1 + [epoch.validation_loss for epoch in self.history].index(self.loss)
+
+
+class Roster(NamedTuple):
+    """The only learners, with the only answers, that a model with no encoder can diagnose."""
+
+    people: Sequence[str] | None
+    fingerprints: Sequence[str]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class NeuralFit:
+    """What `fit` returns. `own_modules` names the roles in which the user's modules stand."""
+
+    q: QMatrix
+    model: str
+    own_modules: tuple[str, ...]
+    network: Network
+    training: Training
+    notes: tuple[str, ...]
+    roster: Roster | None = None
+    _log: Log | None = None
+
+    @property
+    def converged(self) -> bool:
+        """Whether the validation loss settled before the limit of epochs."""
+        return self.training.converged
+
+    @property
+    def n_iter(self) -> int:
+        """The number of epochs run."""
+        return len(self.training.history)
+
+    @property
+    def history(self) -> pd.DataFrame:
+        """The training and validation loss of each epoch."""
+        import pandas as pd
+
+        epochs = pd.RangeIndex(1, self.n_iter + 1, name="epoch")
+        return pd.DataFrame(list(self.training.history), index=epochs)
+
+    def diagnose(
+        self, responses: Source | Log | None = None, reading: Reading | None = None
+    ) -> pd.DataFrame:
+        """A row per learner of `responses` (by default, those fitted) and a column per skill.
+
+        Values run from 0 to 1 and rank learners; they are not probabilities of mastery.
+        `attrs["unanswered"]` lists the learners with no answers, whose rows say nothing of them.
+        """
+        log = self._read(responses, reading)
+        return _frame(self._skills(log), log, self.q.attributes)
+
+    def predict(
+        self, responses: Source | Log | None = None, reading: Reading | None = None
+    ) -> pd.DataFrame:
+        """Each learner's chance on each item of Q, from the diagnosis of all their `responses`."""
+        log, items = self._read(responses, reading), len(self.q.items)
+        if log.n_people * items > MOST_CELLS:
+            raise LimitError(
+                f"{log.n_people:,} learners by {items:,} items is past the limit of {MOST_CELLS:,} "
+                "chances. Predict for fewer learners at a time, or only the answers that you need "
+                "with predict_answers(known, asked)."
+            )
+        learner, item = np.indices((log.n_people, items), np.int32).reshape(2, -1)
+        chances = self.network.chances(self._skills(log), learner, item)
+        return _frame(chances.reshape(-1, items), log, self.q.items)
+
+    def predict_answers(
+        self, known: Source | Log, asked: Source | Log, reading: Reading | None = None
+    ) -> Floats:
+        """The chance that each answer of `asked` is right, diagnosing from `known` alone.
+
+        Learners are matched by ID. One who is not in `known` counts as having answered nothing.
+        """
+        known, asked = self._read(known, reading), self._read(asked, reading)
+        learner = learners_in(known, asked)[asked.person]
+        skills = self._skills(known)
+        if (learner < 0).any():
+            if self.roster is not None:
+                raise self._no_encoder(f"{asked.source} has learners who are not in {known.source}")
+            nobody = replace(known.take(np.empty(0, int)), people=None, n_people=1)
+            skills = np.vstack([skills, self._skills(nobody)])
+        return self.network.chances(skills, learner, asked.item)
+
+    def plot_profile(
+        self, learner: Any, responses: Source | Log | None = None, reading: Reading | None = None
+    ) -> Plot:
+        """One learner's skills, beside the others'."""
+        from fca_q.render.neural_plots import profile_plot
+
+        return profile_plot(self.diagnose(responses, reading), learner)
+
+    def plot_map(
+        self, responses: Source | Log | None = None, reading: Reading | None = None
+    ) -> Plot:
+        """The learners who answered, in two dimensions, coloured by their share right."""
+        from fca_q.render.neural_plots import map_plot
+
+        log = self._read(responses, reading)
+        answers = np.bincount(log.person, minlength=log.n_people)
+        right, seen = np.bincount(log.person, log.score, log.n_people), answers > 0
+        return map_plot(self.diagnose(log)[seen], right[seen] / answers[seen])
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints. The weights are not in it: `save` keeps those."""
+        return {
+            "model": self.model,
+            "own_modules": list(self.own_modules),
+            "items": list(self.q.items),
+            "skills": list(self.q.attributes),
+            "n_parameters": sum(part.numel() for part in self.network.parameters()),
+            **self.training._asdict(),
+            "history": [epoch._asdict() for epoch in self.training.history],
+            "best_epoch": self.training.best_epoch,
+            "validation_loss": self.training.loss,
+            "notes": list(self.notes),
+        }
+
+    def save(self, path: FilePath) -> Path:
+        """Write a safetensors file for `load`. It holds no answers."""
+        from fca_q.neural.storage import save
+
+        return save(self, path)
+
+    def __repr__(self) -> str:
+        return self._page().text()
+
+    def _repr_html_(self) -> str:
+        return self._page().html()
+
+    def _page(self) -> Page:
+        from fca_q.render.neural_text import fit_page
+
+        return fit_page(self)
+
+    def _read(self, responses: Source | Log | None, reading: Reading | None) -> Log:
+        if responses is not None:
+            return read_answers(self.q, responses, reading)[1]
+        if self._log is None:
+            raise InputError("A saved model holds no responses. Pass the learners' responses.")
+        return self._log
+
+    def _skills(self, log: Log) -> Floats:
+        sheets = Sheets.of(log)
+        if self.roster is None:
+            return self.network.diagnose(sheets)
+        people, prints = self.roster
+        nothing = log.take(np.empty(0, int))
+        trained = replace(nothing, people=people, n_people=len(prints), source="the training data")
+        places = learners_in(trained, log)
+        pairs = zip(places.tolist(), sheets.fingerprints(), strict=True)
+        if changed := sum(at < 0 or prints[at] != found for at, found in pairs):
+            raise self._no_encoder(f"{log.source} has {changed:,} new or changed learners")
+        return self.network.diagnose(Sheets.of(trained))[places]
+
+    def _no_encoder(self, fault: str) -> InputError:
+        return InputError(
+            f"{fault}. This model has no encoder, and knows only the learners and answers that it "
+            "was trained on. Train it again with them, or use id-cdm."
+        )
+
+
+def _frame(values: Floats, log: Log, columns: Sequence[str]) -> pd.DataFrame:
+    import pandas as pd
+
+    index = pd.RangeIndex(log.n_people) if log.people is None else pd.Index(log.people, name="id")
+    frame = pd.DataFrame(values, index=index, columns=list(columns), copy=False)
+    blank, notes = np.flatnonzero(np.bincount(log.person, minlength=log.n_people) == 0), log.notes
+    if len(blank):
+        names = [f"row {at + 1}" if log.people is None else log.people[at] for at in blank]
+        notes += (f"Learners with no answers, whose rows say nothing of them: {listed(names)}.",)
+    frame.attrs.update(notes=list(notes), unanswered=index[blank].tolist())
+    return frame

@@ -1,0 +1,117 @@
+"""A fit as one safetensors file: the weights, a JSON description and a checksum of both."""
+
+from __future__ import annotations
+
+import json
+from hashlib import sha256
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from fca_q.errors import InputError
+from fca_q.neural.extra import require_extra
+from fca_q.neural.results import Epoch, NeuralFit, Roster, Training
+from fca_q.neural.sheets import SUMMARIES
+from fca_q.tables import FilePath, QMatrix, refuse_overwrite, write_bytes
+from fca_q.tables.files import read_bytes
+from fca_q.tables.writing import FORMAT_VERSION
+
+if TYPE_CHECKING:
+    from fca_q.neural.networks.framework import Builder
+
+KIND = "fca-q neural"
+_WEIGHTS = "network."
+
+Arrays = dict[str, np.ndarray]
+
+
+def save(fit: NeuralFit, path: FilePath) -> Path:
+    from safetensors import numpy as safe
+
+    refuse_overwrite([path], [fit.q.source, fit._log.source if fit._log else None])
+    about = {"format": KIND, "version": FORMAT_VERSION, **fit.to_dict(), "named": fit.q.named}
+    if fit.roster is not None:
+        about["roster"] = [None if part is None else list(part) for part in fit.roster]
+    arrays = {_WEIGHTS + name: part.numpy() for name, part in fit.network.state_dict().items()}
+    arrays["q"], arrays["columns"] = fit.q.entries, fit.network.design.columns.numpy()
+    arrays["about"] = np.frombuffer(json.dumps(about).encode(), np.uint8)
+    arrays = {name: np.array(part, order="C") for name, part in arrays.items()}
+    return write_bytes(path, safe.save({**arrays, "checksum": _checksum(arrays)}))
+
+
+def load(
+    path: FilePath, *, diagnostic: Builder | None = None, predictive: Builder | None = None
+) -> NeuralFit:
+    """Read what `NeuralFit.save` wrote. The file holds no code: pass your own modules again."""
+    require_extra()
+    from safetensors import SafetensorError
+    from safetensors import numpy as safe
+
+    data = read_bytes(path)
+    try:
+        arrays = safe.load(data)
+        about = json.loads(arrays["about"].tobytes())
+        if about["format"] != KIND:
+            raise ValueError(f"its format is {about['format']!r}")
+        if about["version"] != FORMAT_VERSION:
+            raise InputError(
+                f"{path} has format version {about['version']!r}, and this fca-q reads "
+                f"{FORMAT_VERSION}. Upgrade fca-q, or train the model again."
+            )
+        if not np.array_equal(arrays.pop("checksum"), _checksum(arrays)):
+            raise ValueError("its checksum is wrong")
+        for role, builder in {"diagnostic": diagnostic, "predictive": predictive}.items():
+            if role in about["own_modules"] and builder is None:
+                raise InputError(
+                    f"{path} was trained with your own {role} module. Pass its class: "
+                    f"fca_q.neural.load(path, {role}=...)."
+                )
+        return _restored(about, arrays, diagnostic, predictive)
+    except InputError:
+        raise
+    except (SafetensorError, LookupError, TypeError, ValueError, RuntimeError) as error:
+        cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)
+        raise InputError(
+            f"{path} is damaged, or is not a saved neural model with these modules "
+            f"({' '.join(cause.split())[:200]}). Save the model again."
+        ) from None
+
+
+def _checksum(arrays: Arrays) -> np.ndarray:
+    digest = sha256()
+    for name, part in sorted(arrays.items()):
+        digest.update(f"{name} {part.dtype} {part.shape}".encode())
+        digest.update(part.tobytes())
+    return np.frombuffer(digest.digest(), np.uint8)
+
+
+def _restored(
+    about: dict[str, Any], arrays: Arrays, diagnostic: Builder | None, predictive: Builder | None
+) -> NeuralFit:
+    import torch
+
+    from fca_q.neural.networks.catalogue import build, model_name
+    from fca_q.neural.networks.framework import Design, isolated
+
+    items, skills = (tuple(map(str, about[part])) for part in ("items", "skills"))
+    entries, columns = arrays["q"], arrays["columns"]
+    if entries.shape != (len(items), len(skills)) or columns.shape != (len(items), SUMMARIES):
+        raise ValueError("its names do not match its Q-matrix")
+    q = QMatrix(items, skills, entries, "the model's Q-matrix", bool(about["named"]))
+    about["history"] = tuple(Epoch(**epoch) for epoch in about["history"])
+    training = Training(*(about[field] for field in Training._fields))
+    model = model_name(about["model"])
+    with isolated():
+        design = Design(torch.tensor(entries).float(), torch.tensor(columns), training.n_learners)
+        network = build(model, design, diagnostic, predictive).eval()
+    network.load_state_dict(
+        {
+            name.removeprefix(_WEIGHTS): torch.tensor(part)
+            for name, part in arrays.items()
+            if name.startswith(_WEIGHTS)
+        }
+    )
+    roster = None if network.inductive else Roster(*about["roster"])
+    own, notes = tuple(about["own_modules"]), tuple(about["notes"])
+    return NeuralFit(q, model, own, network, training, notes, roster)

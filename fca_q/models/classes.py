@@ -17,7 +17,8 @@ from fca_q.structure import Hierarchy
 MOST_STATES = 1 << 20
 MOST_CLASSES = 1 << 16
 MOST_ATTRIBUTES = 32
-WAYS_OUT = "Give a hierarchy, merge attributes, or split the bank by topic."
+NEURAL = "To diagnose learners on any number of attributes, use fca_q.neural (fca-q neural)."
+WAYS_OUT = f"Give a hierarchy, merge attributes, or split the bank by topic. {NEURAL}"
 
 
 def permitted_states(order: Hierarchy, limit: int = MOST_STATES) -> Integers:

@@ -6,12 +6,13 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fca_q.errors import InputError
-from fca_q.latent.answers import Answers, Floats
+from fca_q.latent.answers import Answers, Floats, Integers
 from fca_q.latent.mixture import Mixture
 from fca_q.models.estimates import Estimates
-from fca_q.models.people import state_table
+from fca_q.models.people import columns_of, state_table
 from fca_q.models.sequences import chains_of, later_steps
 from fca_q.tables.people import person_index
 from fca_q.threads import one_blas_thread
@@ -87,16 +88,50 @@ def classify(
     return state_table(attributes, people, states[at], measured[at], answered, more)
 
 
-def predict(estimates: Estimates, answers: Answers, people: Sequence[str] | None) -> pd.DataFrame:
-    """The table of `Fit.predict`."""
+def _expected(
+    estimates: Estimates,
+    answers: Answers,
+    people: Sequence[str] | None,
+    values: Floats,
+    names: Sequence[str],
+) -> pd.DataFrame:
+    """Each person's posterior mean of (classes, names) probabilities."""
     import pandas as pd
 
-    chances = np.empty((len(answers) + 1, len(estimates.curves)))
+    means = np.empty((len(answers) + 1, len(names)))
 
     def average(block: slice, posterior: Floats) -> None:
-        chances[block] = posterior @ estimates.table.T
+        means[block] = (posterior @ values).clip(0, 1)
 
     _stream(estimates, answers, estimates.prior, average)
     index = person_index(people, len(answers.pattern_of))
-    frame = pd.DataFrame(chances[answers.pattern_of], index, list(estimates.curves), copy=False)
+    return pd.DataFrame(means[answers.pattern_of], index, list(names), copy=False)
+
+
+def diagnose(estimates: Estimates, answers: Answers, people: Sequence[str] | None) -> pd.DataFrame:
+    """The table of `Fit.diagnose`."""
+    holds = estimates.classes.mastery[:, estimates.bits]
+    return _expected(estimates, answers, people, holds, estimates.q.attributes)
+
+
+def predict(estimates: Estimates, answers: Answers, people: Sequence[str] | None) -> pd.DataFrame:
+    """The table of `Fit.predict`."""
+    frame = _expected(estimates, answers, people, estimates.table.T, list(estimates.curves))
     return frame.reindex(columns=list(estimates.q.items))
+
+
+def predict_answers(
+    estimates: Estimates, answers: Answers, person: Integers, item: NDArray[np.int32]
+) -> Floats:
+    """The chance of each `person` (-1 for a stranger) on the `item` of the Q-matrix beside it."""
+    pattern = np.append(answers.pattern_of, -1)[person] % (len(answers) + 1)
+    curve = columns_of(estimates.q.items, estimates.curves)[item]
+    order, chances = pattern.argsort(), np.empty(len(pattern))
+    starts = pattern[order].searchsorted(np.arange(len(answers) + 2))
+
+    def pick(block: slice, posterior: Floats) -> None:
+        at = order[starts[block.start] : starts[block.start + len(posterior)]]
+        chances[at] = (posterior @ estimates.table.T)[pattern[at] - block.start, curve[at]]
+
+    _stream(estimates, answers, estimates.prior, pick)
+    return np.where(curve < 0, np.nan, chances.clip(0, 1))

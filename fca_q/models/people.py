@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from fca_q.latent.answers import Integers
 from fca_q.models.sequences import items_behind
-from fca_q.tables import MISSING, Bank, QMatrix, Reading, Responses, Source, read_bank
+from fca_q.tables import MISSING, Bank, Log, QMatrix, Reading, Responses, Source, read_bank
+from fca_q.tables.grids import check_shape
 from fca_q.tables.names import listed, places_of
 from fca_q.tables.partial_credit import in_steps
 from fca_q.tables.people import person_index
@@ -56,11 +57,26 @@ def scores_on(
     scored = Scored(own, lambda person, item: where(person, kept[item]))
     coded, _ = in_steps(scored, reading, wholes, tops, known=q.steps)
 
-    column_of = {item: column for column, item in enumerate(coded.items)}
-    columns = np.array([column_of.get(item, -1) for item in wanted])
+    columns = columns_of(wanted, coded.items)
     scores = coded.scores.take(columns, axis=1)
     scores[:, columns < 0] = MISSING
     return Responses(tuple(wanted), scores, given.people, notes=(*matched.notes, *notes))
+
+
+def logged_scores(log: Log, wanted: Sequence[str]) -> Responses:
+    """The responses to the `wanted` items of a log, in that order."""
+    check_shape(log.n_people, len(wanted), log.source)
+    columns = columns_of(log.items, wanted)
+    log = log.take(columns[log.item] >= 0)
+    scores = np.full((log.n_people, len(wanted)), MISSING, np.int8)
+    scores[log.person, columns[log.item]] = log.score
+    return Responses(tuple(wanted), scores, log.people, notes=log.notes)
+
+
+def columns_of(wanted: Iterable[str], items: Iterable[str]) -> Integers:
+    """Where each `wanted` name stands among `items`, or -1."""
+    column_of = {item: column for column, item in enumerate(items)}
+    return np.array([column_of.get(item, -1) for item in wanted])
 
 
 def untagged(bank: Bank) -> tuple[str, ...]:

@@ -12,13 +12,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fca_q.errors import InputError
-from fca_q.latent.answers import Answers
+from fca_q.latent.answers import Answers, Floats
 from fca_q.models import classification, summaries
 from fca_q.models.estimates import Estimates
-from fca_q.models.people import left_out_note, scores_on
+from fca_q.models.people import left_out_note, logged_scores, scores_on
 from fca_q.models.sequences import chains_of
 from fca_q.models.training import Record, Training
-from fca_q.tables import FilePath, Reading, Source, write_json
+from fca_q.tables import FilePath, Log, QMatrix, Reading, Source, read_answers, write_json
+from fca_q.tables.people import places_among
 from fca_q.tables.writing import FORMAT_VERSION
 
 if TYPE_CHECKING:
@@ -67,6 +68,11 @@ class Fit:
                 "for statistics and standard errors, fit the model again."
             )
         return self._basis
+
+    @property
+    def q(self) -> QMatrix:
+        """The Q-matrix, with a row for each step of an item that has several."""
+        return self.estimates.q
 
     @property
     def model(self) -> str:
@@ -183,7 +189,10 @@ class Fit:
         return replace(found, _items={name: row[order] for name, row in found._items.items()})
 
     def classify(
-        self, responses: Source | None = None, method: str = "map", reading: Reading | None = None
+        self,
+        responses: Source | Log | None = None,
+        method: str = "map",
+        reading: Reading | None = None,
     ) -> pd.DataFrame:
         """A row per row of `responses` (by default, those fitted), indexed by ID.
 
@@ -195,8 +204,17 @@ class Fit:
         frame.attrs["notes"] = notes
         return frame
 
+    def diagnose(
+        self, responses: Source | Log | None = None, reading: Reading | None = None
+    ) -> pd.DataFrame:
+        """Each person's probability of holding each attribute."""
+        answers, people, notes = self._answers(responses, reading)
+        frame = classification.diagnose(self.estimates, answers, people)
+        frame.attrs["notes"] = notes
+        return frame
+
     def predict(
-        self, responses: Source | None = None, reading: Reading | None = None
+        self, responses: Source | Log | None = None, reading: Reading | None = None
     ) -> pd.DataFrame:
         """Each person's chance of success on each item, given all of that person's answers.
 
@@ -207,13 +225,25 @@ class Fit:
         frame.attrs["notes"] = notes
         return frame
 
+    def predict_answers(self, known: Source | Log, asked: Source | Log) -> Floats:
+        """The chance that each answer of `asked` is right, given that person's `known` answers.
+
+        It is NaN for an item that nobody answered when the model was fitted.
+        """
+        (_, known), (_, asked) = read_answers(self.q, known), read_answers(self.q, asked)
+        answers, person = self._answers(known, None)[0], places_among(known, asked)[asked.person]
+        return classification.predict_answers(self.estimates, answers, person, asked.item)
+
     def _answers(
-        self, responses: Source | None, reading: Reading | None
+        self, responses: Source | Log | None, reading: Reading | None
     ) -> tuple[Answers, Sequence[str] | None, list[str]]:
         if responses is None:
             return self.solution.model.answers, self.training.people, []
         q, wanted = self.estimates.q, list(self.estimates.curves)
-        given = scores_on(q, wanted, self.left_out, responses, reading or Reading())
+        if isinstance(responses, Log):
+            given = logged_scores(read_answers(q, responses, reading)[1], wanted)
+        else:
+            given = scores_on(q, wanted, self.left_out, responses, reading or Reading())
         return Answers.from_scores(given.scores), given.people, list(given.notes)
 
     def to_dict(self, statistics: bool = False) -> dict[str, Any]:

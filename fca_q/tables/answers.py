@@ -116,6 +116,12 @@ def _refuse_slips(
     spare: list[str], absent: list[str], q: QMatrix, given: Responses, reading: Reading
 ) -> None:
     """Raise if a name with no row looks like an `absent` item. Another number is another item."""
+    if stepped := [name for name in spare if name in q.steps.of]:
+        raise InputError(
+            f"{q.source} has a row for each step of {listed(stepped)}, but this job takes no "
+            "partial credit. Give each step its own 0/1 answers, under a name such as "
+            f"{q.steps.of[stepped[0]][0]!r}, or give the item one row."
+        )
     if len(absent) == len(q.items):
         raise unanswered(absent, spare, q, given)
     refuse_twins(spare, q, given, reading)

@@ -54,7 +54,7 @@ def read_incidence(
     """The incidence that a table of any layout gives, as it stands: nothing is transposed."""
     ignored = require(reading.q_ignore, table.names, table.source, option("q_ignore"))
     columns = [at for at in range(len(table.names)) if at not in ignored]
-    rows, corner = _take_names(table, columns, reading)
+    rows, corner = _take_names(table, columns, reading, bool(steps))
     if rows is not None:
         keys = tuple(f"{s}:{row}" for row, s in zip(rows, steps, strict=True)) if steps else rows
         if found := _list_columns(table, columns, keys, reading):
@@ -86,16 +86,19 @@ def read_incidence(
 
 
 def _take_names(
-    table: Table, columns: list[int], reading: Reading
+    table: Table, columns: list[int], reading: Reading, stepped: bool
 ) -> tuple[tuple[str, ...] | None, str]:
-    """The rows' names and their heading. Their column, and row numbers, leave `columns`."""
+    """The rows' names and their heading. Their column, and row numbers, leave `columns`.
+
+    Where the rows are `stepped`, an item's name stands once for each step.
+    """
 
     def holds_names(at: int) -> bool:
         texts = table.column(at).texts
         odd = sum(tick_of(text) == OTHER for text in texts)
         if table.headed and heading(table.names[at]) in SERIAL | _NAME_HEADINGS:
             serial = len(texts) == len(table.marks) and counts_up(texts)
-            worded = len(texts) == len(table.marks) and all(text.isalpha() for text in texts)
+            worded = (stepped or len(texts) == len(table.marks)) and all(map(str.isalpha, texts))
             return odd > 0 or serial or worded or not texts or reading.q_layout == "pairs"
         if all(number(text) is not None for text in texts):  # names, or entries with a slip?
             distinct = len(texts) == len(table.marks)

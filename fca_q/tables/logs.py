@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from fca_q.errors import InputError
+from fca_q.errors import InputError, LimitError
 from fca_q.tables.cells import UNREAD
 from fca_q.tables.grids import check_shape
 from fca_q.tables.named import MISSING, Responses
@@ -72,7 +72,11 @@ class Entries:
     def dense(self) -> NDArray[np.int8]:
         """The (people, items) scores."""
         height, width = len(self.people.texts), len(self.items.texts)
-        check_shape(height, width, self.table.source)
+        try:
+            check_shape(height, width, self.table.source)
+        except LimitError as error:
+            hint = "Or use fca_q.neural (fca-q neural), which keeps a log sparse."
+            raise LimitError(f"{error} {hint}") from None
         cells, marks = self._answered()
         return self._settled(cells, marks, range(height * width)).reshape(height, width)
 

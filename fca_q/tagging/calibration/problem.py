@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from fca_q.errors import LimitError
 from fca_q.latent.answers import Answers, Floats, Integers
-from fca_q.models.classes import Classes
+from fca_q.models.classes import NEURAL, Classes
 from fca_q.models.em import Solution
 from fca_q.structure import Hierarchy
 
@@ -109,7 +109,7 @@ class NewItems:
             raise LimitError(
                 f"This method holds at most {_MOST_CELLS:,} posterior probabilities, too few for "
                 f"{len(self.answers):,} people in {len(self.states):,} states. Use igeocm or sie, "
-                "or give a hierarchy."
+                f"or give a hierarchy. {NEURAL}"
             )
         return np.concatenate(mixture.each_block(*self.fit.parameters, lambda _, post, __: post))
 

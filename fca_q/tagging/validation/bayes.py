@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from fca_q import progress
 from fca_q.errors import InputError, LimitError
 from fca_q.latent.answers import Floats
+from fca_q.models.classes import WAYS_OUT
 from fca_q.tagging.problem import Problem, Suggestion
 from fca_q.tagging.validation.covering import limited_states
 
@@ -41,7 +42,7 @@ def suggest(
     if len(cells) * len(states) > MOST_CELLS:
         raise LimitError(
             f"{len(problem.rows):,} items are too many for bayes at {len(states):,} knowledge "
-            "states. Give a hierarchy, or split the bank by topic."
+            f"states. {WAYS_OUT}"
         )
     rows, places = np.array(problem.rows, np.int64), np.arange(problem.n_attributes)
     given = (rows[:, None] >> places & 1).astype(bool)

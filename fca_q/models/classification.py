@@ -111,7 +111,9 @@ def _expected(
 def diagnose(estimates: Estimates, answers: Answers, people: Sequence[str] | None) -> pd.DataFrame:
     """The table of `Fit.diagnose`."""
     holds = estimates.classes.mastery[:, estimates.bits]
-    return _expected(estimates, answers, people, holds, estimates.q.attributes)
+    frame = _expected(estimates, answers, people, holds, estimates.q.attributes)
+    frame.attrs["unanswered"] = frame.index[answers.pattern_of < 0].tolist()
+    return frame
 
 
 def predict(estimates: Estimates, answers: Answers, people: Sequence[str] | None) -> pd.DataFrame:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from fca_q.latent.answers import Integers
 from fca_q.models.sequences import items_behind
 from fca_q.tables import MISSING, Bank, Log, QMatrix, Reading, Responses, Source, read_bank
-from fca_q.tables.grids import check_shape
+from fca_q.tables.logs import widened
 from fca_q.tables.names import listed, places_of
 from fca_q.tables.partial_credit import in_steps
 from fca_q.tables.people import person_index
@@ -65,11 +65,7 @@ def scores_on(
 
 def logged_scores(log: Log, wanted: Sequence[str]) -> Responses:
     """The responses to the `wanted` items of a log, in that order."""
-    check_shape(log.n_people, len(wanted), log.source)
-    columns = columns_of(log.items, wanted)
-    log = log.take(columns[log.item] >= 0)
-    scores = np.full((log.n_people, len(wanted)), MISSING, np.int8)
-    scores[log.person, columns[log.item]] = log.score
+    scores = widened(log).scores.take(columns_of(wanted, log.items), axis=1)
     return Responses(tuple(wanted), scores, log.people, notes=log.notes)
 
 

@@ -190,7 +190,7 @@ class Fit:
 
     def classify(
         self,
-        responses: Source | Log | None = None,
+        responses: Source | None = None,
         method: str = "map",
         reading: Reading | None = None,
     ) -> pd.DataFrame:
@@ -205,16 +205,19 @@ class Fit:
         return frame
 
     def diagnose(
-        self, responses: Source | Log | None = None, reading: Reading | None = None
+        self, responses: Source | None = None, reading: Reading | None = None
     ) -> pd.DataFrame:
-        """Each person's probability of holding each attribute."""
+        """Each person's probability of holding each attribute.
+
+        `attrs["unanswered"]` lists the people with no answers, who get the population's rates.
+        """
         answers, people, notes = self._answers(responses, reading)
         frame = classification.diagnose(self.estimates, answers, people)
         frame.attrs["notes"] = notes
         return frame
 
     def predict(
-        self, responses: Source | Log | None = None, reading: Reading | None = None
+        self, responses: Source | None = None, reading: Reading | None = None
     ) -> pd.DataFrame:
         """Each person's chance of success on each item, given all of that person's answers.
 
@@ -225,7 +228,7 @@ class Fit:
         frame.attrs["notes"] = notes
         return frame
 
-    def predict_answers(self, known: Source | Log, asked: Source | Log) -> Floats:
+    def predict_answers(self, known: Source, asked: Source) -> Floats:
         """The chance that each answer of `asked` is right, given that person's `known` answers.
 
         It is NaN for an item that nobody answered when the model was fitted.
@@ -235,7 +238,7 @@ class Fit:
         return classification.predict_answers(self.estimates, answers, person, asked.item)
 
     def _answers(
-        self, responses: Source | Log | None, reading: Reading | None
+        self, responses: Source | None, reading: Reading | None
     ) -> tuple[Answers, Sequence[str] | None, list[str]]:
         if responses is None:
             return self.solution.model.answers, self.training.people, []

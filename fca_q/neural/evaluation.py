@@ -48,8 +48,8 @@ class Diagnoser(Protocol):
 
 def evaluate(
     fits: Mapping[str, Diagnoser] | Diagnoser,
-    train: Source | Log,
-    test: Source | Log,
+    train: Source,
+    test: Source,
     reading: Reading | None = None,
 ) -> pd.DataFrame:
     """A row of measures for each fit, and one for predicting each item's training mean.

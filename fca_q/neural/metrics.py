@@ -62,7 +62,7 @@ def doc(diagnoses: ArrayLike, q: QMatrix, log: Log) -> float:
             f"{q.source} needs a row for each of the log's {len(log.items)} items and a column "
             f"for each of the {levels.shape[1]} skills diagnosed. Read both with read_answers."
         )
-    known = ~np.isnan(levels).any(axis=1)
+    known = _diagnosed(levels)
     log = log if known.all() else log.take(known[log.person])
     # An answer is one number, (item, person, score), so that sorting needs no index.
     span = 2 * log.n_people
@@ -114,7 +114,7 @@ def ids(diagnoses: ArrayLike, log: Log) -> float:
     diagnosis, each is compared with a random few, so it is still 1 only if none differ.
     """
     levels = _levels(diagnoses, log)
-    people, sizes = _alike(log, ~np.isnan(levels).any(axis=1))
+    people, sizes = _alike(log, _diagnosed(levels))
     if not len(people):
         return nan
     levels, size = levels[people], sizes.repeat(sizes)
@@ -139,6 +139,10 @@ def _alike(log: Log, wanted: NDArray[np.bool_]) -> tuple[NDArray[np.intp], NDArr
     people = people[hashes[people].argsort(kind="stable")]
     sizes = np.unique(hashes[people], return_counts=True)[1]
     return people[(sizes > 1).repeat(sizes)], sizes[sizes > 1]
+
+
+def _diagnosed(levels: Floats) -> NDArray[np.bool_]:
+    return np.asarray(~np.isnan(levels).any(axis=1))
 
 
 def _paired(scores: ArrayLike, chances: ArrayLike) -> tuple[NDArray[np.bool_], Floats]:

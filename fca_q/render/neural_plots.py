@@ -26,6 +26,7 @@ _PALE = "#dde3ea"
 
 
 def _levels(diagnoses: pd.DataFrame) -> Floats:
+    """The table's numbers, with NaN for the learners who gave no answers."""
     if (
         not isinstance(diagnoses, pd.DataFrame)
         or diagnoses.empty
@@ -34,7 +35,9 @@ def _levels(diagnoses: pd.DataFrame) -> Floats:
         raise InputError(
             "Give the table that diagnose() returns: a row per learner, and numbers for each skill."
         )
-    return diagnoses.to_numpy(float, na_value=np.nan)
+    levels = diagnoses.to_numpy(float, copy=True, na_value=np.nan)
+    levels[diagnoses.index.isin(diagnoses.attrs.get("unanswered", ()))] = np.nan
+    return levels
 
 
 def _ids(index: pd.Index) -> list[str]:

@@ -28,7 +28,7 @@ _COMPARED = 200_000  # pairs of names searched for slips, which takes about a se
 
 
 def read_answers(
-    q: Source, responses: Source | Log, reading: Reading | None = None
+    q: Source, responses: Source, reading: Reading | None = None
 ) -> tuple[QMatrix, Log]:
     """Read a Q-matrix and 0/1 answers to its items, from a table or a log.
 
@@ -75,7 +75,7 @@ def read_answers(
     return q, replace(log, notes=tuple(dict.fromkeys(notes)))
 
 
-def _read(q: QMatrix, source: Source | Log, reading: Reading) -> tuple[Log, bool, bool]:
+def _read(q: QMatrix, source: Source, reading: Reading) -> tuple[Log, bool, bool]:
     """The answers under the source's own items; whether those have names; whether it is a log."""
     if isinstance(source, Log):
         return source, True, True

@@ -40,7 +40,7 @@ class Grid:
     source: str
     codes: NDArray[np.int32]
     texts: kernel.Texts
-    row_numbers: NDArray[np.intp]
+    row_numbers: NDArray[np.int32]
     column_numbers: NDArray[np.intp]
     notes: tuple[str, ...] = ()
 
@@ -83,7 +83,7 @@ def _split(text: str, delimiter: str, source: str) -> tuple[Grid, NDArray[np.int
     if len(codes) < height * width:
         ragged, codes = codes, np.zeros((height, width), np.int32)
         codes[np.arange(width) < widths[:, None]] = ragged
-    rows, columns = np.arange(1, height + 1), np.arange(1, width + 1)
+    rows, columns = np.arange(1, height + 1, dtype=np.int32), np.arange(1, width + 1)
     return Grid(source, codes.reshape(height, width), texts, rows, columns).part(), widths
 
 

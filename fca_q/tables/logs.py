@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from fca_q.errors import InputError, LimitError
 from fca_q.tables.cells import UNREAD
 from fca_q.tables.grids import check_shape
-from fca_q.tables.named import MISSING, Responses
+from fca_q.tables.named import MISSING, Log, Responses
 from fca_q.tables.names import ITEM, PERSON, SCORE, folded, heading, listed, require
 from fca_q.tables.options import Reading, option
 from fca_q.tables.scoring import bad_score, read_key, scorers
@@ -72,29 +72,29 @@ class Entries:
     def dense(self) -> NDArray[np.int8]:
         """The (people, items) scores."""
         height, width = len(self.people.texts), len(self.items.texts)
-        try:
-            check_shape(height, width, self.table.source)
-        except LimitError as error:
-            hint = "Or use fca_q.neural (fca-q neural), which keeps a log sparse."
-            raise LimitError(f"{error} {hint}") from None
-        cells, marks = self._answered()
+        _check_dense(height, width, self.table.source)
+        cells, marks = self._answered(np.intp)
         return self._settled(cells, marks, range(height * width)).reshape(height, width)
 
     def sparse(self) -> tuple[NDArray[np.integer], NDArray[np.integer], NDArray[np.int8]]:
         """The person, item and score of each answer, once each, in the order of the log."""
-        cells, marks = self._answered()
-        ordered = np.sort(cells)
-        if (ordered[1:] == ordered[:-1]).any():
-            distinct, firsts, which = np.unique(cells, return_index=True, return_inverse=True)
-            firsts.sort()
-            cells, marks = cells[firsts], self._settled(which, marks, distinct)[which[firsts]]
-        elif len(marks) == len(self.marks):
-            return self.people.codes, self.items.codes, marks
-        return *np.divmod(cells, len(self.items.texts)), marks
+        width = len(self.items.texts)
+        kind = np.int32 if len(self.people.texts) * width < 2**31 else np.int64
+        cells, marks = self._answered(kind)
+        cells.sort()
+        if not (cells[1:] == cells[:-1]).any():
+            kept = slice(None) if len(marks) == len(self.marks) else self.marks != MISSING
+            return self.people.codes[kept], self.items.codes[kept], marks
+        cells, _ = self._answered(kind)
+        distinct, firsts, which = np.unique(cells, return_index=True, return_inverse=True)
+        firsts.sort()
+        person, item = np.divmod(cells[firsts], width)
+        return person, item, self._settled(which, marks, distinct)[which[firsts]]
 
-    def _answered(self) -> tuple[NDArray[np.int64], NDArray[np.int8]]:
-        """Each answer's cell in the flattened matrix, and its score."""
-        cells = self.people.codes.astype(np.int64) * len(self.items.texts) + self.items.codes
+    def _answered(self, kind: type[np.signedinteger]) -> tuple[NDArray, NDArray[np.int8]]:
+        """Each answer's cell in the flattened matrix, in a new array, and its score."""
+        cells = np.multiply(self.people.codes, len(self.items.texts), dtype=kind)
+        cells += self.items.codes
         if self.marks.min(initial=0) == MISSING:
             return cells[self.marks != MISSING], self.marks[self.marks != MISSING]
         return cells, self.marks
@@ -132,6 +132,22 @@ def read_log(table: Table, columns: list[int], reading: Reading) -> Scored:
     notes = tuple(table.notes)
     found = Responses(tuple(items.texts), scores, people.texts, table.source, notes=notes)
     return Scored(found, where, log=True)
+
+
+def widened(log: Log) -> Responses:
+    """A `Log` as a matrix."""
+    _check_dense(log.n_people, len(log.items), log.source)
+    scores = np.full((log.n_people, len(log.items)), MISSING, np.int8)
+    scores[log.person, log.item] = log.score
+    return Responses(log.items, scores, log.people, log.source, notes=log.notes)
+
+
+def _check_dense(people: int, items: int, source: str) -> None:
+    try:
+        check_shape(people, items, source)
+    except LimitError as error:
+        hint = "Or use fca_q.neural (fca-q neural), which keeps a log sparse."
+        raise LimitError(f"{error} {hint}") from None
 
 
 def _marks(

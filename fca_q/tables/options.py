@@ -10,14 +10,15 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 import numpy as np
 
 from fca_q.errors import InputError, LimitError
-from fca_q.tables.named import Context, QMatrix, Responses
+from fca_q.tables.named import Context, Log, QMatrix, Responses
 
 if TYPE_CHECKING:
     import pandas as pd
 
 FilePath: TypeAlias = str | os.PathLike[str]
 Source: TypeAlias = (
-    "FilePath | pd.DataFrame | np.ndarray | Sequence[Sequence[Any]] | QMatrix | Responses | Context"
+    "FilePath | pd.DataFrame | np.ndarray | Sequence[Sequence[Any]] | QMatrix | Responses | Log"
+    " | Context"
 )
 
 MAX_SCORE = 20

@@ -10,8 +10,8 @@ import numpy as np
 
 from fca_q.errors import InputError
 from fca_q.tables.cells import OTHER, UNREAD, canonical, mark_of, number
-from fca_q.tables.logs import log_columns, read_log
-from fca_q.tables.named import MISSING, Responses
+from fca_q.tables.logs import log_columns, read_log, widened
+from fca_q.tables.named import MISSING, Log, Responses
 from fca_q.tables.names import (
     BACKGROUND,
     ITEM,
@@ -73,6 +73,8 @@ def read_scores(source: Source, reading: Reading | None = None) -> Responses:
 
 def scores_to(tagged: Sequence[str], source: Source, reading: Reading) -> Scored:
     """Whole scores, not yet checked for strays, in which the `tagged` names are items."""
+    if isinstance(source, Log):
+        source = widened(source)
     if isinstance(source, Responses):
         return Scored(source, source.where)
     table = load_responses(source, reading)

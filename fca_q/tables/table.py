@@ -85,7 +85,7 @@ class Table:
     column: Callable[[int], Column]
     labels: Sequence[str] | None = None
     corner: str = ""
-    row_numbers: NDArray[np.intp] | None = None
+    row_numbers: NDArray[np.int32] | None = None
     column_numbers: NDArray[np.intp] | None = None
     notes: list[str] = field(default_factory=list)
     locate: Callable[[int, int], str] | None = None

@@ -22,6 +22,7 @@ COMMANDS = (
     "validate",
     "estimate",
     "irt",
+    "neural",
     "simulate",
     "study",
 )

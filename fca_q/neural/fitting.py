@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from fca_q.neural.networks.framework import Builder
 
 _FEW_HELD = 200
+_LUCK = 0.002  # a gain in log loss that keeping the best epoch can give on pure noise
 
 
 def fit(
@@ -33,7 +34,7 @@ def fit(
     epochs: int = 100,
     patience: int = 4,
     batch_size: int | None = None,
-    learning_rate: float = 0.02,
+    learning_rate: float | None = None,
     seed: int = 0,
     device: str = "cpu",
     diagnostic: Builder | None = None,
@@ -60,7 +61,9 @@ def fit(
     require_whole("seed", seed, 0)
     if batch_size is not None:
         require_whole("batch_size", batch_size, 1)
-    if not isinstance(learning_rate, Real | float) or not 0 < learning_rate < inf:
+    if learning_rate is not None and not (
+        isinstance(learning_rate, Real | float) and 0 < learning_rate < inf
+    ):
         raise InputError(f"learning_rate must be a number above 0, not {learning_rate!r}.")
 
     report("Reading the answers")
@@ -84,7 +87,7 @@ def fit(
             epochs=epochs,
             patience=patience,
             batch_size=batch_size,
-            learning_rate=float(learning_rate),
+            learning_rate=learning_rate,
             device=place,
             rng=rng,
         )
@@ -109,7 +112,7 @@ def _bank_notes(q: QMatrix, log: Log) -> list[str]:
     items = np.array(q.items, object)
     found = [
         ("Items with no training answers, whose chances are guesses", items[~answered].tolist()),
-        ("Items that need no skill, so all have one chance", items[~q.entries.any(1)].tolist()),
+        ("Items whose rows in Q are empty", items[~q.entries.any(1)].tolist()),
         (
             "Skills that no answered item needs, whose values mean nothing",
             alike.pop(bytes(int(answered.sum())), []),
@@ -125,9 +128,9 @@ def _bank_notes(q: QMatrix, log: Log) -> list[str]:
 
 def _training_notes(training: Training) -> list[str]:
     notes = []
-    if training.loss >= training.baseline_loss:
+    if training.loss > training.baseline_loss - _LUCK:
         notes.append(
-            "It predicts the validation answers no better than each item's share right, so do not "
+            "It predicts the validation answers little or no better than item means, so do not "
             "rely on its diagnoses. It needs more answers per learner, or a better Q-matrix."
         )
     if training.n_validation < _FEW_HELD:

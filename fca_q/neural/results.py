@@ -11,9 +11,9 @@ import numpy as np
 
 from fca_q.errors import InputError, LimitError
 from fca_q.neural.sheets import Sheets
-from fca_q.neural.splitting import learners_in
 from fca_q.tables import FilePath, Log, QMatrix, Reading, Source, read_answers
 from fca_q.tables.names import listed
+from fca_q.tables.people import places_among
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -126,7 +126,7 @@ class NeuralFit:
         Learners are matched by ID. One who is not in `known` counts as having answered nothing.
         """
         known, asked = self._read(known, reading), self._read(asked, reading)
-        learner = learners_in(known, asked)[asked.person]
+        learner = places_among(known, asked)[asked.person]
         skills = self._skills(known)
         if (learner < 0).any():
             if self.roster is not None:
@@ -200,7 +200,7 @@ class NeuralFit:
         people, prints = self.roster
         nothing = log.take(np.empty(0, int))
         trained = replace(nothing, people=people, n_people=len(prints), source="the training data")
-        places = learners_in(trained, log)
+        places = places_among(trained, log)
         pairs = zip(places.tolist(), sheets.fingerprints(), strict=True)
         if changed := sum(at < 0 or prints[at] != found for at, found in pairs):
             raise self._no_encoder(f"{log.source} has {changed:,} new or changed learners")
@@ -220,7 +220,7 @@ def _frame(values: Floats, log: Log, columns: Sequence[str]) -> pd.DataFrame:
     frame = pd.DataFrame(values, index=index, columns=list(columns), copy=False)
     blank, notes = np.flatnonzero(np.bincount(log.person, minlength=log.n_people) == 0), log.notes
     if len(blank):
-        names = [f"row {at + 1}" if log.people is None else log.people[at] for at in blank]
+        names = [f"row {at + 1}" if log.people is None else log.people[int(at)] for at in blank]
         notes += (f"Learners with no answers, whose rows say nothing of them: {listed(names)}.",)
     frame.attrs.update(notes=list(notes), unanswered=index[blank].tolist())
     return frame

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fca_q.errors import InputError
-from fca_q.neural.sheets import Places
 from fca_q.tables import Log, QMatrix, Reading, Source, read_answers
+from fca_q.tables.people import places_among
 
 MOST_HELD = 200_000  # answers; more would not make the validation loss usefully surer
 _ASKED_OF_NEW = 0.2
@@ -24,23 +24,6 @@ class Split(NamedTuple):
     asked: Log
 
 
-def learners_in(known: Log, asked: Log) -> Places:
-    """The place in `known` of each learner of `asked`, or -1. Without IDs, rows are matched."""
-    if known.people is None and asked.people is None and known.n_people == asked.n_people:
-        return np.arange(asked.n_people)
-    if known.people is None or asked.people is None:
-        raise InputError(
-            f"Cannot match the learners of {asked.source} with those of {known.source}. Give IDs "
-            "in both, or in neither and the same rows."
-        )
-    if list(known.people) == list(asked.people):
-        return np.arange(asked.n_people)
-    places = {person: at for at, person in enumerate(known.people)}
-    if len(places) < known.n_people:
-        raise InputError(f"{known.source} repeats an ID. Give each learner one row.")
-    return np.array([places.get(person, -1) for person in asked.people], np.int64)
-
-
 def split(
     q: QMatrix,
     log: Log,
@@ -49,8 +32,8 @@ def split(
     rng: np.random.Generator,
 ) -> Split:
     """Hold out a share of the answers, or pair them with a table of validation answers."""
-    if isinstance(validation, Real | float):
-        if not 0 < float(validation) < 1:
+    if validation is None or isinstance(validation, Real | float):
+        if validation is None or not 0 < float(validation) < 1:
             raise InputError(f"validation must be a table or a share in (0, 1), not {validation}.")
         held = _some(len(log), min(float(validation), MOST_HELD / len(log)), rng)
         train = log.take(~held)
@@ -59,7 +42,7 @@ def split(
     asked = read_answers(q, validation, reading)[1]
     if not len(asked):
         raise InputError(f"{asked.source} has no answers to validate with.")
-    places = learners_in(log, asked)
+    places = places_among(log, asked)
     n_new = int((places < 0).sum())
     places[places < 0] = log.n_people + np.arange(n_new)
     person = places[asked.person].astype(np.int32)

@@ -10,6 +10,8 @@ from torch import Tensor, nn
 from fca_q.neural.networks.framework import Batch, Design
 from fca_q.neural.networks.layers import Layer
 
+_PACE = 10  # a learner's vector gets one gradient an epoch, and must keep up with the network
+
 
 class LearnerEmbedding(nn.Module):
     """Free skills for each training learner."""
@@ -18,13 +20,13 @@ class LearnerEmbedding(nn.Module):
 
     def __init__(self, design: Design) -> None:
         super().__init__()
-        self.logits = nn.Parameter(torch.randn(design.n_learners, design.n_skills) / 50)
+        self.vectors = nn.Parameter(torch.randn(design.n_learners, design.n_skills) / 500)
 
     def forward(self, known: Batch) -> Tensor:
-        return self.logits.index_select(0, known.learners).sigmoid()
+        return (_PACE * self.vectors.index_select(0, known.learners)).sigmoid()
 
     def exact(self) -> Callable[[Batch], Tensor]:
-        skills = self.logits.sigmoid()
+        skills = (_PACE * self.vectors).sigmoid()
         return lambda known: skills[known.learners]
 
 

@@ -20,6 +20,7 @@ from fca_q.progress import report
 
 HIDDEN_SHARE = 0.25  # of a batch's answers: kept from the encoder, and predicted
 _STEPS = 32  # in an epoch, at least: a small table is passed over several times
+_RATE, _RATE_WITHOUT_ENCODER = 0.02, 0.002  # free vectors overfit in one epoch at the first
 _GAIN = 1e-4  # a smaller fall in the loss is not progress
 
 
@@ -30,7 +31,7 @@ def train(
     epochs: int,
     patience: int,
     batch_size: int | None,
-    learning_rate: float,
+    learning_rate: float | None,
     device: torch.device,
     rng: np.random.Generator,
 ) -> tuple[list[Epoch], bool]:
@@ -43,7 +44,8 @@ def train(
     passes = ceil(_STEPS / ceil(len(active) / size)) if network.inductive else 1
     network.to(device)
     fused = device.type in ("cpu", "cuda")
-    optimiser = torch.optim.Adam(network.parameters(), learning_rate, fused=fused)
+    rate = learning_rate or (_RATE if network.inductive else _RATE_WITHOUT_ENCODER)
+    optimiser = torch.optim.Adam(network.parameters(), float(rate), fused=fused)
 
     history: list[Epoch] = []
     best, kept, stalls = inf, {}, 0

@@ -22,6 +22,8 @@ def test_python_blocks_run_in_order(page, tmp_path):
     script = tmp_path / "page.py"
     script.write_text("\n".join(python_blocks(page)), "utf-8")
     ran = subprocess.run([sys.executable, script], cwd=tmp_path, capture_output=True, check=False)
+    if b"MissingExtraError" in ran.stderr:
+        pytest.skip("the page needs an extra that is not installed")
     assert ran.returncode == 0, ran.stderr.decode()
 
 

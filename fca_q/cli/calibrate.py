@@ -6,8 +6,9 @@ import typer
 
 import fca_q
 from fca_q.cli.options import AsJson, GivenHierarchy, QFile, with_reading_flags
-from fca_q.cli.output import print_json, progress_bar, say_written
+from fca_q.cli.output import print_json, say_written
 from fca_q.cli.suggesting import Full, Scores, Settings, options_in
+from fca_q.progress import progress_bar
 from fca_q.tagging import calibration
 
 if TYPE_CHECKING:

@@ -15,8 +15,9 @@ from fca_q.cli.options import (
     ResponsesFile,
     with_reading_flags,
 )
-from fca_q.cli.output import print_json, progress_bar, say_written, vet_diagram_file
+from fca_q.cli.output import print_json, say_written, vet_diagram_file
 from fca_q.errors import InputError
+from fca_q.progress import progress_bar
 
 if TYPE_CHECKING:
     import pandas as pd

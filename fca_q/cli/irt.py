@@ -7,7 +7,8 @@ import typer
 
 import fca_q
 from fca_q.cli.options import AsJson, with_reading_flags
-from fca_q.cli.output import print_json, print_people, progress_bar, say_written
+from fca_q.cli.output import print_json, print_people, say_written
+from fca_q.progress import progress_bar
 
 if TYPE_CHECKING:
     from fca_q.tables import Reading

@@ -6,8 +6,9 @@ import typer
 
 import fca_q
 from fca_q.cli.options import AsJson, DiagramFile, GivenHierarchy, with_reading_flags
-from fca_q.cli.output import print_json, progress_bar, say_notes, say_written, vet_diagram_file
+from fca_q.cli.output import print_json, say_notes, say_written, vet_diagram_file
 from fca_q.errors import InputError
+from fca_q.progress import progress_bar
 
 if TYPE_CHECKING:
     from fca_q.tables import Reading

@@ -1,20 +1,13 @@
 """Results on standard output; progress and remarks on standard error."""
 
-import sys
-import time
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import typer
 
-from fca_q.progress import listening
-
 if TYPE_CHECKING:
     import pandas as pd
-
-QUIET_SECONDS = 0.5  # a job shorter than this shows no bar
 
 
 def print_json(data: Mapping[str, Any]) -> None:
@@ -57,42 +50,3 @@ def vet_diagram_file(out: str | None, inputs: Iterable[object]) -> None:
 
         refuse_overwrite([out], inputs)
         format_of(out)
-
-
-@contextmanager
-def progress_bar() -> Iterator[None]:
-    """Show the progress reported inside the block, if standard error is a terminal."""
-    if not sys.stderr.isatty():
-        yield
-        return
-
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
-
-    begun = time.monotonic()
-
-    class Bar(Progress):
-        def get_renderables(self) -> Iterable[Any]:
-            return super().get_renderables() if time.monotonic() - begun >= QUIET_SECONDS else ()
-
-    bar = Bar(
-        TextColumn("{task.description}", markup=False),
-        BarColumn(),
-        TaskProgressColumn(),
-        TimeElapsedColumn(),
-        console=Console(stderr=True),
-        transient=True,
-        redirect_stdout=False,
-    )
-    bar.add_task("Working", total=None)
-
-    def show(stage: str, done: int, total: int | None) -> None:
-        task = bar.tasks[0]
-        if (task.description, task.total) == (stage, total):
-            bar.update(task.id, completed=done)
-        else:  # a task cannot go back to an unknown total
-            bar.remove_task(task.id)
-            bar.add_task(stage, total=total, completed=done)
-
-    with bar, listening(show):
-        yield

@@ -6,7 +6,7 @@ import typer
 
 import fca_q
 from fca_q.cli.options import AsJson
-from fca_q.cli.output import print_json, progress_bar, say_written
+from fca_q.cli.output import print_json, say_written
 
 
 def run(
@@ -24,8 +24,7 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Compare methods on simulated banks, over a grid of conditions and replications."""
-    with progress_bar():
-        result = fca_q.study(design, out, workers=workers, scheduler=scheduler)
+    result = fca_q.study(design, out, workers=workers, scheduler=scheduler)
     if as_json:
         print_json(result.to_dict())
     else:

@@ -6,9 +6,10 @@ import typer
 
 import fca_q
 from fca_q.cli.options import AsJson, GivenHierarchy, QFile, with_reading_flags
-from fca_q.cli.output import print_json, progress_bar, say_written
+from fca_q.cli.output import print_json, say_written
 from fca_q.cli.suggesting import Folder, Full, Scores, Seed, Settings, options_in
 from fca_q.errors import InputError
+from fca_q.progress import progress_bar
 from fca_q.tagging import validation
 
 if TYPE_CHECKING:

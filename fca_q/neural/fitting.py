@@ -14,7 +14,7 @@ from fca_q.neural.extra import require_extra
 from fca_q.neural.results import NeuralFit, Roster, Training
 from fca_q.neural.sheets import Sheets, summarise_items
 from fca_q.neural.splitting import split
-from fca_q.progress import report
+from fca_q.progress import progress_bar, report
 from fca_q.tables import Log, QMatrix, Reading, Source, read_answers
 from fca_q.tables.names import listed
 
@@ -25,6 +25,7 @@ _FEW_HELD = 200
 _LUCK = 0.002  # a gain in log loss that keeping the best epoch can give on pure noise
 
 
+@progress_bar()
 def fit(
     q: Source,
     responses: Source | Log,

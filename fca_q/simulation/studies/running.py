@@ -9,7 +9,7 @@ from typing import Any
 
 from fca_q.arguments import require_whole
 from fca_q.errors import InputError
-from fca_q.progress import report
+from fca_q.progress import progress_bar, report
 from fca_q.simulation.studies.design import read_design
 from fca_q.simulation.studies.records import MANIFEST, Records
 from fca_q.simulation.studies.replication import Job
@@ -18,6 +18,7 @@ from fca_q.simulation.studies.workers import on_cluster, on_processes
 from fca_q.tables import FilePath, refuse_overwrite
 
 
+@progress_bar()
 def study(
     design: FilePath | Mapping[str, Any],
     out: FilePath,

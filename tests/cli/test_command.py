@@ -10,7 +10,6 @@ import pytest
 
 import fca_q
 from fca_q import progress
-from fca_q.cli import output
 from fca_q.cli.options import READING_FLAGS
 from fca_q.tables import Reading
 
@@ -140,9 +139,9 @@ def test_a_terminal_shows_the_progress_of_long_work_only(monkeypatch, quiet, sho
 
     terminal = Terminal()
     monkeypatch.setattr(sys, "stderr", terminal)
-    monkeypatch.setattr(output, "QUIET_SECONDS", quiet)
+    monkeypatch.setattr(progress, "QUIET_SECONDS", quiet)
     monkeypatch.setenv("TERM", "xterm")
-    with output.progress_bar():
+    with progress.progress_bar():
         progress.report("Tagging [red]", 1, 4)
         progress.report("Tagging [red]", 3, 4)
     assert ("Tagging [red]" in terminal.getvalue()) is shown

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from fca_q.simulation.adaptive import AdaptiveTest
     from fca_q.simulation.banks import simulate
     from fca_q.simulation.cohorts import simulate_adaptive
+    from fca_q.simulation.example import example_bank
     from fca_q.simulation.results import Simulation
     from fca_q.simulation.studies.running import study
     from fca_q.structure import knowledge_states
@@ -48,6 +49,7 @@ __all__ = [
     "classify_nonparametric",
     "compare",
     "estimate",
+    "example_bank",
     "fit",
     "hierarchy",
     "irt",
@@ -76,6 +78,7 @@ _HOMES = {
     "classify_nonparametric": "models.nonparametric",
     "compare": "models.statistics",
     "estimate": "tagging.estimating",
+    "example_bank": "simulation.example",
     "fit": "models.fitting",
     "hierarchy": "sufficiency",
     "knowledge_states": "structure",

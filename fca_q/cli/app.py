@@ -25,6 +25,7 @@ COMMANDS = (
     "neural",
     "simulate",
     "study",
+    "demo",
 )
 BAD_INPUT = 2
 
@@ -35,7 +36,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for name in COMMANDS:
-    app.command(name, no_args_is_help=True)(import_module(f"fca_q.cli.{name}").run)
+    app.command(name, no_args_is_help=name != "demo")(import_module(f"fca_q.cli.{name}").run)
 
 
 def _show_version(asked: bool) -> None:

@@ -16,5 +16,5 @@ def require_extra() -> None:
         except ImportError as error:
             raise MissingExtraError(
                 f"Neural diagnosis needs {name}, which cannot be imported ({error}). "
-                'Install the extra: pip install "fca-q[neural]", or in a clone ".[neural]".'
+                'Install the extra from a clone of fca-q: pip install ".[neural]".'
             ) from None

@@ -55,7 +55,7 @@ def save_calibration(result: CalibratedItems, folder: FilePath) -> list[Path]:
     return [
         write_csv(q, result.q),
         write_csv(items, _flat(result.items)),
-        write_json(record, result.to_dict(), "fca-q calibration"),
+        write_json(record, result.to_dict(), "fca-q calibrated items"),
     ]
 
 

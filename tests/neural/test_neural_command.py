@@ -97,4 +97,4 @@ main(["neural", "q.csv", "r.csv"])
 """
     ran = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert ran.returncode == 2
-    assert (ran.stdout + ran.stderr).count('pip install "fca-q[neural]"') == 3
+    assert (ran.stdout + ran.stderr).count('pip install ".[neural]"') == 3

@@ -44,7 +44,7 @@ def on_cluster(jobs: Sequence[Job], scheduler: str) -> Finished:
     try:
         from distributed import Client, as_completed
     except ImportError:
-        raise InputError('A scheduler needs Dask: pip install "fca-q[dask]".') from None
+        raise InputError('A scheduler needs Dask: pip install "dask[distributed]".') from None
     try:
         client = Client(scheduler, set_as_default=False)
     except (OSError, ValueError) as error:

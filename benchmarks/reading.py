@@ -3,24 +3,20 @@
 Usage: python benchmarks/reading.py [PEOPLE]    (the size of the large inputs; default 200,000)
 """
 
+import csv
 import sys
 import tempfile
-import timeit
 import tracemalloc
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from timing import best_time
 
 from fca_q.tables import read_context, read_q, read_responses, read_scores
-
-
-def seconds(job: Callable[[], object]) -> float:
-    """The best of at least three runs, and of more when they are quick."""
-    once = timeit.timeit(job, number=1)
-    return min(timeit.repeat(job, number=1, repeat=max(3, min(200, int(0.2 / once)))))
 
 
 def megabytes(job: Callable[[], object]) -> float:
@@ -33,8 +29,8 @@ def megabytes(job: Callable[[], object]) -> float:
 
 
 def report(name: str, job: Callable[[], object], peer: Callable[[], object] | None = None) -> None:
-    ours = seconds(job)
-    ratio = f"{ours / seconds(peer):.2f}" if peer else "-"
+    ours = best_time(job)[0]
+    ratio = f"{ours / best_time(peer)[0]:.2f}" if peer else "-"
     print(f"{name:38}{ours * 1e3:10.3f}{ratio:>14}{megabytes(job):10.1f}", flush=True)
 
 
@@ -44,9 +40,12 @@ def main(large: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "table.csv")
 
-        def from_file(name: str, frame: pd.DataFrame, read: Callable[[Path], object]) -> None:
-            frame.to_csv(path, index=False, float_format="%.0f")
-            report(name, partial(read, path), partial(pd.read_csv, path))
+        def from_file(
+            name: str, frame: pd.DataFrame, read: Callable[[Path], object], **style: Any
+        ) -> None:
+            frame.to_csv(path, index=False, float_format="%.0f", **style)
+            told = {key: style[key] for key in ("sep", "encoding") if key in style}
+            report(name, partial(read, path), partial(pd.read_csv, path, **told))
 
         q = pd.DataFrame(rng.integers(2, size=(30, 6))).add_prefix("A").add_prefix("Q", axis=0)
         from_file("CSV Q-matrix, 30 x 6", q.reset_index(names="item"), read_q)
@@ -59,6 +58,15 @@ def main(large: int) -> None:
             frame = frame.astype("Int8")
             frame.insert(0, "id", [f"s{person}" for person in range(people)])
             from_file(f"CSV with IDs, {size}", frame, read_responses)
+            from_file("  quoted", frame, read_responses, quoting=csv.QUOTE_ALL)
+            from_file("  semicolons", frame, read_responses, sep=";")
+            blanked = frame.mask((rng.random(frame.shape) < 0.9) & (frame.columns != "id"))
+            from_file("  90% NA", blanked, read_responses, na_rep="NA")
+            frame = frame.assign(id="学生" + frame["id"]).rename(
+                columns=lambda name: name.replace("Q", "题")
+            )
+            for encoding in ("utf-8", "gbk", "utf-16"):
+                from_file(f"  Chinese, {encoding}", frame, read_responses, encoding=encoding)
         for people in (20_000, large):
             frame = pd.DataFrame(rng.integers(5, size=(people, 30))).add_prefix("Q")
             from_file(f"CSV of scores 0 to 4, {people:,} x 30", frame, read_scores)
@@ -68,6 +76,8 @@ def main(large: int) -> None:
             from_file(f"CSV log, {len(log):,} rows", log, read_responses)
             log["time"] = 10**9 + rng.permutation(len(log))
             from_file(f"CSV log with times, {len(log):,} rows", log, read_responses)
+            log["item_id"] = log["item_id"].astype(str) + "题"
+            from_file("  Chinese", log, read_responses)
 
         rows = ["".join(row) for row in rng.choice(["X", "."], (8000, 120))]
         names = [str(name) for name in range(8120)]

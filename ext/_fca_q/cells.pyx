@@ -1,5 +1,6 @@
 """Split delimited text into cells, each held as the number of its distinct text."""
 
+from cpython.unicode cimport Py_UNICODE_ISSPACE
 from libc.stdint cimport int8_t, int32_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
@@ -14,6 +15,7 @@ cdef enum:
     CR = 13
     LF = 10
     WATCHED = 64  # columns that are watched for texts that never repeat
+    NUMBERS = 1 << 22  # whole numbers below this are found by value, with no hashing
 
 
 cdef inline uint32_t hash_of(const uint8_t* text, Py_ssize_t size) noexcept:
@@ -25,6 +27,18 @@ cdef inline uint32_t hash_of(const uint8_t* text, Py_ssize_t size) noexcept:
     return <uint32_t>(mixed >> 32) + text[size - 1]
 
 
+cdef inline Py_ssize_t number_of(const uint8_t* text, Py_ssize_t size) noexcept:
+    """The value of three to seven digits with no leading zero, or else 0."""
+    cdef Py_ssize_t at, value = 0
+    if size < 3 or size > 7 or text[0] == c"0":
+        return 0
+    for at in range(size):
+        if <uint8_t>(text[at] - c"0") > 9:
+            return 0
+        value = 10 * value + text[at] - c"0"
+    return value
+
+
 cdef class Texts:
     """Texts, numbered from 0 (the empty one). None is a Python object until asked for.
 
@@ -34,12 +48,13 @@ cdef class Texts:
     cdef uint8_t[::1] store
     cdef uint32_t[::1] ends  # text k is store[ends[k - 1]:ends[k]]
     cdef uint64_t[::1] slots  # a hash in the high half and a code in the low; 0 if free
+    cdef int32_t[::1] numbers  # the code of each small number; 0 if not met
     cdef Py_ssize_t count, hashed
     cdef readonly bint loose
 
     def __init__(self, Py_ssize_t size, Py_ssize_t most):
         self.store, self.ends = np.empty(size + 1, np.uint8), np.empty(most + 1, np.uint32)
-        self.slots = np.zeros(512, np.uint64)
+        self.slots, self.numbers = np.zeros(512, np.uint64), np.zeros(min(most, NUMBERS), np.int32)
         self.ends[0], self.count = 0, 1
 
     def __len__(self):
@@ -48,6 +63,11 @@ cdef class Texts:
     cdef inline int32_t code(self, const uint8_t* text, Py_ssize_t size, bint add) except -2:
         if size == 0:
             return 0
+        cdef Py_ssize_t value = number_of(text, size)
+        if 0 < value < self.numbers.shape[0]:
+            if add and not self.numbers[value]:
+                self.numbers[value] = self.append(text, size)
+            return self.numbers[value] or -1
         cdef uint64_t hashed = hash_of(text, size), mask = self.slots.shape[0] - 1
         cdef uint64_t slot = hashed & mask
         cdef Py_ssize_t at, start
@@ -114,13 +134,22 @@ cdef class Texts:
         ]
 
 
+cdef inline bint is_space(const uint8_t* text) noexcept:
+    """Whether a UTF-8 character is a space of any kind. None takes four bytes."""
+    cdef Py_UCS4 character = text[0]
+    if text[0] >= 0xE0:
+        character = (text[0] & 31) << 12 | (text[1] & 63) << 6 | text[2] & 63
+    elif text[0] >= 0xC0:
+        character = (text[0] & 31) << 6 | text[1] & 63
+    return Py_UNICODE_ISSPACE(character)
+
+
 cdef inline bint needs_cleaning(const uint8_t* text, Py_ssize_t start, Py_ssize_t end) noexcept:
-    """Whether a cell may begin with a guard, or have a space of any kind at an end."""
-    cdef uint8_t first = text[start], last = text[end - 1]
-    return (
-        first <= SPACE or last <= SPACE or first > 127 or last > 127
-        or first == APOSTROPHE or first == EQUALS
-    )
+    """Whether a cell may begin with a guard, or has a space at an end."""
+    end -= 1
+    while end > start and text[end] >> 6 == 2:
+        end -= 1
+    return text[start] in (APOSTROPHE, EQUALS) or is_space(text + start) or is_space(text + end)
 
 
 def split(bytes data, uint8_t delimiter, clean):
@@ -226,6 +255,17 @@ def renumber(const int32_t[:] codes, Py_ssize_t count):
             seen[codes[row]] = found
         new[row] = seen[codes[row]] - 1
     return new_codes, old_codes[:found]
+
+
+def rising(const int32_t[::1] person, const int32_t[::1] item, Py_ssize_t items):
+    """Whether the people of each item come in rising order, so that no pair stands twice."""
+    cdef int32_t[::1] last = np.full(items, -1, np.int32)
+    cdef Py_ssize_t row
+    for row in range(person.shape[0]):
+        if last[item[row]] >= person[row]:
+            return False
+        last[item[row]] = person[row]
+    return True
 
 
 def survey(const int32_t[:, ::1] codes):

@@ -21,7 +21,7 @@ def _loop_option(text: str) -> Any:
 
 
 def _group_option(text: str) -> Any:
-    return typer.Option(metavar="A,B,C", help=f"{text}. Repeat it for each set.")
+    return typer.Option(metavar="A,B,C", help=f"{text}. Repeat it for each set, or give a file.")
 
 
 @with_reading_flags
@@ -61,7 +61,9 @@ def run(
     from fca_q.tables import refuse_overwrite
 
     if out is not None:
-        refuse_overwrite(files_in(out), [q, responses, hierarchy, reading.key])
+        refuse_overwrite(
+            files_in(out), [q, responses, hierarchy, reading.key, *(testlet or ()), *(family or ())]
+        )
     with progress_bar():
         result = fca_q.check(
             q,

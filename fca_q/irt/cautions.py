@@ -12,7 +12,7 @@ from fca_q.irt.coding import Coded
 from fca_q.irt.designs import ONE_SLOPE, design_of
 from fca_q.irt.solution import STEEPEST, Solution
 from fca_q.latent.answers import Answers, Floats
-from fca_q.tables.names import listed
+from fca_q.wording import quoted
 
 MOST_CATEGORIES = 30
 
@@ -30,7 +30,7 @@ def require_fittable(coded: Coded, model: str) -> None:
         remedy = "Add items" + (", or use pcm." if len(sizes) == 2 else ".")
         raise InputError(
             f"{model} is not identified: it needs at least {least} items with varying scores, "
-            f"and there is only {listed(coded.items)}. {remedy}"
+            f"and there is only {quoted(coded.items)}. {remedy}"
         )
     if coded.longest < 2:
         raise InputError(f"{model} is not identified, as nobody answered more than one item.")
@@ -41,7 +41,7 @@ def cautions(solution: Solution, reliability: float) -> list[str]:
     answers, notes = coded.answers, []
 
     def named(chosen: NDArray[np.bool_]) -> str:
-        return listed([coded.items[at] for at in np.flatnonzero(chosen)], 12)
+        return quoted([coded.items[at] for at in np.flatnonzero(chosen)], 12)
 
     if not solution.converged:
         notes.append(
@@ -51,7 +51,7 @@ def cautions(solution: Solution, reliability: float) -> list[str]:
     if solution.runaway:
         notes.append(
             f"Slopes ran away and were held near {STEEPEST:g} per standard deviation, so they are "
-            f"no estimates, and reliability is overstated: {listed(solution.runaway, 12)}. "
+            f"no estimates, and reliability is overstated: {quoted(solution.runaway, 12)}. "
             "Look for items that copy or depend on one another, or add people."
         )
     if curves.model != "nrm":

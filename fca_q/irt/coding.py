@@ -13,8 +13,9 @@ from fca_q.errors import InputError
 from fca_q.irt.curves import Curves
 from fca_q.latent.answers import Answers
 from fca_q.tables import MISSING, Responses
-from fca_q.tables.names import listed, places_of
+from fca_q.tables.names import places_of
 from fca_q.tables.options import option
+from fca_q.wording import quoted
 
 _CODES = 129  # every int8 score, and last of all `MISSING`
 
@@ -65,7 +66,7 @@ def code_for_fitting(given: Responses, one_scale: bool) -> Coded:
         raise InputError(f"No item of {given.source} has two different scores: nothing to fit.")
     notes = list(given.notes)
     if left_out:
-        notes.append(f"Left out, as everybody who answered has one score: {listed(left_out, 12)}.")
+        notes.append(f"Left out, as everybody who answered has one score: {quoted(left_out, 12)}.")
     scale = tuple(sorted(set().union(*used.values())))
     notes += _scale_notes(used, scale) if one_scale else _unused_notes(used, scale)
     scores = dict.fromkeys(used, scale) if one_scale else used
@@ -152,11 +153,11 @@ def _places(
     others = [item for at, item in enumerate(given.items) if at not in places]
     if absent and others:
         raise InputError(
-            f"In {given.source} there is no {listed(absent)}, and the fit does not know "
-            f"{listed(others)}. Correct the names, or leave columns out with {option('ignore')}."
+            f"In {given.source} there is no {quoted(absent)}, and the fit does not know "
+            f"{quoted(others)}. Correct the names, or leave columns out with {option('ignore')}."
         )
     if absent:
-        notes.append(f"Not in {given.source}, so taken as unanswered: {listed(absent)}.")
+        notes.append(f"Not in {given.source}, so taken as unanswered: {quoted(absent)}.")
     if others:
-        notes.append(f"Not in the fit, so left out: {listed(others)}.")
+        notes.append(f"Not in the fit, so left out: {quoted(others)}.")
     return places

@@ -12,7 +12,8 @@ from fca_q.errors import InputError
 from fca_q.irt.curves import Curves
 from fca_q.irt.designs import ONE_SLOPE
 from fca_q.latent.answers import Floats
-from fca_q.tables.names import listed, numbered
+from fca_q.tables.names import numbered
+from fca_q.wording import quoted
 
 
 def column_names(model: str, width: int) -> list[str]:
@@ -57,8 +58,8 @@ def curves_from(parameters: Any, model: str, variance: float) -> Curves:
     wanted = column_names(model, width)
     if sorted(frame.columns) != sorted(wanted) or frame.empty:
         raise InputError(
-            f"{model} takes a row per item with the columns {listed(wanted, 12)}, "
-            f"not {listed(list(frame.columns), 12)}."
+            f"{model} takes a row per item with the columns {quoted(wanted, 12)}, "
+            f"not {quoted(list(frame.columns), 12)}."
         )
     unnamed = isinstance(frame.index, pd.RangeIndex)
     items = numbered("Item", len(frame)) if unnamed else tuple(map(str, frame.index))
@@ -78,7 +79,7 @@ def curves_from(parameters: Any, model: str, variance: float) -> Curves:
     for need, faulty in faults.items():
         if faulty.any():
             names = [items[at] for at in np.flatnonzero(faulty)]
-            raise InputError(f"The parameters of {listed(names)} {need}.")
+            raise InputError(f"The parameters of {quoted(names)} {need}.")
     scores = tuple(tuple(range(size)) for size in sizes)
     return Curves(
         model, items, scores, np.nan_to_num(slopes), np.nan_to_num(intercepts), float(variance)

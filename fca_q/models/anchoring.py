@@ -16,8 +16,9 @@ from fca_q.models.results import Fit
 from fca_q.models.storage import load_fit
 from fca_q.structure import Hierarchy
 from fca_q.tables import QMatrix, Reading
-from fca_q.tables.names import ITEM, heading, listed, places_of, refuse_repeats
+from fca_q.tables.names import ITEM, heading, places_of, refuse_repeats
 from fca_q.tables.table import load
+from fca_q.wording import quoted
 
 
 def read_anchors(
@@ -41,7 +42,7 @@ def read_anchors(
             curves[item] = _two_chances(item, row, given[names[at]], models[item])
     if not curves:
         raise InputError(
-            f"No item with given parameters ({listed(names)}) is in the Q-matrix. Spell each "
+            f"No item with given parameters ({quoted(names)}) is in the Q-matrix. Spell each "
             "name alike in both."
         )
     return curves, [name for name in names if name not in used]
@@ -52,8 +53,8 @@ def _carried(earlier: Estimates, item: str, row: int, order: Hierarchy) -> Curve
     curve = earlier.curves[item]
     if earlier.order.named(curve.row) != order.named(row):
         raise InputError(
-            f"The item {item!r} was fitted as needing {listed(earlier.order.named(curve.row))}, "
-            f"and now needs {listed(order.named(row))}. Give it the same row in both."
+            f"The item {item!r} was fitted as needing {quoted(earlier.order.named(curve.row))}, "
+            f"and now needs {quoted(order.named(row))}. Give it the same row in both."
         )
     chances = dict(
         zip((tuple(earlier.order.named(p)) for p in curve.patterns), curve.success, strict=True)
@@ -63,7 +64,7 @@ def _carried(earlier: Estimates, item: str, row: int, order: Hierarchy) -> Curve
         success = np.array([chances[tuple(order.named(pattern))] for pattern in patterns])
     except KeyError as error:
         raise InputError(
-            f"The item {item!r} has no chance for people with just {listed(error.args[0])}, "
+            f"The item {item!r} has no chance for people with just {quoted(error.args[0])}, "
             "whom its hierarchy ruled out. Give the same hierarchy."
         ) from None
     return Curve(curve.model, row, patterns, success, True)
@@ -81,7 +82,8 @@ def _table(source: Any, reading: Reading | None) -> dict[str, Any]:
     items = table.labels if own is None else table.column(own).cells()
     if items is None or "guess" not in names or "slip" not in names:
         raise InputError(f"Give {table.source} three columns: item, guess and slip.")
-    refuse_repeats(list(items), "item names", table.source)
+    items = list(items)
+    refuse_repeats(items, "item names", table.source)
     wanted = [names.index(name) for name in ("guess", "slip", "model") if name in names]
     columns = [table.column(at).cells() for at in wanted]
     rows = zip(items, zip(*columns, strict=True), strict=True)
@@ -104,6 +106,6 @@ def _two_chances(item: str, row: int, entry: Any, asked: str) -> Curve:
             f"{TITLES.get(model, AUTO)}. Give a fit, or give the table a model column with "
             "dina or dino."
         )
-    patterns = np.unique([0, row])
+    patterns = np.array([0, row] if row else [0])
     success = np.array([guess, 1 - slip])[-len(patterns) :]
     return Curve("dina" if model == AUTO else model, row, patterns, success, True)

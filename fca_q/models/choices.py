@@ -10,7 +10,8 @@ from fca_q.errors import InputError
 from fca_q.models.forms import MODELS
 from fca_q.models.sequences import items_behind
 from fca_q.tables import Steps
-from fca_q.tables.names import listed, places_of
+from fca_q.tables.names import places_of
+from fca_q.wording import quoted
 
 AUTO = "auto"
 TITLES = dict(zip(MODELS, ("DINA", "DINO", "G-DINA", "A-CDM", "LLM", "R-RUM"), strict=True))
@@ -59,5 +60,5 @@ def models_for(items: Sequence[str], model: Any, steps: Steps) -> dict[str, str]
     names, given = [str(name) for name, _ in model.items()], [kind for _, kind in model.items()]
     places = dict(zip(items, entries_for(items, names, steps), strict=True))
     if absent := [item for item, at in places.items() if at is None]:
-        raise InputError(f"No model is given for {listed(absent)}. Give one for every item.")
+        raise InputError(f"No model is given for {quoted(absent)}. Give one for every item.")
     return {item: model_name(given[at]) for item, at in places.items() if at is not None}

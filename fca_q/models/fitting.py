@@ -19,7 +19,7 @@ from fca_q.models.search import maximise
 from fca_q.models.sequences import require_earlier_steps
 from fca_q.models.training import Training
 from fca_q.tables import Reading, Source, read_bank
-from fca_q.tables.names import listed
+from fca_q.wording import quoted
 
 
 def fit(
@@ -55,7 +55,7 @@ def fit(
         fixed, spare = read_anchors(anchors, ordered, order, models, reading)
         models |= {item: curve.model for item, curve in fixed.items()}
         if spare:
-            notes.append(f"Anchors that are not in the Q-matrix were left out: {listed(spare)}.")
+            notes.append(f"Anchors that are not in the Q-matrix were left out: {quoted(spare)}.")
 
     scores, row_of = bank.responses.scores, dict(zip(ordered.items, ordered.rows, strict=True))
     column_of = {item: column for column, item in enumerate(bank.q.items)}

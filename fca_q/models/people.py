@@ -13,11 +13,12 @@ from fca_q.latent.answers import Integers
 from fca_q.models.sequences import items_behind
 from fca_q.tables import MISSING, Bank, Log, QMatrix, Reading, Responses, Source, read_bank
 from fca_q.tables.logs import widened
-from fca_q.tables.names import listed, places_of
+from fca_q.tables.names import places_of
 from fca_q.tables.partial_credit import in_steps
 from fca_q.tables.people import person_index
 from fca_q.tables.responses import scores_to
 from fca_q.tables.tops import Scored
+from fca_q.wording import quoted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -41,7 +42,7 @@ def scores_on(
     found = {item: at for item, at in zip(wholes, places, strict=True) if at is not None}
     if 0 < len(found) < len(wholes) and set(others).issubset(unused):
         absent, expected = [item for item in wholes if item not in found], list(found)
-        notes.append(f"Not in {given.source}, so taken as unanswered: {listed(absent)}.")
+        notes.append(f"Not in {given.source}, so taken as unanswered: {quoted(absent)}.")
     if others:
         notes.append(left_out_note(others))
 
@@ -86,7 +87,7 @@ def untagged(bank: Bank) -> tuple[str, ...]:
 
 
 def left_out_note(columns: Sequence[str]) -> str:
-    return f"Response columns with no row in the Q-matrix were left out: {listed(columns)}."
+    return f"Response columns with no row in the Q-matrix were left out: {quoted(columns)}."
 
 
 def state_table(

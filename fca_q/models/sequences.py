@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from fca_q.errors import InputError
 from fca_q.latent.answers import Floats, Integers
 from fca_q.tables import MISSING, Bank, QMatrix, Steps
-from fca_q.tables.names import listed
 from fca_q.tables.step_rows import spelt_steps
+from fca_q.wording import quoted
 
 Chains: TypeAlias = Sequence[Sequence[int]]  # for each item with several steps, their places
 
@@ -31,7 +31,7 @@ def require_earlier_steps(q: QMatrix) -> None:
     absent = {step: None for name in q.items for step in q.steps.before(name) if step not in rows}
     if absent:
         raise InputError(
-            f"{q.source} has no row for {listed(list(absent))}, but has one for a later step, "
+            f"{q.source} has no row for {quoted(list(absent))}, but has one for a later step, "
             "which only those who passed can reach. Add the row, or remove the later ones."
         )
 

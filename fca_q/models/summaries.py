@@ -10,7 +10,7 @@ import numpy as np
 
 from fca_q.errors import InputError
 from fca_q.models.estimates import Estimates
-from fca_q.tables.names import listed
+from fca_q.wording import quoted
 
 Rows = list[dict[Any, Any]]
 
@@ -53,7 +53,7 @@ def score_rows(estimates: Estimates, item: str) -> Rows:
     curves = [estimates.curves.get(name) for name in q.steps.of.get(item, (item,))]
     if curves[0] is None or q.steps.item_of(item) != item:
         items = dict.fromkeys(q.steps.item_of(name) for name in q.items if name in estimates.curves)
-        raise InputError(f"No item {item!r} was fitted. Choose among {listed(list(items))}.")
+        raise InputError(f"No item {item!r} was fitted. Choose among {quoted(list(items))}.")
     needs = reduce(or_, (curve.row for curve in curves if curve))
     patterns = np.unique(estimates.classes.states & needs)
     steps = [curve(patterns) if curve else np.full(len(patterns), np.nan) for curve in curves]
@@ -107,4 +107,4 @@ def cautions(estimates: Estimates) -> list[str]:
             row["attribute"] for row in mastery_rows(estimates) if not row["identified"]
         ],
     }
-    return [f"{text}: {listed(names)}." for text, names in found.items() if names]
+    return [f"{text}: {quoted(names)}." for text, names in found.items() if names]

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from fca_q.errors import InputError
 from fca_q.neural import metrics
 from fca_q.tables import Log, QMatrix, Reading, Source, read_answers
-from fca_q.tables.names import listed
 from fca_q.tables.people import places_among
+from fca_q.wording import quoted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -70,7 +70,7 @@ def evaluate(
     rows[BASELINE] = _prediction(asked, means[asked.item])
     for column, reason in _UNDEFINED.items():
         if names := [name for name, row in rows.items() if isnan(row.get(column, 0))]:
-            notes.append(f"{column} is NaN for {listed(names)}: {reason}.")
+            notes.append(f"{column} is NaN for {quoted(names)}: {reason}.")
     frame = pd.DataFrame(list(rows.values()), pd.Index(rows, name="model"), list(COLUMNS))
     frame.attrs["notes"] = notes
     return frame
@@ -92,7 +92,7 @@ def _named(fits: Mapping[str, Diagnoser] | Diagnoser) -> dict[str, Diagnoser]:
     for name, fit in others:
         if odd := sorted(set(one.q.items) ^ set(fit.q.items)):
             raise InputError(
-                f"Only one of {first!r} and {name!r} has {listed(odd)}, so their measures would "
+                f"Only one of {first!r} and {name!r} has {quoted(odd)}, so their measures would "
                 "not be comparable. Fit them on the same items, or evaluate each alone."
             )
     return named
@@ -119,7 +119,7 @@ def _held_out(known: Log, asked: Log, notes: list[str]) -> Log:
     if not kept.all():
         items = [asked.items[at] for at in np.unique(asked.item[~kept])]
         notes.append(
-            f"Nobody answered {listed(items)} in training, so their test answers "
+            f"Nobody answered {quoted(items)} in training, so their test answers "
             f"({(~kept).sum():,}) were left out."
         )
     diagnosed = np.append(np.bincount(known.person, minlength=known.n_people) > 0, False)

@@ -16,7 +16,7 @@ from fca_q.neural.sheets import Sheets, summarise_items
 from fca_q.neural.splitting import split
 from fca_q.progress import progress_bar, report
 from fca_q.tables import Log, QMatrix, Reading, Source, read_answers
-from fca_q.tables.names import listed
+from fca_q.wording import quoted
 
 if TYPE_CHECKING:
     from fca_q.neural.networks.framework import Builder
@@ -124,7 +124,7 @@ def _bank_notes(q: QMatrix, log: Log) -> list[str]:
             if len(skills) > 1
         ),
     ]
-    return [f"{what}: {listed(names, 12)}." for what, names in found if names]
+    return [f"{what}: {quoted(names, 12)}." for what, names in found if names]
 
 
 def _training_notes(training: Training) -> list[str]:

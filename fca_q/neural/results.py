@@ -12,8 +12,8 @@ import numpy as np
 from fca_q.errors import InputError, LimitError
 from fca_q.neural.sheets import Sheets
 from fca_q.tables import FilePath, Log, QMatrix, Reading, Source, read_answers
-from fca_q.tables.names import listed
 from fca_q.tables.people import places_among
+from fca_q.wording import quoted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -221,6 +221,6 @@ def _frame(values: Floats, log: Log, columns: Sequence[str]) -> pd.DataFrame:
     blank, notes = np.flatnonzero(np.bincount(log.person, minlength=log.n_people) == 0), log.notes
     if len(blank):
         names = [f"row {at + 1}" if log.people is None else log.people[int(at)] for at in blank]
-        notes += (f"Learners with no answers, whose rows say nothing of them: {listed(names)}.",)
+        notes += (f"Learners with no answers, whose rows say nothing of them: {quoted(names)}.",)
     frame.attrs.update(notes=list(notes), unanswered=index[blank].tolist())
     return frame

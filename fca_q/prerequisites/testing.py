@@ -21,8 +21,8 @@ from fca_q.prerequisites.outcomes import LEVEL, HierarchyTest, Verdict
 from fca_q.prerequisites.proposal import Proposal
 from fca_q.prerequisites.ratio import bootstrap_p, compare
 from fca_q.structure import read_hierarchy
-from fca_q.structure.phrases import listed
 from fca_q.tables import Bank, QMatrix, Reading, Source, read_bank
+from fca_q.wording import conjoined
 
 _FORMS = {"gdina": FREE, "dina": CONJUNCTIVE}
 _FEWEST_REPLICATIONS = round(1 / LEVEL) - 1
@@ -47,7 +47,7 @@ def test_hierarchy(
     _vet(model, hierarchy, replications, seed)
     bank = with_coded_steps(read_bank(q, responses, reading))
     require_earlier_steps(bank.q)
-    given = read_hierarchy(hierarchy, bank.q.attributes)
+    given = read_hierarchy(hierarchy, bank.q.attributes, reading)
     table, answers, notes = _usable(bank)
     names = table.attributes
     proposal = Proposal.of(given.over(names), table.rows, _FORMS[model])
@@ -136,7 +136,7 @@ def _usable(bank: Bank) -> tuple[QMatrix, Answers, tuple[str, ...]]:
         "answers that never vary": [q.items[j] for j in np.flatnonzero(tagged & ~varied)],
     }
     notes = [
-        f"Left out, with {reason}: {listed(sorted(names), 5)}."
+        f"Left out, with {reason}: {conjoined(sorted(names), 5)}."
         for reason, names in left_out.items()
         if names
     ]

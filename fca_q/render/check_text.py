@@ -18,7 +18,8 @@ from fca_q.render.check_words import (
     verdict,
 )
 from fca_q.render.hierarchy_text import edge_table
-from fca_q.render.words import listed, paragraph, table
+from fca_q.render.words import paragraph, table
+from fca_q.wording import listed
 
 if TYPE_CHECKING:
     from fca_q.sufficiency.results import CheckResult

@@ -14,7 +14,7 @@ from fca_q.models.summaries import mastery_rows
 from fca_q.render.labels import BLUE, LINE, MUTED, ORANGE, PALE_BLUE
 from fca_q.render.plots import Plot, plotting
 from fca_q.render.words import shortened
-from fca_q.tables.names import listed
+from fca_q.wording import quoted
 
 if TYPE_CHECKING:
     from fca_q.models.results import Fit
@@ -42,7 +42,7 @@ def item_profiles(fit: Fit, items: Sequence[str] | None = None) -> Plot:
     names = [step for name in names for step in steps.get(name, [name])]
     if not names or not set(names) <= set(fitted):
         unknown = [name for name in names if name not in curves]
-        raise InputError(f"Cannot plot [{listed(unknown)}]: choose among {listed(fitted)}.")
+        raise InputError(f"Cannot plot [{quoted(unknown)}]: choose among {quoted(fitted)}.")
     rows = np.arange(len(names))
     none, every = np.array([curves[name].success[[0, -1]] for name in names]).T
     some = [(chance, at) for at, name in enumerate(names) for chance in curves[name].success[1:-1]]

@@ -6,7 +6,8 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from fca_q.render.words import counted, listed, paragraph, table
+from fca_q.render.words import paragraph, table
+from fca_q.wording import counted, listed
 
 if TYPE_CHECKING:
     from fca_q.prerequisites.results import Edge, HierarchyResult

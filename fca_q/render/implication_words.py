@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from fca_q.render.words import counted
+from fca_q.wording import conjoined, counted
 
 if TYPE_CHECKING:
     from fca_q.sufficiency.joint_needs import JointNeed
@@ -38,4 +38,4 @@ def _sentence(need: JointNeed, unit: str) -> str:
 
 
 def _all_of(names: Sequence[str]) -> str:
-    return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
+    return conjoined(names, len(names))

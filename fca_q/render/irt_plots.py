@@ -15,7 +15,7 @@ from fca_q.latent.answers import Floats
 from fca_q.render.labels import BLUE, ORANGE
 from fca_q.render.plots import Plot, plotting
 from fca_q.render.words import shortened
-from fca_q.tables.names import listed
+from fca_q.wording import quoted
 
 MOST_PANELS = 48
 MOST_LABELS = 10
@@ -31,7 +31,7 @@ def _places(curves: Curves, items: Sequence[str] | None) -> list[int]:
     names = [items] if isinstance(items, str) else list(map(str, items))
     unknown = [name for name in names if name not in curves.items]
     if unknown or not names:
-        raise InputError(f"Cannot plot [{listed(unknown)}]: choose among {listed(curves.items)}.")
+        raise InputError(f"Cannot plot [{quoted(unknown)}]: choose among {quoted(curves.items)}.")
     return [curves.items.index(name) for name in names]
 
 

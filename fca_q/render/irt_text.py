@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from fca_q.irt.designs import ONE_SLOPE, TITLES
 from fca_q.irt.textbook import textbook_table
 from fca_q.render.page import Page, Table
-from fca_q.render.words import counted
+from fca_q.wording import counted
 
 if TYPE_CHECKING:
     from fca_q.irt import IrtComparison, IrtFit

@@ -11,8 +11,8 @@ from fca_q.errors import InputError
 from fca_q.render.labels import BLUE, LINE, MUTED, ORANGE
 from fca_q.render.plots import Plot, plotting
 from fca_q.render.words import shortened, wrapped
-from fca_q.tables.names import listed
 from fca_q.tagging.validation.gdi import Expected
+from fca_q.wording import quoted
 
 if TYPE_CHECKING:
     from fca_q.tagging.suggested import SuggestedQ
@@ -35,7 +35,7 @@ def mesa(result: SuggestedQ, items: Sequence[str] | None = None) -> Plot:
         names = [items] if isinstance(items, str) else list(map(str, items))
     if not names or not set(names) <= set(judged):
         unknown = [name for name in names if name not in judged]
-        raise InputError(f"Cannot plot [{listed(unknown)}]: choose among {listed(list(judged))}.")
+        raise InputError(f"Cannot plot [{quoted(unknown)}]: choose among {quoted(list(judged))}.")
 
     order, expected = result.problem.order, Expected.of(result.problem)
     best, pvaf = expected.best_by_size()

@@ -16,7 +16,7 @@ from fca_q.render.labels import BLUE, INK, LINE, MUTED, ORANGE
 from fca_q.render.plots import Plot, plotting
 from fca_q.render.words import shortened
 from fca_q.tables.cells import text_of
-from fca_q.tables.names import listed
+from fca_q.wording import quoted
 
 Floats = NDArray[np.float64]
 MOST_SKILLS = 400
@@ -49,7 +49,7 @@ def profile_plot(diagnoses: pd.DataFrame, learner: Hashable) -> Plot:
     levels, people, name = _levels(diagnoses), _ids(diagnoses.index), text_of(learner)
     if people.count(name) != 1:
         fault = "several learners" if name in people else "no learner"
-        raise InputError(f"The diagnoses have {fault} called {name!r}. They have {listed(people)}.")
+        raise InputError(f"The diagnoses have {fault} called {name!r}. They have {quoted(people)}.")
     own, cohort = levels[people.index(name)], levels[~np.isnan(levels).any(axis=1)]
     if np.isnan(own).any():
         raise InputError(f"{name!r} has no diagnosis to plot. Choose a learner who gave answers.")

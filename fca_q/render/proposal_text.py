@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from fca_q.render.hierarchy_text import chains
-from fca_q.render.words import counted, listed, paragraph, table
+from fca_q.render.words import paragraph, table
+from fca_q.wording import counted, listed
 
 if TYPE_CHECKING:
     from fca_q.prerequisites.outcomes import Edges, HierarchyTest, ZTest

@@ -11,7 +11,8 @@ from fca_q.errors import LimitError
 from fca_q.lattices import MAX_CONCEPTS
 from fca_q.render import check_words, implication_words, labels
 from fca_q.render.hierarchy_text import evidence_for
-from fca_q.render.words import counted, printable
+from fca_q.render.words import printable
+from fca_q.wording import counted
 
 if TYPE_CHECKING:
     from jinja2 import Environment

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 
 from rich.cells import cell_len, chop_cells
 
+from fca_q.wording import counted
+
 if TYPE_CHECKING:
     from fca_q.tables import Steps
 
@@ -25,31 +27,11 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(" ", text)
 
 
-def counted(number: int, noun: str, plural: str | None = None) -> str:
-    """
-    >>> counted(1, "item"), counted(1200, "person", "people")
-    ('1 item', '1,200 people')
-    """
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
-
-
 def counted_items(names: Sequence[str], steps: Steps, noun: str = "item") -> str:
     """Rows counted as items, and as steps too if some are steps of partial-credit items."""
     items = {steps.item_of(name) for name in names}
     whole = counted(len(items), noun)
     return whole if items == set(names) else f"{counted(len(names), 'step')} of {whole}"
-
-
-def listed(names: Iterable[str], most: int | None = None, separator: str = ", ") -> str:
-    """At most `most` of the names, and how many were left off.
-
-    >>> listed("abcde", 2)
-    'a, b and 3 more'
-    """
-    names = list(names)
-    if most is None or len(names) <= most:
-        return separator.join(names)
-    return f"{separator.join(names[:most])} and {len(names) - most:,} more"
 
 
 def wrapped(text: str, width: int) -> list[str]:

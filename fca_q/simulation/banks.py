@@ -23,7 +23,8 @@ from fca_q.simulation.results import Simulation
 from fca_q.simulation.scales import draw_steps, top_range
 from fca_q.simulation.shapes import hierarchy_over
 from fca_q.tables import QMatrix, Source, Steps, read_q
-from fca_q.tables.names import folded, listed, numbered
+from fca_q.tables.names import folded, numbered
+from fca_q.wording import quoted
 
 MIXED = "mixed"
 MOST_CELLS, MOST_PEOPLE, MOST_ITEMS = 2_000_000_000, 50_000_000, 100_000
@@ -86,9 +87,9 @@ def simulate(
     if given:
         row_of = dict(zip(given.items, given.rows, strict=True))
         if absent := [name for own in stated.values() for name in own if name not in row_of]:
-            raise InputError(f"{given.source} has no row for {listed(absent)}. Add one for each.")
+            raise InputError(f"{given.source} has no row for {quoted(absent)}. Add one for each.")
         if empty := [item for item, row in row_of.items() if not row]:
-            raise InputError(f"No attribute is needed by {listed(empty)}. Tag or remove each.")
+            raise InputError(f"No attribute is needed by {quoted(empty)}. Tag or remove each.")
     else:
         singles = count("singles", blueprint.get("singles", min(2, size // len(attributes))))
         tagged = list(numbered("Item", size))

@@ -18,8 +18,8 @@ from fca_q.simulation.pools import Pool, read_pool, refuse_steps
 from fca_q.simulation.results import Simulation
 from fca_q.simulation.sittings import Rules, Sittings
 from fca_q.tables import MISSING
-from fca_q.tables.names import listed
 from fca_q.threads import one_blas_thread
+from fca_q.wording import quoted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -146,7 +146,7 @@ def _columns(pool: Pool, truth: Simulation) -> Integers:
     strange += sorted(set(pool.attributes) ^ set(truth.order.attributes))
     if strange:
         raise InputError(
-            f"The bank and the simulation do not share {listed(strange)}. Simulate from the "
+            f"The bank and the simulation do not share {quoted(strange)}. Simulate from the "
             "bank's Q-matrix."
         )
     return np.array([places[item] for item in pool.items])

@@ -22,7 +22,7 @@ from fca_q.simulation.frames import mastery_of
 from fca_q.simulation.results import Simulation
 from fca_q.simulation.shapes import hierarchy_over
 from fca_q.tables import Steps, read_q
-from fca_q.tables.names import listed
+from fca_q.wording import quoted
 
 MOST_CHANCES = 1 << 24  # states x items
 
@@ -58,7 +58,7 @@ def refuse_steps(steps: Steps) -> None:
     if steps:
         raise InputError(
             "Adaptive tests take items that are right or wrong, and these are scored in steps: "
-            f"{listed(list(steps.of))}. Leave them out, or score them 0 and 1."
+            f"{quoted(list(steps.of))}. Leave them out, or score them 0 and 1."
         )
 
 
@@ -82,7 +82,7 @@ def _from_q(source: Any, guess: Any, slip: Any, hierarchy: Any) -> Pool:
     pairs = {item: (value, slips.get(item)) for item, value in guesses.items()}
     curves, _ = read_anchors(pairs, q, order, dict.fromkeys(q.items, "dina"), None)
     if absent := [item for item in q.items if item not in curves]:
-        raise InputError(f"There is no guess for {listed(absent)}. Give one for every item.")
+        raise InputError(f"There is no guess for {quoted(absent)}. Give one for every item.")
     return _pool(curves, q.attributes, permitted_states(order))
 
 

@@ -7,9 +7,10 @@ from typing import Any
 from fca_q.structure.conditions import Design, hierarchy_for
 from fca_q.structure.findings import Finding
 from fca_q.structure.hierarchies import Hierarchy, inseparable, unused
-from fca_q.structure.phrases import braced, counted, items_needing, listed
+from fca_q.structure.phrases import braced, items_needing
 from fca_q.structure.stepwise import cumulative_rows
 from fca_q.tables.named import QMatrix
+from fca_q.wording import conjoined, counted
 
 
 def completeness(q: QMatrix, given: Hierarchy | None = None) -> Finding:
@@ -64,7 +65,7 @@ def completeness(q: QMatrix, given: Hierarchy | None = None) -> Finding:
         "expected to answer alike."
     )
     if others := [q.attributes[k] for k in missing[1:]]:
-        why += f" The same goes for {listed(others)}."
+        why += f" The same goes for {conjoined(others)}."
     return Finding("no", why, f"Write {items_needing(write)}.", notes, witness)
 
 
@@ -79,7 +80,7 @@ def _behind_other_steps(
         "undecided",
         f"Every step that needs just {names[0]} comes after one that needs something else. So "
         f"only lucky guesses on those tell the state {braced(lower)} from {braced(write[0])}."
-        + (f" The same goes for {listed(names[1:])}." if names[1:] else ""),
+        + (f" The same goes for {conjoined(names[1:])}." if names[1:] else ""),
         f"Write {items_needing(write)}, scored right or wrong or as a first step.",
         (*notes, "Q would be complete (Ding's sufficiency) if everybody tried every step."),
         witness | {"ding": None, "missing": names, "confused": [lower, write[0]], "write": write},
@@ -102,27 +103,27 @@ def _assumptions(q: QMatrix, design: Design, witness: dict[str, Any]) -> list[st
             return []
         return [
             f"Prerequisites from the given hierarchy were added to "
-            f"{counted(len(open_rows), 'row')}: {listed(open_rows)}."
+            f"{counted(len(open_rows), 'row')}: {conjoined(open_rows)}."
         ]
     if not witness["hierarchy"]:
         return ["No hierarchy was given and Q implies none, so attributes count as independent."]
-    edges = listed([" -> ".join(edge) for edge in witness["hierarchy"]], 3)
+    edges = conjoined([" -> ".join(edge) for edge in witness["hierarchy"]], 3)
     return [
         f"No hierarchy was given, so this assumes the one that Q implies: {edges}.",
         "If the attributes are in fact independent, Q is not complete: an item that needs the "
-        f"attribute alone is lacking for {listed(witness['if_independent']['missing'])}.",
+        f"attribute alone is lacking for {conjoined(witness['if_independent']['missing'])}.",
     ]
 
 
 def _oddities(q: QMatrix, witness: dict[str, Any]) -> list[str]:
     notes = []
     if witness["unused"]:
-        notes.append(f"No item is tagged with {listed(witness['unused'])}.")
+        notes.append(f"No item is tagged with {conjoined(witness['unused'])}.")
     if witness["inseparable"]:
-        groups = listed([braced(group) for group in witness["inseparable"]], 2)
+        groups = conjoined([braced(group) for group in witness["inseparable"]], 2)
         notes.append(f"Always tagged together: {groups}. Separate them, or merge them into one.")
     if empty := sorted(item for item, row in zip(q.items, q.rows, strict=True) if not row):
-        notes.append(f"Left out for needing no attribute: {listed(empty)}.")
+        notes.append(f"Left out for needing no attribute: {conjoined(empty)}.")
     return notes
 
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 
 from fca_q.structure.findings import Answer
 from fca_q.structure.masks import augment, bits, matching, transpose, union
-from fca_q.structure.phrases import listed
 from fca_q.structure.stepwise import first_rows
 from fca_q.tables.named import QMatrix
+from fca_q.wording import conjoined
 
 SEARCH_LIMIT = 2000
 _OPENING = "Under G-DINA with independent attributes, the parameters"
@@ -30,7 +30,7 @@ def _judge(attributes: Sequence[str], written: Sequence[int]) -> tuple[Answer, s
     columns = transpose(rows, len(names))
 
     if rare := [name for name, items in zip(names, columns, strict=True) if items.bit_count() < 3]:
-        return "no", f"{_OPENING} cannot be recovered: fewer than 3 items need {listed(rare)}."
+        return "no", f"{_OPENING} cannot be recovered: fewer than 3 items need {conjoined(rare)}."
     holder = matching(columns * 2)
     if holder is not None and _leaves_a_cover(rows, columns, holder):
         return "yes", f"{_OPENING} can be recovered at almost all values (generic identifiability)."

@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 
 from fca_q.errors import InputError, LimitError
 from fca_q.structure.masks import bits, transpose, union
-from fca_q.structure.phrases import listed
 from fca_q.tables.named import QMatrix, names_in
+from fca_q.wording import conjoined
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -43,7 +43,7 @@ class Hierarchy:
         size = len(self.attributes)
         if len(set(self.attributes)) < size:
             twice = sorted({name for name in self.attributes if self.attributes.count(name) > 1})
-            raise InputError(f"The hierarchy lists {listed(twice)} twice. Rename or remove one.")
+            raise InputError(f"The hierarchy lists {conjoined(twice)} twice. Rename or remove one.")
         if len(self.reach) != size or len(set(self.reach)) < size or not self._is_transitive():
             raise InputError(
                 "`reach` must hold each attribute with all its prerequisites, and no cycle. "
@@ -205,7 +205,7 @@ def require_known(
             hint = (
                 f"Did you mean {folded[near[0]]!r}?"
                 if near
-                else f"The attributes are {listed(list(attributes), 8)}."
+                else f"The attributes are {conjoined(list(attributes), 8)}."
             )
             raise InputError(f"{subject} names {name!r}, which is not an attribute. {hint}")
 

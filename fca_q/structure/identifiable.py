@@ -11,10 +11,11 @@ from fca_q.structure.findings import Answer, Finding
 from fca_q.structure.generic import generic_identifiability
 from fca_q.structure.hierarchies import Hierarchy
 from fca_q.structure.new_rows import simplest_rows
-from fca_q.structure.phrases import counted, items_needing, listed
+from fca_q.structure.phrases import items_needing
 from fca_q.structure.repairs import repair
 from fca_q.structure.stepwise import first_rows
 from fca_q.tables.named import QMatrix
+from fca_q.wording import conjoined, counted
 
 
 def identifiability(q: QMatrix, given: Hierarchy | None = None) -> Finding:
@@ -44,7 +45,7 @@ def identifiability(q: QMatrix, given: Hierarchy | None = None) -> Finding:
             )
     if not gaps.missing and (pairs := [k for k in gaps.short if design.direct[k].bit_count() == 2]):
         notes.append(
-            f"With 2 items for {listed(_named(design, pairs))}, recovery at best leans on links "
+            f"With 2 items for {conjoined(_named(design, pairs))}, recovery at best leans on links "
             "with the other attributes, and fails where mastery of them is unrelated."
         )
     notes.append(generic_note)
@@ -105,7 +106,7 @@ def _judge_steps(q: QMatrix, design: Design) -> tuple[Answer, str, Design, Gaps]
         return answer, f"{why} The first steps alone show that.", first, gaps
     lacking = {*gaps.missing, *gaps.short, *(k for group in gaps.twins for k in group)}
     why = (
-        f"The items' first steps do not measure {listed(sorted(_named(first, lacking)))} well "
+        f"The items' first steps do not measure {conjoined(sorted(_named(first, lacking)))} well "
         "enough to be sure of it. Later steps may make up for that, but only those who pass the "
         "earlier ones try them, and the known conditions do not settle it."
     )
@@ -116,7 +117,7 @@ def _judge(design: Design, gaps: Gaps) -> tuple[Answer, str]:
     if gaps.missing:
         return "no", (
             "Q is not complete, so the shares of the knowledge states that it confuses cannot be "
-            f"recovered. They differ in {listed(_named(design, gaps.missing))}."
+            f"recovered. They differ in {conjoined(_named(design, gaps.missing))}."
         )
     if gaps.short:
         first, *others = gaps.short
@@ -129,16 +130,16 @@ def _judge(design: Design, gaps: Gaps) -> tuple[Answer, str]:
             f"{design.wanted[first]} to be sure of telling slips and guesses from mastery."
         )
         if others:
-            why += f" There are also too few for {listed(_named(design, others))}."
+            why += f" There are also too few for {conjoined(_named(design, others))}."
         return "no", f"The attribute {why}"
     if confounded := design.confounded():
         return "no", (
-            f"Beyond one item each, {listed(_named(design, confounded[0]))} are only ever needed "
-            "together, so guessing on those single items cannot be told from mastery."
+            f"Beyond one item each, {conjoined(_named(design, confounded[0]))} are only ever "
+            "needed together, so guessing on those single items cannot be told from mastery."
         )
     if gaps.twins:
         return "undecided", (
-            f"Beyond one basic item for each attribute, {listed(_named(design, gaps.twins[0]))} "
+            f"Beyond one basic item for each attribute, {conjoined(_named(design, gaps.twins[0]))} "
             "are only ever needed together. Under this hierarchy the known conditions neither "
             "prove nor rule out that the parameters can be recovered."
         )

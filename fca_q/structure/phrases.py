@@ -5,26 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
-
-def listed(names: Sequence[str], most: int = 4) -> str:
-    """Names as a phrase, cut short after `most`.
-
-    >>> listed("abc"), listed("abcdefg")
-    ('a, b and c', 'a, b, c, d and 3 more')
-    """
-    parts = list(names)
-    if len(parts) > most + 1:
-        parts[most:] = [f"{len(parts) - most} more"]
-    return " and ".join([", ".join(parts[:-1]), parts[-1]] if len(parts) > 1 else parts)
-
-
-def counted(number: int, noun: str) -> str:
-    """A number with its noun.
-
-    >>> counted(1, "item"), counted(2, "item")
-    ('1 item', '2 items')
-    """
-    return f"{number} {noun}{'' if number == 1 else 's'}"
+from fca_q.wording import conjoined, counted
 
 
 def braced(names: Sequence[str], most: int = 4) -> str:
@@ -49,4 +30,4 @@ def items_needing(rows: Sequence[Sequence[str]]) -> str:
         verb = "needs" if len(rows) == 1 else "each need"
         return f"{counted(len(rows), 'item')} that {verb} exactly {braced(rows[0])}"
     parts = [short[row] + (f" ({n} items)" if n > 1 else "") for row, n in copies.items()]
-    return f"{len(rows)} items that need exactly {listed(parts, 3)}"
+    return f"{len(rows)} items that need exactly {conjoined(parts, 3)}"

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
@@ -17,12 +16,13 @@ import numpy as np
 from fca_q.errors import InputError
 from fca_q.structure.hierarchies import Hierarchy, require_known
 from fca_q.tables import Reading, read_cells, read_text
+from fca_q.tables.names import folded
+from fca_q.tables.sheets import is_workbook
 
 Edges = list[tuple[str, str]]
 Cells = list[list[str]]
 
 ARROW = re.compile(r"-+>|=+>|→|⟶|⇒")
-WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 BEFORE = {"before", "from", "source", "parent", "prerequisite", "prereq", "requires"}
 AFTER = {"after", "to", "target", "child", "dependent", "attribute", "skill"}
 MARK = re.compile(r"|0([.,]0*)?(e\+0+)?|false|no|(?P<edge>1([.,]0*)?(e\+0+)?|true|yes|x|✓)", re.I)
@@ -37,18 +37,14 @@ class Known(dict[str, None]):
 
     def __init__(self, names: Sequence[str]) -> None:
         super().__init__(dict.fromkeys(names))
-        copies = Counter(map(_folded, names))
-        self._by_fold = {_folded(name): name for name in names if copies[_folded(name)] == 1}
+        copies = Counter(map(folded, names))
+        self._by_fold = {folded(name): name for name in names if copies[folded(name)] == 1}
 
     def spelt(self, text: str) -> str:
         """The attribute that `text` names, or else `text` without its quotes."""
         if (name := text.strip()) not in self:
             name = name.strip("\"'“”\u2018\u2019").strip()
-        return name if name in self else self._by_fold.get(_folded(name), name)
-
-
-def _folded(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+        return name if name in self else self._by_fold.get(folded(name), name)
 
 
 def read_hierarchy(
@@ -87,7 +83,7 @@ def read_hierarchy(
 
 
 def _from_file(path: Path, known: Known, reading: Reading | None) -> Hierarchy:
-    text = "" if path.suffix.lower() in WORKBOOKS else read_text(path, reading)
+    text = "" if is_workbook(path) else read_text(path, reading)
     if text.strip().casefold() == "independent":
         return Hierarchy.independent(known)
     cells = [] if ARROW.search(text) else read_cells(path, reading)

@@ -12,9 +12,9 @@ from fca_q.structure.conditions import Design, hierarchy_for
 from fca_q.structure.hierarchies import Hierarchy
 from fca_q.structure.masks import bits, union
 from fca_q.structure.new_rows import fewest_rows
-from fca_q.structure.phrases import listed
 from fca_q.structure.stepwise import first_rows
 from fca_q.tables.named import QMatrix
+from fca_q.wording import conjoined
 
 
 @dataclass(frozen=True)
@@ -84,12 +84,12 @@ def _offered(q: QMatrix, candidates: QMatrix | None) -> tuple[list[str], list[in
         return [], []
     if strangers := sorted(set(candidates.attributes) - set(q.attributes)):
         raise InputError(
-            f"The candidates have attributes that {q.source} lacks: {listed(strangers)}. "
+            f"The candidates have attributes that {q.source} lacks: {conjoined(strangers)}. "
             "Give both the same attribute names."
         )
     if repeated := sorted(set(candidates.items) & set(q.items)):
         raise InputError(
-            f"These candidates are in {q.source} already: {listed(repeated)}. Leave them out."
+            f"These candidates are in {q.source} already: {conjoined(repeated)}. Leave them out."
         )
     masks = [1 << q.attributes.index(name) for name in candidates.attributes]
     pairs = sorted(zip(candidates.items, candidates.rows, strict=True))

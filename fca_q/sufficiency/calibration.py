@@ -70,13 +70,16 @@ class Calibration:
         bank = read_bank(q, responses, reading)
         self._ledger = Ledger(
             bank,
-            None if hierarchy is None else read_hierarchy(hierarchy, bank.q.attributes),
+            None if hierarchy is None else read_hierarchy(hierarchy, bank.q.attributes, reading),
             [
                 [step for step in alike if step is not None]
-                for family in _in_steps(families, bank.responses, "families")
+                for family in _in_steps(families, bank.responses, "families", reading)
                 for alike in zip_longest(*family)
             ],
-            [list(chain(*testlet)) for testlet in _in_steps(testlets, bank.responses, "testlets")],
+            [
+                list(chain(*testlet))
+                for testlet in _in_steps(testlets, bank.responses, "testlets", reading)
+            ],
         )
         self._inputs = _paths(q, responses, hierarchy)
         self._told: dict[str, tuple[str, ...]] = {}  # the tags that iteration has given
@@ -84,6 +87,11 @@ class Calibration:
     @cached_property
     def _pass(self) -> Pass:
         return Pass(self._ledger, self._settings)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """How the files were read."""
+        return self._ledger.bank.notes
 
     @property
     def lattice(self) -> Lattice:
@@ -187,9 +195,11 @@ class Calibration:
         return loop
 
 
-def _in_steps(groups: Groups | None, given: Responses, option: str) -> list[list[tuple[str, ...]]]:
+def _in_steps(
+    groups: Groups | None, given: Responses, option: str, reading: Reading | None
+) -> list[list[tuple[str, ...]]]:
     """Each member of each group as the columns that it stands for."""
-    found = read_groups(groups, (*given.items, *given.steps.of), option)
+    found = read_groups(groups, (*given.items, *given.steps.of), option, reading)
     return [[given.steps.of.get(name, (name,)) for name in group] for group in found]
 
 

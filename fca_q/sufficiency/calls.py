@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 from fca_q.lattices import Lattice
@@ -58,7 +59,7 @@ def check(
         ).result
     table = read_q(q, reading)
     return judge_structure(
-        table, None if hierarchy is None else read_hierarchy(hierarchy, table.attributes)
+        table, None if hierarchy is None else read_hierarchy(hierarchy, table.attributes, reading)
     )
 
 
@@ -78,10 +79,12 @@ def hierarchy(
     [('add', 'carry')]
     """
     if responses is not None:
-        return check(
+        loop = Calibration(
             q, responses, hierarchy=given, families=families, testlets=testlets, reading=reading
-        ).hierarchy
-    table = read_q(q, reading)
-    return stated_hierarchy(
-        table, None if given is None else read_hierarchy(given, table.attributes)
-    )
+        )
+        found, notes = loop.result.hierarchy, (*loop.result.alerts, *loop.notes)
+    else:
+        table = read_q(q, reading)
+        order = None if given is None else read_hierarchy(given, table.attributes, reading)
+        found, notes = stated_hierarchy(table, order), table.notes
+    return replace(found, notes=(*notes, *found.notes))

@@ -10,7 +10,6 @@ from fca_q.models.em import Model, Solution
 from fca_q.models.forms import CONJUNCTIVE, Item
 from fca_q.models.residuals import residuals
 from fca_q.structure import Finding, Hierarchy
-from fca_q.structure.phrases import listed
 from fca_q.sufficiency.review import (
     Review,
     item_groups,
@@ -28,6 +27,7 @@ from fca_q.tagging.calibration.problem import NewItems
 from fca_q.tagging.catalogue import method_named
 from fca_q.tagging.results import RawItem
 from fca_q.tagging.workbench import Workbench
+from fca_q.wording import conjoined
 
 
 class Method(Protocol):
@@ -137,7 +137,7 @@ class NoEvidence:
         )
 
     def review(self, extended: QMatrix) -> Review:
-        names = listed(self.bench.q.items)
+        names = conjoined(self.bench.q.items)
         explained = Finding(
             "undecided",
             f"The responses cannot say: {self._REASON}.",

@@ -17,7 +17,7 @@ from fca_q.models.residuals import Residuals
 from fca_q.prerequisites.breaks import Pair, pairs
 from fca_q.prerequisites.results import Basis, Edge, HierarchyResult
 from fca_q.structure import Finding, Hierarchy, inseparable, unused
-from fca_q.structure.phrases import braced, counted, listed
+from fca_q.structure.phrases import braced
 from fca_q.sufficiency.settling import Settlement
 from fca_q.tables import QMatrix
 from fca_q.tagging.ability import AbilityComparison
@@ -25,6 +25,7 @@ from fca_q.tagging.results import SuspectRow
 from fca_q.tagging.rounds import Round
 from fca_q.tagging.selfcheck import SelfCheck, self_check
 from fca_q.tagging.workbench import Workbench
+from fca_q.wording import conjoined, counted
 
 _DETECTABLE = 0.25  # "explained" needs enough people to detect a residual correlation of this
 
@@ -132,14 +133,14 @@ def _whole_rows(bench: Workbench, narrower: Mapping[int, int]) -> Iterator[str]:
     if narrower:
         steps = [f"{bench.items[c]} needs {braced(bench.named(r))}" for c, r in narrower.items()]
         yield (
-            f"Some steps need only part of their item's row: {listed(steps)}. A row for each step "
-            "would describe them better; validate suggests those rows."
+            f"Some steps need only part of their item's row: {conjoined(steps)}. A row for each "
+            "step would describe them better; validate suggests those rows."
         )
 
 
 def obstacle(bench: Workbench, groups: tuple[tuple[str, ...], ...]) -> str | None:
     if bench.unused:
-        return f"no usable expert item measures {listed(bench.unused)}, so no tag can include it"
+        return f"no usable expert item measures {conjoined(bench.unused)}, so no tag can include it"
     return "some items share a cause that no listed attribute explains" if groups else None
 
 
@@ -150,7 +151,7 @@ def shared_cause(
     if groups and bench.mostly_loose:
         return Finding(
             "undecided",
-            f"{listed(groups[0])} share something that the model does not explain, but that may "
+            f"{conjoined(groups[0])} share something that the model does not explain, but that may "
             "be because the Q-matrix does not say which step needs which attribute.",
             "Give the Q-matrix a row for each step, and check again.",
             witness={"groups": [list(group) for group in groups]},
@@ -158,9 +159,9 @@ def shared_cause(
     if groups:
         return Finding(
             "no",
-            f"{listed(groups[0])} share something that their attributes do not explain"
+            f"{conjoined(groups[0])} share something that their attributes do not explain"
             + (f", as do {counted(len(groups) - 1, 'more group')}." if len(groups) > 1 else "."),
-            f"Read {listed(groups[0])} for a missing attribute or a wrong row. If they share a "
+            f"Read {conjoined(groups[0])} for a missing attribute or a wrong row. If they share a "
             "passage or are clones, declare them as a testlet or family.",
             witness={"groups": [list(group) for group in groups]},
         )
@@ -216,7 +217,7 @@ def _explained(
         return Finding(
             "undecided",
             "No missing attribute was detected, but the answers contradict the row of "
-            f"{listed(names)}.",
+            f"{conjoined(names)}.",
             "Correct or confirm the suspect rows, and check again.",
             witness={"suspect_rows": names},
         )
@@ -224,7 +225,7 @@ def _explained(
         return Finding(
             "undecided",
             "No missing attribute was detected, but the answers contradict the given hierarchy.",
-            f"Reconsider {listed([' -> '.join(edge) for edge in refuted])}, and check again.",
+            f"Reconsider {conjoined([' -> '.join(edge) for edge in refuted])}, and check again.",
             witness={"refuted": refuted},
         )
     if settlement.cautious:
@@ -233,8 +234,8 @@ def _explained(
             "No missing attribute was detected, but general ability predicts many items beyond "
             "what their attributes do.",
             "Read "
-            f"{listed([braced(group) for group in _weak_groups(settlement)]) or 'the items'} for "
-            "a common step or wording, and check again.",
+            f"{conjoined([braced(group) for group in _weak_groups(settlement)]) or 'the items'} "
+            "for a common step or wording, and check again.",
             witness={"pairs": [list(group) for group in _weak_groups(settlement)]},
         )
     return finding
@@ -299,14 +300,15 @@ def _alerts(settlement: Settlement, hierarchy: HierarchyResult) -> Iterator[str]
         )
     if hierarchy.unused:
         yield (
-            f"No usable expert item needs {listed(hierarchy.unused)}, so no raw item can be "
+            f"No usable expert item needs {conjoined(hierarchy.unused)}, so no raw item can be "
             "tagged with it."
         )
     for group in hierarchy.inseparable:
-        yield f"{listed(group)} cannot be told apart here, and are treated as one attribute."
+        yield f"{conjoined(group)} cannot be told apart here, and are treated as one attribute."
     if refuted := [f"{e.before} -> {e.after}" for e in hierarchy.evidence if e.refuted]:
         yield (
-            f"The responses contradict the given {listed(refuted)}. The hierarchy is kept as given."
+            f"The responses contradict the given {conjoined(refuted)}. "
+            "The hierarchy is kept as given."
         )
 
 
@@ -332,10 +334,10 @@ def _notes(settlement: Settlement) -> Iterator[str]:
     if weak := _weak_groups(settlement):
         yield (
             "These items share a little more than the model allows: "
-            f"{listed([braced(g) for g in weak], 3)}."
+            f"{conjoined([braced(g) for g in weak], 3)}."
         )
     if bench.copy_of:
         copies = [
             f"{bench.items[twin]} of {bench.items[first]}" for twin, first in bench.copy_of.items()
         ]
-        yield f"Exact copies count once: {listed(copies)}."
+        yield f"Exact copies count once: {conjoined(copies)}."

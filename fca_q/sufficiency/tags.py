@@ -12,10 +12,11 @@ import numpy as np
 
 from fca_q.latent.answers import Floats
 from fca_q.models.forms import CONJUNCTIVE, DISJUNCTIVE, Item
-from fca_q.structure.phrases import braced, counted, listed
+from fca_q.structure.phrases import braced
 from fca_q.sufficiency.settling import HANDFUL, Settlement
 from fca_q.tagging.results import RawItem, Rival, Status
 from fca_q.tagging.weighing import ACCEPT
+from fca_q.wording import conjoined, counted
 
 _RIVALS = 3
 _WELL_MEASURED = 3
@@ -135,7 +136,7 @@ class Tags:
         return (
             "Beyond the earlier steps it needs "
             f"{braced(bench.named(added)) if added else 'nothing'}. Too few people reach it "
-            f"without {listed(bench.named(passed))} to show whether it needs that again."
+            f"without {conjoined(bench.named(passed))} to show whether it needs that again."
         )
 
     def _without_signal(self, column: int, at: int, people: int) -> tuple[Status, str, int | None]:
@@ -238,17 +239,19 @@ class Tags:
         settlement, bench = self._settlement, self._bench
         if settlement.adrift:
             return (
-                f"Most of the expert's items for {listed(bench.named(settlement.adrift))} are in "
-                "doubt, so every tag is."
+                f"Most of the expert's items for {conjoined(bench.named(settlement.adrift))} are "
+                "in doubt, so every tag is."
             )
         if shaky := self._shaky & self._weighing.best(column).row:
             return (
-                f"Some of the expert's items for {listed(bench.named(shaky))} share an "
+                f"Some of the expert's items for {conjoined(bench.named(shaky))} share an "
                 "unexplained cause."
             )
         faint = sum(1 << k for k, strength in enumerate(self._strength) if strength < 0.5)
         if weak := faint & self._weighing.best(column).row:
-            return f"The expert's items measure {listed(bench.named(weak))} too weakly to tag with."
+            return (
+                f"The expert's items measure {conjoined(bench.named(weak))} too weakly to tag with."
+            )
         if column in settlement.unproven:
             return "Its row does not clearly add to what general ability predicts."
         for step in self._earlier(column):
@@ -256,7 +259,7 @@ class Tags:
             unseen = step.row & ~self._weighing.best(column).row
             if unseen and step.column not in self._last.evidence and settlement.cautious:
                 return (
-                    f"It may also need {listed(bench.named(unseen))}: nearly all who reach it "
+                    f"It may also need {conjoined(bench.named(unseen))}: nearly all who reach it "
                     "hold that, as an earlier step needs it."
                 )
         for (before, after), items in settlement.contested.items():
@@ -277,7 +280,7 @@ class Tags:
             tops = [item.top for item in self._last.as_written.values()]
             linked = shared.significant[shared.columns == bench.echoes.get(column, column)].any()
             if linked or self._weighing.best(column).top < min(float(np.quantile(tops, 0.1)), 0.8):
-                return f"It may also need {listed(hidden)}, which no expert item measures alone."
+                return f"It may also need {conjoined(hidden)}, which no expert item measures alone."
         return None
 
 

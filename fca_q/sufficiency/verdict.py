@@ -17,7 +17,7 @@ from fca_q.structure import (
     identifiability,
     repair,
 )
-from fca_q.structure.phrases import braced, counted, listed
+from fca_q.structure.phrases import braced
 from fca_q.sufficiency.convergence import Novelty, novelty
 from fca_q.sufficiency.loop import Pass
 from fca_q.sufficiency.results import CheckResult, Judgement
@@ -27,6 +27,7 @@ from fca_q.tables import QMatrix, Steps
 from fca_q.tagging.results import LeftOut
 from fca_q.tagging.workbench import joined
 from fca_q.threads import one_blas_thread
+from fca_q.wording import conjoined, counted
 
 _NO_RAW_ITEMS = Finding("not_asked", "That needs answers to raw items, which have no row yet.")
 _NO_RESPONSES = Finding("not_asked", "That needs responses.")
@@ -160,11 +161,11 @@ def _structural(
     """`complete` and `identifiable`, and what the responses add to them."""
     order, caveats = _assumed(q, given, found), []
     if order is not given:
-        edges = listed([f"{edge.before} -> {edge.after}" for edge in found.dropped], 3)
+        edges = conjoined([f"{edge.before} -> {edge.after}" for edge in found.dropped], 3)
         caveats.append(
             f"The expert's rows imply {edges}, but raw items break that, so it is not assumed."
         )
-    inferred = listed(
+    inferred = conjoined(
         [f"{e.before} -> {e.after}" for e in found.evidence if e.basis == "inferred"], 3
     )
     findings = {}
@@ -221,7 +222,7 @@ def _moved(run: Pass) -> Finding | None:
         "no",
         f"Raw items add {counted(gained, 'concept')} to the expert's {len(run.start)}. For one, "
         f"{first.item} needs {braced(first.attributes)}, which the expert's lattice lacks.",
-        f"Add the rows of {listed([step.item for step in movers])} to the Q-matrix, or use the "
+        f"Add the rows of {conjoined([step.item for step in movers])} to the Q-matrix, or use the "
         "extended one.",
         witness={"items": [step.item for step in movers], "concepts_added": gained},
     )
@@ -255,7 +256,9 @@ def _settled(run: Pass, review: Review, found: Novelty) -> Finding:
         return Finding("yes", "The lattice already holds every row that an item could have.")
     known = run.lattice.intents()
     if waiting := [item for item, tag in run.tags.items() if tag.waiting and tag.row not in known]:
-        why = f"The step limit was reached before {listed(waiting)}, which would move the lattice."
+        why = (
+            f"The step limit was reached before {conjoined(waiting)}, which would move the lattice."
+        )
         return Finding("undecided", why, "Raise max_steps.", witness={"items": waiting})
     witness = {"trials": found.trials, "moves": found.moves, "bound": found.bound}
     chance = f"under the model, the chance that one more item moves it is at most {found.bound:.0%}"

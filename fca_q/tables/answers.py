@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -18,11 +17,12 @@ from fca_q.tables.banks import (
 )
 from fca_q.tables.logs import Entries, log_columns
 from fca_q.tables.named import MISSING, Log, QMatrix, Responses
-from fca_q.tables.names import listed, nearest, places_of
+from fca_q.tables.names import nearest, numbers_of, places_of
 from fca_q.tables.options import DEFAULT, Reading, Source, option
 from fca_q.tables.q_matrices import read_q
 from fca_q.tables.responses import load_responses, not_binary, read_table
 from fca_q.tables.tops import Scored
+from fca_q.wording import quoted
 
 _COMPARED = 200_000  # pairs of names searched for slips, which takes about a second
 
@@ -69,7 +69,7 @@ def read_answers(
             _refuse_slips(spare, absent, q, given, reading)
         notes.append(
             f"No row in {q.source}, so their answers ({(log.item < 0).sum():,}) were left out: "
-            f"{listed(spare, 12)}."
+            f"{quoted(spare, 12)}."
         )
         log = log.take(log.item >= 0)
     return q, replace(log, notes=tuple(dict.fromkeys(notes)))
@@ -118,7 +118,7 @@ def _refuse_slips(
     """Raise if a name with no row looks like an `absent` item. Another number is another item."""
     if stepped := [name for name in spare if name in q.steps.of]:
         raise InputError(
-            f"{q.source} has a row for each step of {listed(stepped)}, but this job takes no "
+            f"{q.source} has a row for each step of {quoted(stepped)}, but this job takes no "
             "partial credit. Give each step its own 0/1 answers, under a name such as "
             f"{q.steps.of[stepped[0]][0]!r}, or give the item one row."
         )
@@ -127,20 +127,16 @@ def _refuse_slips(
     refuse_twins(spare, q, given, reading)
     alike: dict[tuple[str, ...], list[str]] = {}
     for item in absent:
-        alike.setdefault(_numbers(item), []).append(item)
+        alike.setdefault(numbers_of(item), []).append(item)
     compared = 0
     for name in spare:
-        rivals = [] if name in reading.raw else alike.get(_numbers(name), [])
+        rivals = [] if name in reading.raw else alike.get(numbers_of(name), [])
         if near := nearest(name, rivals):
             raise InputError(
                 f"{given.source} has answers to {name!r}, which has no row in {q.source} (nearest: "
-                f"{listed(near)}). Spell the name alike in both, or if it is another item, leave "
+                f"{quoted(near)}). Spell the name alike in both, or if it is another item, leave "
                 f"it out with {option('raw', [name])}."
             )
         compared += len(rivals)
         if compared > _COMPARED:
             return
-
-
-def _numbers(name: str) -> tuple[str, ...]:
-    return tuple(digits.lstrip("0") for digits in re.findall(r"\d+", name))

@@ -10,12 +10,14 @@ import numpy as np
 
 from fca_q.errors import InputError
 from fca_q.tables.named import Bank, QMatrix, Responses
-from fca_q.tables.names import counts_up, folded, listed, nearest, places_of, refuse_repeats
+from fca_q.tables.names import counts_up, folded, nearest, places_of, refuse_repeats
+from fca_q.tables.odd_names import refuse_split_items
 from fca_q.tables.options import DEFAULT, Reading, Source, option
 from fca_q.tables.partial_credit import in_steps
 from fca_q.tables.q_matrices import read_q
 from fca_q.tables.responses import scores_to
 from fca_q.tables.steps import Steps, parse_step
+from fca_q.wording import quoted
 
 
 def read_bank(
@@ -156,6 +158,7 @@ def _places_by_name(q: QMatrix, given: Responses, reading: Reading) -> list[int]
         absent = [item for item, place in zip(q.items, places, strict=True) if place is None]
         raise unanswered(absent, [given.items[at] for at in raw], q, given)
     refuse_twins([given.items[at] for at in raw], q, given, reading)
+    refuse_split_items(tagged, given, reading)
     return tagged
 
 
@@ -173,11 +176,11 @@ def refuse_twins(spare: list[str], q: QMatrix, given: Responses, reading: Readin
 def unanswered(absent: list[str], spare: list[str], q: QMatrix, given: Responses) -> InputError:
     """The error for `absent` items of `q`, which may be misspelt among the `spare` names."""
     near = [(item, nearest(item, spare)) for item in absent[:6]]
-    shown = "; ".join(f"{item!r} (nearest: {listed(n)})" if n else repr(item) for item, n in near)
+    shown = "; ".join(f"{item!r} (nearest: {quoted(n)})" if n else repr(item) for item, n in near)
     more = f"; and {len(absent) - 6} more" if len(absent) > 6 else ""
     remedy = "Spell each name alike in both, or remove its row from the Q-matrix."
     if len(absent) == len(q.items):
-        remedy += f" The items answered are {listed(given.items)}."
+        remedy += f" The items answered are {quoted(given.items)}."
         if given.people is not None and absent[0] in given.people:
             remedy = (
                 "The rows there seem to be items. Are the two the wrong way round? The Q-matrix "
@@ -218,7 +221,7 @@ def names_by_position(q: QMatrix, given: Responses, log: bool, reading: Reading)
     ):
         raise InputError(
             f"There are no item names in {given.source}, and the items of {q.source} "
-            f"({listed(q.items)}) may not be its first columns in order. {remedy}"
+            f"({quoted(q.items)}) may not be its first columns in order. {remedy}"
         )
     items = (*q.items, *given.items[tagged:])
     refuse_repeats(items, "item names", f"{q.source} and the unnamed raw items", remedy)

@@ -90,6 +90,8 @@ def text_of(value: Any) -> str:
         value = sorted(value, key=str)
     if isinstance(value, list | tuple | np.ndarray):
         return f"[{', '.join(map(text_of, value))}]"
+    if type(value).__name__ == "CellError":  # a workbook's #DIV/0!, known without its library
+        return str(value.value)
     return "" if value is None else str(value)
 
 

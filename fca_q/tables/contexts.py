@@ -15,11 +15,12 @@ from fca_q.tables.fimi import is_fimi, parse_fimi
 from fca_q.tables.grids import check_shape
 from fca_q.tables.incidence import read_incidence
 from fca_q.tables.named import Context, QMatrix
-from fca_q.tables.names import listed, numbered
+from fca_q.tables.names import numbered
 from fca_q.tables.options import DEFAULT, FilePath, Reading, Source
 from fca_q.tables.q_matrices import read_q
 from fca_q.tables.step_rows import step_column
 from fca_q.tables.table import load, marks_of
+from fca_q.wording import quoted
 
 _CXT_HEAD = re.compile(
     r"\s*B[ \t]*\n(?:.*\n)??\s*(\d{1,18})\s+(\d{1,18})[ \t]*\n(?!\d+[ \t]*\n\s*\n)", re.I
@@ -56,7 +57,7 @@ def read_context(source: Source, reading: Reading | None = None) -> Context:
         called, notes = table.source, table.notes
     if blank:
         names = [objects[at] if objects else str(at + 1) for at in blank]
-        notes.append(f"Read the blank rows of {called} as all 0: {listed(names)}.")
+        notes.append(f"Read the blank rows of {called} as all 0: {quoted(names)}.")
     if reading.q_layout == "attributes-in-rows":
         objects, attributes, entries = attributes, objects, np.ascontiguousarray(entries.T)
     height, width = entries.shape

@@ -3,20 +3,15 @@
 from __future__ import annotations
 
 import os
-import re
-from typing import TYPE_CHECKING
 
 from fca_q.errors import InputError, LimitError
 from fca_q.tables.options import DEFAULT, FilePath, Reading, option
 
-if TYPE_CHECKING:
-    from charset_normalizer import CharsetMatch
-
 MAX_BYTES = 2**30
-_UNICODE = ["ascii", "utf_8", "utf_16", "utf_32"]
-_LEGACY = {"gb2312": "Chinese (GBK)", "gb18030": "Chinese (GBK)", "cp1252": "Windows-1252"}
-_CANDIDATES = [*_UNICODE, *_LEGACY]
-_SWALLOWED_ACCENT = re.compile("[a-z][\u4e00-\u9fff]|[\u4e00-\u9fff][a-z]")
+SHEET = ", sheet "  # between a workbook and its sheet, in the name of a source
+_EXAMINED = 2**22  # bytes that the encoding is told from
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+_LEGACY = {"gb18030": "Chinese (GBK)", "cp1252": "Windows-1252"}
 
 
 def read_bytes(path: FilePath) -> bytes:
@@ -34,39 +29,35 @@ def read_bytes(path: FilePath) -> bytes:
     return data
 
 
-def decode(data: bytes, source: str, encoding: str | None) -> tuple[str, tuple[str, ...]]:
-    """The text in `data`, with a note for the user where its encoding is a guess."""
-    from charset_normalizer import from_bytes
+def as_utf8(data: bytes, source: str, encoding: str | None) -> tuple[bytes, tuple[str, ...]]:
+    """The text in `data` as UTF-8, with a note for the user where its encoding is a guess."""
+    import chardet
 
     remedy = f"Save it as CSV UTF-8, or name its encoding with {option('encoding')}."
-    if encoding:
-        try:
-            return data.decode(encoding).lstrip("\ufeff"), ()
-        except UnicodeError:
-            raise InputError(f"{source} is not {encoding} text. {remedy}") from None
-    # No threshold: a table of ticks looks like noise to the library, so `_doubt` does the ranking.
-    matches = from_bytes(data, cp_isolation=_CANDIDATES, preemptive_behaviour=False, threshold=100)
-    best = min(matches, key=_doubt, default=None)
-    if best is None or "\0" in str(best) or _doubt(best) > 0.2:
+    found = (
+        encoding
+        or chardet.detect(
+            data,
+            max_bytes=_EXAMINED,
+            include_encodings=(*_UNICODE, *_LEGACY),
+            no_match_encoding=None,
+            prefer_superset=False,
+            compat_names=False,
+        )["encoding"]
+    )
+    if found is None:
         raise InputError(f"{source} is not a workbook, or text in a known encoding. {remedy}")
-    text = str(best).lstrip("\ufeff")
-    if best.encoding in _UNICODE:
-        return text, ()
-    for rival in matches:
-        if rival is not best and _doubt(rival) < _doubt(best) + 0.005:
-            raise InputError(f"{source} reads as gbk and as cp1252 equally well. {remedy}")
-    guess = f"Read {source} as {_LEGACY[best.encoding]} text."
-    return text, (f"{guess} If names look wrong, use {option('encoding')}.",)
-
-
-def _doubt(match: CharsetMatch) -> float:
-    """Valid Unicode is no accident. Accents can pass for rare Chinese, but seldom for GB2312."""
-    if match.encoding in _UNICODE:
-        return -1
-    doubt = match.chaos - match.coherence / 10
-    if "gb2312" in match.could_be_from_charset:
-        return min(doubt - 0.03, 0.2)
-    return 1 if _SWALLOWED_ACCENT.search(str(match)) else doubt
+    codec = "utf-8" if found == "ascii" else found  # only the start was examined
+    try:
+        text = data.decode(codec)
+    except UnicodeError:
+        raise InputError(f"{source} is not {codec} text. {remedy}") from None
+    if codec != "utf-8" or text.startswith("\ufeff"):
+        data = text.lstrip("\ufeff").encode()
+    if encoding or found in _UNICODE:
+        return data, ()
+    guess = f"Read {source} as {_LEGACY[found]} text."
+    return data, (f"{guess} If names look wrong, use {option('encoding')}.",)
 
 
 def read_text(path: FilePath, reading: Reading | None = None) -> str:
@@ -75,6 +66,7 @@ def read_text(path: FilePath, reading: Reading | None = None) -> str:
 
 
 def read_noted_text(path: FilePath, reading: Reading | None = None) -> tuple[str, tuple[str, ...]]:
-    """The same, with the notes of `decode`."""
-    text, notes = decode(read_bytes(path), str(path), (reading or DEFAULT).encoding)
+    """The same, with the notes of `as_utf8`."""
+    data, notes = as_utf8(read_bytes(path), str(path), (reading or DEFAULT).encoding)
+    text = data.decode()
     return (text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text), notes

@@ -10,7 +10,8 @@ import numpy as np
 from fca_q.errors import InputError
 from fca_q.tables.grids import check_shape
 from fca_q.tables.named import Context
-from fca_q.tables.names import listed, numbered
+from fca_q.tables.names import numbered
+from fca_q.wording import quoted
 
 _NUMBERS = re.compile(r"[0-9\s]*")
 _PLAIN_NUMBER = re.compile(r"0|[1-9][0-9]{0,17}")
@@ -83,7 +84,7 @@ def as_fimi(context: Context) -> Context:
     names, entries = context.attributes, context.entries
     unused = [name for name, used in zip(names, entries.sum(axis=0), strict=True) if not used]
     if unused or not names:
-        what = f"attributes that no object has ({listed(unused)})" if names else "an empty context"
+        what = f"attributes that no object has ({quoted(unused)})" if names else "an empty context"
         raise InputError(f"A FIMI file cannot hold {what}. Save as .cxt or .json.")
     if len(set(names)) < len(names) or not all(map(_PLAIN_NUMBER.fullmatch, names)):
         names = numbered("", len(names))

@@ -2,35 +2,44 @@
 
 from __future__ import annotations
 
+import os
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from difflib import get_close_matches
 
 from fca_q.errors import InputError
+from fca_q.tables.cells import mark_of
+from fca_q.tables.headers import read_cells
+from fca_q.tables.named import MISSING
+from fca_q.tables.names import ITEM, folded, heading, nearest
+from fca_q.tables.options import FilePath, Reading
 
-Groups = Iterable[Sequence[str] | str] | Mapping[str, Sequence[str] | str] | str
+Groups = Iterable[Sequence[str] | FilePath] | Mapping[str, Sequence[str] | str] | FilePath
 
 
-def read_groups(groups: Groups | None, items: Sequence[str], option: str) -> list[list[str]]:
-    """Lists of item names, from lists, "a, b" texts, {group: items} or {item: group}.
+def read_groups(
+    groups: Groups | None, items: Sequence[str], option: str, reading: Reading | None = None
+) -> list[list[str]]:
+    """Lists of item names, from lists, "a, b" texts, {group: items}, {item: group} or files.
 
     >>> read_groups({"a": "x", "c": "x"}, "abc", "testlets")
     [['a', 'c']]
     >>> read_groups(["a, b"], "abc", "testlets")
     [['a', 'b']]
     """
-    known = {item.casefold(): item for item in items} | {item: item for item in items}
+    known = {folded(item): item for item in items} | {item: item for item in items}
 
     def item_named(name: object) -> str:
         text = str(name).strip()
-        if item := known.get(text) or known.get(text.casefold()):
+        if item := known.get(text) or known.get(folded(text)):
             return item
-        hint = "".join(f" Did you mean {near!r}?" for near in get_close_matches(text, items, 1))
+        hint = "".join(f" Did you mean {near!r}?" for near in nearest(text, items)[:1])
         raise InputError(
             f"The {option} name {text!r}, which is not an item of the responses.{hint}"
         )
 
-    listed: Iterable = () if groups is None else [groups] if isinstance(groups, str) else groups
+    listed: Iterable = (
+        () if groups is None else [groups] if isinstance(groups, str | os.PathLike) else groups
+    )
     if hasattr(groups, "items"):
         labelled: dict[object, list] = defaultdict(list)
         for key, value in groups.items():  # type: ignore[union-attr]
@@ -41,6 +50,9 @@ def read_groups(groups: Groups | None, items: Sequence[str], option: str) -> lis
         return [list(map(item_named, group)) for group in labelled.values()]
     found = []
     for group in listed:
+        if isinstance(group, os.PathLike) or (isinstance(group, str) and os.path.isfile(group)):
+            found += read_groups(_in_file(group, option, reading), items, option)
+            continue
         names = (
             group
             if isinstance(group, Iterable) and not isinstance(group, str)
@@ -53,3 +65,16 @@ def read_groups(groups: Groups | None, items: Sequence[str], option: str) -> lis
                 'Give a list of lists, such as [["i1", "i2"], ["i3", "i4"]], or "i1,i2" for each.'
             )
     return found
+
+
+def _in_file(path: FilePath, option: str, reading: Reading | None) -> Groups:
+    """A column of items beside a column of labels, or else a line of items for each set."""
+    header, *rows = read_cells(path, reading, "families" if option == "families" else "testlets")
+    named = [at for at, name in enumerate(header) if heading(name) in ITEM]
+    if not named:
+        return [[name for name in row if name] for row in (header, *rows)]
+    others = [at for at, name in enumerate(header) if name and at != named[0]]
+    if len(others) != 1:
+        raise InputError(f"Give {path} two columns: the item, and a label for its set.")
+    label = others[0]
+    return {row[named[0]]: row[label] for row in rows if mark_of(row[label]) != MISSING}

@@ -8,9 +8,11 @@ from functools import cache
 from itertools import compress, count
 
 from fca_q.tables.cells import OTHER, canonical, mark_of, number, score_of, tick_of
-from fca_q.tables.grids import Grid, Role, read_grid
-from fca_q.tables.names import ATTRIBUTE, ITEM, PERSON, TOTAL, counts_up, heading, listed, numbered
+from fca_q.tables.grids import Grid
+from fca_q.tables.names import ATTRIBUTE, ITEM, PERSON, TOTAL, counts_up, heading, numbered
 from fca_q.tables.options import DEFAULT, FilePath, Reading
+from fca_q.tables.sheets import Role, read_grid
+from fca_q.wording import quoted
 
 _CORNERS = ITEM | PERSON | ATTRIBUTE
 _SAMPLE = 30
@@ -58,11 +60,16 @@ def _header_row(rows: list[list[str]], data: Callable[[int], bool]) -> int | Non
     """The first row of names that spans the table; one with a telling corner comes before it."""
     filled = [sum(map(bool, row)) for row in rows]
     full = max(filled)
-    end = next((at for at in range(len(rows)) if 3 * filled[at] > 2 * full and data(at)), len(rows))
+
+    def ends(at: int) -> bool:
+        return at == len(rows) or (3 * filled[at] > 2 * full and data(at))
+
     left = min(next(at for at, cell in enumerate(row) if cell) for row in rows[-2:])
     spanning = []
-    for at, row in enumerate(rows[:end]):
-        if data(at) or (row[0].startswith("#") and len(row[0]) > 1 and at + 1 < end):
+    for at, row in enumerate(rows):
+        if ends(at):
+            break
+        if data(at) or (row[0].startswith("#") and len(row[0]) > 1 and not ends(at + 1)):
             continue
         spans = 3 * (filled[at] + (not row[left])) > 2 * full
         if spans:
@@ -119,18 +126,20 @@ def split_header(grid: Grid, reading: Reading, role: Role) -> tuple[Grid, bool, 
         names = rows[header]
         if max(map(score_of, names[1:]), default=top + 1) <= top:
             notes += (
-                f"Took the first row of {grid.source} ({listed(names)}) for item names. If it "
+                f"Took the first row of {grid.source} ({quoted(names)}) for item names. If it "
                 "holds someone's scores, add a header.",
             )
     return grid, header is not None, notes
 
 
-def read_cells(source: FilePath, reading: Reading | None = None) -> list[list[str]]:
-    """The stripped cells of a CSV file or workbook, in rows of one length.
+def read_cells(
+    source: FilePath, reading: Reading | None = None, role: Role = "hierarchy"
+) -> list[list[str]]:
+    """The stripped cells of a CSV file or workbook, in rows of one length; `role` finds its sheet.
 
     Empty rows and columns are left out, and so are comments and a title that is set apart.
     """
-    grid = read_grid(source, reading or DEFAULT, "other")
+    grid = read_grid(source, reading or DEFAULT, role)
     rows, numbers = grid.rows(), grid.row_numbers
     titled = False
     if len(rows) > 1 and numbers[1] > numbers[0] + 1 and sum(map(bool, rows[1])) > 1:

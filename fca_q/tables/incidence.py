@@ -22,11 +22,11 @@ from fca_q.tables.names import (
     counts_up,
     folded,
     heading,
-    listed,
     require,
 )
 from fca_q.tables.options import Reading, option
 from fca_q.tables.table import Table
+from fca_q.wording import quoted
 
 _NAME_HEADINGS = ITEM | {"id", "name"}
 
@@ -119,12 +119,28 @@ def _take_names(
         if (suspect or heading(table.names[first]) in _NAME_HEADINGS) and holds_names(first):
             leading = first
     chosen = telling[0] if telling and heading(table.corner) not in ITEM else leading
+    if chosen == leading == 0 and _numbers_then_names(table, columns):
+        chosen = columns[1]
     if chosen is None:
         return (None if table.labels is None else tuple(table.labels)), table.corner
     if leading is not None and heading(table.names[leading]) in ATTRIBUTE:
         leading = None
     columns[:] = [at for at in columns if at not in (chosen, leading)]
     return tuple(table.filled(chosen, "name").cells()), table.names[chosen]
+
+
+def _numbers_then_names(table: Table, columns: list[int]) -> bool:
+    """Whether R or pandas put row numbers before the column that names a matrix's rows."""
+    if len(columns) < 3 or not table.headed or heading(table.names[0]) not in ("", "unnamed0"):
+        return False
+    word, names = heading(table.names[columns[1]]), table.column(columns[1]).texts
+    return (
+        word in ATTRIBUTE | SERIAL | _NAME_HEADINGS | {"x"}
+        and counts_up(table.column(0).texts)
+        and len(names) == len(table.marks)
+        and all(tick_of(name) == OTHER and name[0] != "[" for name in names)
+        and all(tick_of(text) != OTHER for text in table.column(columns[2]).texts)
+    )
 
 
 def _list_columns(
@@ -158,7 +174,7 @@ def _list_columns(
         left = [table.names[at] for at in telling[1:]]
         if not reading.q_layout and len({len(table.column(at).texts) for at in telling}) > 1:
             raise InputError(
-                f"{table.source}: both {table.title(telling[0])} and {listed(left)} name "
+                f"{table.source}: both {table.title(telling[0])} and {quoted(left)} name "
                 f"attributes. Leave one out with {option('q_ignore', left)}."
             )
     return [telling[0], *(at for at in columns if at > telling[0] and not table.names[at])]
@@ -184,7 +200,7 @@ def _from_lists(
         if len(flags) > 1:
             names = [table.names[at] for at in flags]
             raise InputError(
-                f"{table.source}: {listed(names)} could each say whether a pair holds. "
+                f"{table.source}: {quoted(names)} could each say whether a pair holds. "
                 f"Leave out all but one with {option('q_ignore')}."
             )
         held = table.column(flags[0]).marks(mark_of) == 1
@@ -192,7 +208,7 @@ def _from_lists(
         table.notes.append(f"Kept the pairs of {table.source} with 1 in {table.title(flags[0])}.")
     if rest:
         table.notes.append(
-            f"Left out {listed([table.names[at] for at in rest])} of {table.source}."
+            f"Left out {quoted([table.names[at] for at in rest])} of {table.source}."
         )
 
     lines = zip(*(table.column(at).cells() for at in found), strict=True)
@@ -260,7 +276,7 @@ def _from_matrix(table: Table, columns: list[int]) -> tuple[NDArray[np.uint8], t
                 f"or leave the column out with {option('q_ignore', [name] if name else None)}."
             )
     if any(map(is_cross, ticks)) and not all(is_cross(t) or mark_of(t) == 1 for t in ticks):
-        raise InputError(f"{table.source} has both {listed(sorted(ticks))} as marks. Use 1 and 0.")
+        raise InputError(f"{table.source} has both {quoted(sorted(ticks))} as marks. Use 1 and 0.")
     if not columns and len(table.names) > 1:
         raise InputError(
             f"No column of {table.source} holds 0 and 1. If its cells name attributes, put "

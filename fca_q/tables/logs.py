@@ -5,17 +5,19 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
+from _fca_q import cells as kernel
 from numpy.typing import NDArray
 
 from fca_q.errors import InputError, LimitError
 from fca_q.tables.cells import UNREAD
 from fca_q.tables.grids import check_shape
 from fca_q.tables.named import MISSING, Log, Responses
-from fca_q.tables.names import ITEM, PERSON, SCORE, folded, heading, listed, require
+from fca_q.tables.names import ITEM, PERSON, SCORE, folded, heading, require
 from fca_q.tables.options import Reading, option
 from fca_q.tables.scoring import bad_score, read_key, scorers
 from fca_q.tables.table import Column, Table
 from fca_q.tables.tops import Scored
+from fca_q.wording import quoted
 
 _ANSWERS = {"answer", "answerid", "response", "responseid", "作答", "答案"}
 
@@ -45,7 +47,7 @@ def log_columns(table: Table, reading: Reading) -> list[int] | None:
     ):
         raise InputError(
             f"Cannot tell the person, item and score columns of the log {table.source} among "
-            f"{listed(table.names, 12)}. Name the three with {option('log_columns')}."
+            f"{quoted(table.names, 12)}. Name the three with {option('log_columns')}."
         )
     return None
 
@@ -80,16 +82,19 @@ class Entries:
         """The person, item and score of each answer, once each, in the order of the log."""
         width = len(self.items.texts)
         kind = np.int32 if len(self.people.texts) * width < 2**31 else np.int64
+        if kernel.rising(self.people.codes, self.items.codes, width) or self._once_each(kind):
+            kept = self.marks != MISSING if self.marks.min(initial=0) == MISSING else slice(None)
+            return self.people.codes[kept], self.items.codes[kept], self.marks[kept]
         cells, marks = self._answered(kind)
-        cells.sort()
-        if not (cells[1:] == cells[:-1]).any():
-            kept = slice(None) if len(marks) == len(self.marks) else self.marks != MISSING
-            return self.people.codes[kept], self.items.codes[kept], marks
-        cells, _ = self._answered(kind)
         distinct, firsts, which = np.unique(cells, return_index=True, return_inverse=True)
         firsts.sort()
         person, item = np.divmod(cells[firsts], width)
         return person, item, self._settled(which, marks, distinct)[which[firsts]]
+
+    def _once_each(self, kind: type[np.signedinteger]) -> bool:
+        cells, _ = self._answered(kind)
+        cells.sort()
+        return not (cells[1:] == cells[:-1]).any()
 
     def _answered(self, kind: type[np.signedinteger]) -> tuple[NDArray, NDArray[np.int8]]:
         """Each answer's cell in the flattened matrix, in a new array, and its score."""

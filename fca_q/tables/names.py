@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from fca_q.errors import InputError
+from fca_q.wording import quoted
 
 
 def _headings(stems: str, others: str) -> frozenset[str]:
@@ -37,21 +38,22 @@ STEP = _headings(
 REMARK = _headings("comment remark note description", "备注 说明")
 TOTAL = _headings("total sum", "totalscore sumscore rawscore count mean average 总分 合计 总计")
 _ABOUT_PEOPLE = _headings(
-    "class classroom school teacher group grade booklet form cohort country district gender sex",
-    "name firstname lastname surname fullname email age year male female boy girl race ethnicity "
+    "class classroom school teacher group grade booklet form cohort country district",
+    "name firstname lastname surname fullname email age year boy girl race ethnicity "
     "language treatment treated condition weight score percent date time timestamp duration "
-    "itsex idschool idclass idbook klasse geschlecht alter sexe sexo "
-    "姓名 性别 班级 年级 学校 年龄 组别",
+    "itsex idschool idclass idbook klasse alter "
+    "姓名 班级 年级 学校 年龄 组别",
 )
-BACKGROUND = TOTAL | REMARK | _ABOUT_PEOPLE
+SEX = _headings("gender sex", "male female geschlecht sexe sexo 性别")
+BACKGROUND = TOTAL | REMARK | SEX | _ABOUT_PEOPLE
 SERIAL = frozenset(["", "unnamed0", "index", "row", "no", "nr", "序号"])
 
 
-@lru_cache(maxsize=4096)
 def folded(name: str) -> str:
     """A name without the differences that do not make another name: case and spacing."""
-    visible = re.sub("[\u200b\ufeff]", "", unicodedata.normalize("NFKC", name))
-    return "".join(visible.casefold().split())
+    if not name.isascii():
+        name = unicodedata.normalize("NFKC", name).replace("\u200b", "").replace("\ufeff", "")
+    return "".join(name.casefold().split())
 
 
 @lru_cache(maxsize=4096)
@@ -64,6 +66,21 @@ def heading(name: str) -> str:
     return re.sub(r"[\W_]", "", folded(name))
 
 
+def words_of(name: str) -> set[str]:
+    """The words in a name.
+
+    >>> sorted(words_of("isFemale_2"))
+    ['female', 'is']
+    """
+    spaced = re.sub("(?<=[a-z])(?=[A-Z])", " ", name)
+    return set(re.findall(r"[^\W\d_]+", spaced.casefold()))
+
+
+def numbers_of(name: str) -> tuple[str, ...]:
+    """The numbers in a name, with no leading zeros."""
+    return tuple(digits.lstrip("0") for digits in re.findall(r"\d+", name))
+
+
 def numbered(stem: str, count: int, first: int = 1) -> tuple[str, ...]:
     """Names for things that came with none."""
     return tuple([f"{stem}{place}" for place in range(first, first + count)])
@@ -74,12 +91,6 @@ def counts_up(names: Sequence[str]) -> bool:
     if not names or names[0] not in ("0", "1"):
         return False
     return all(name == str(place) for place, name in enumerate(names, int(names[0])))
-
-
-def listed(names: Sequence[str], most: int = 6) -> str:
-    """The first few names, for a message."""
-    more = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(repr(name[:60]) for name in names[:most]) + more
 
 
 def nearest(name: str, names: Iterable[str]) -> list[str]:
@@ -113,7 +124,7 @@ def require(wanted: Sequence[str], names: Sequence[str], source: str, by: str) -
         near = nearest(name, names)
         raise InputError(
             f"There is no column {name!r} in {source}, though {by} names it. "
-            + (f"The nearest: {listed(near)}." if near else f"The columns: {listed(names)}.")
+            + (f"The nearest: {quoted(near)}." if near else f"The columns: {quoted(names)}.")
         )
     return [place for place in found if place is not None]
 
@@ -125,6 +136,6 @@ def refuse_repeats(names: Sequence[str], what: str, source: str, remedy: str = "
         if not remedy and re.fullmatch(r"\d+\.\d", repeated[0]):
             remedy = f"A spreadsheet shortens {repeated[0]}0 unless its cell is formatted as text."
         raise InputError(
-            f"Duplicate {what} in {source}: {listed(repeated)}. "
+            f"Duplicate {what} in {source}: {quoted(repeated)}. "
             + (remedy or "Give each its own name, or remove the copy.")
         )

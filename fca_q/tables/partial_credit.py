@@ -6,11 +6,12 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from fca_q.tables.named import Responses
-from fca_q.tables.names import listed, places_of
+from fca_q.tables.names import places_of
 from fca_q.tables.options import DEFAULT, Reading, Source, option
 from fca_q.tables.responses import scores_to
 from fca_q.tables.steps import Steps
 from fca_q.tables.tops import Scored, Tally, max_score_option
+from fca_q.wording import quoted
 
 
 def read_steps(
@@ -120,6 +121,6 @@ def _notes(steps: Steps, given: Responses) -> tuple[str, ...]:
     if steps.lowest:
         notes.append(f"Took the scores of {given.source} to start at 1, for no credit.")
     if by_top:
-        ranges = (f"{steps.lowest} to {top}: {listed(by_top[top], 12)}" for top in sorted(by_top))
+        ranges = (f"{steps.lowest} to {top}: {quoted(by_top[top], 12)}" for top in sorted(by_top))
         notes.append(f"Read as partial credit, step by step, with scores {'; '.join(ranges)}.")
     return tuple(notes)

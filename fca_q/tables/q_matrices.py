@@ -11,19 +11,11 @@ import numpy as np
 from fca_q.errors import InputError
 from fca_q.tables.incidence import Incidence, read_incidence
 from fca_q.tables.named import Context, QMatrix
-from fca_q.tables.names import (
-    ATTRIBUTE,
-    ITEM,
-    SERIAL,
-    counts_up,
-    heading,
-    listed,
-    numbered,
-    refuse_repeats,
-)
+from fca_q.tables.names import ATTRIBUTE, ITEM, SERIAL, counts_up, heading, numbered, refuse_repeats
 from fca_q.tables.options import DEFAULT, Reading, Source, option
 from fca_q.tables.step_rows import named_steps, spelt_steps, step_column
 from fca_q.tables.table import Table, load
+from fca_q.wording import quoted
 
 
 def read_q(source: Source, reading: Reading | None = None, *, unknown: bool = False) -> QMatrix:
@@ -97,7 +89,7 @@ def _matrix(found: Incidence, called: str, notes: list[str], reading: Reading) -
                 f"{option('q_layout', 'items-in-rows')}."
             )
     elif items and untagged:
-        names = listed([items[row] for row in untagged])
+        names = quoted([items[row] for row in untagged])
         notes.append(f"Blank in {called}, so taken to be untagged: {names}.")
         items = tuple(np.delete(np.array(items, object), untagged))
         entries, untagged = np.delete(entries, untagged, axis=0), ()

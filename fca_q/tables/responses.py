@@ -17,18 +17,21 @@ from fca_q.tables.names import (
     ITEM,
     PERSON,
     SERIAL,
+    SEX,
     counts_up,
     folded,
     heading,
-    listed,
     numbered,
     refuse_repeats,
     require,
+    words_of,
 )
+from fca_q.tables.odd_names import odd_names, remarks_on
 from fca_q.tables.options import DEFAULT, MAX_SCORE, Reading, Source, option
 from fca_q.tables.scoring import bad_score, read_key, scorers
 from fca_q.tables.table import Table, load, table_of_array
 from fca_q.tables.tops import Scored, Tally
+from fca_q.wording import quoted
 
 _DIGIT = re.compile(r"\d")
 
@@ -94,18 +97,20 @@ def load_responses(source: Source, reading: Reading) -> Table:
 def read_table(table: Table, tagged: Sequence[str], reading: Reading) -> Scored:
     """Scores from a table that is no log, with its people in rows or in columns."""
     corner = heading(table.corner if table.labels is not None else table.names[0])
-    sideways = corner in ITEM and folded(table.names[0]) not in map(folded, tagged)
+    row_numbers = table.labels is None and corner in SERIAL and len(table.names) > 2
+    first = table.names[1 if row_numbers else 0]
+    corner = heading(first) if table.labels is None else corner
+    sideways = corner in ITEM and folded(first) not in map(folded, tagged)
     if reading.layout == "items-in-rows" or (reading.layout is None and sideways):
-        return _read_sideways(table, tagged, reading)
+        return _read_sideways(table, first, tagged, reading)
     return _read_wide(table, tagged, reading)
 
 
-def _read_sideways(table: Table, tagged: Sequence[str], reading: Reading) -> Scored:
+def _read_sideways(table: Table, first: str, tagged: Sequence[str], reading: Reading) -> Scored:
     """Score the table as it stands, turn it, and then pick out the items."""
     if reading.key is not None:
         raise InputError(f"{option('key')} needs people in rows. Transpose {table.source}.")
-    first = table.names[0] if heading(table.names[0]) in ITEM else None
-    plain = Reading(missing=reading.missing, id_column=first)
+    plain = Reading(missing=reading.missing, id_column=first if heading(first) in ITEM else None)
     as_given, where, _ = _read_wide(table, (), plain, False)
     turned = table_of_array(np.ma.masked_equal(as_given.scores.T, MISSING), table.source)
     if as_given.people is not None:
@@ -141,13 +146,13 @@ def _read_wide(
     if others:
         table.notes.append(
             f"Not items, so left out of {source}: "
-            f"{listed([names[at] or table.title(at) for at in others], 12)}. "
+            f"{quoted([names[at] or table.title(at) for at in others], 12)}. "
             f"To keep one as a raw item, use {option('raw')}."
         )
     dropped = {*used, *others}
     columns = [at for at in columns if at not in dropped]
     if not columns:
-        raise InputError(f"No column of {source} holds scores: {listed(labels)}.")
+        raise InputError(f"No column of {source} holds scores: {quoted(labels)}.")
     items = tuple(names[at] for at in columns) if table.headed else numbered("Item", len(columns))
     if "" in items:
         raise InputError(
@@ -169,7 +174,8 @@ def _read_wide(
                 raise bad_score(table, int(marks.argmax()), at, place in keyed, at not in sure)
             table.marks[:, at] = marks
     if remark and table.headed:
-        _remark_on_odd_names(table, items, tagged, known)
+        odd = odd_names(items, known)
+        table.notes += remarks_on(odd, source)
     scores = table.marks if len(columns) == len(names) else table.marks.take(columns, axis=1)
     found = Responses(items, scores, people, source, table.headed, tuple(table.notes))
     return Scored(found, lambda person, item: table.where(person, columns[item]))
@@ -228,9 +234,17 @@ def _looks_like_ids(table: Table, at: int, reading: Reading) -> bool:
     return all(len(t) > 1 and mark_of(t) == OTHER and canonical(t) not in missing for t in texts)
 
 
+def _names_sex(name: str) -> bool:
+    """Whether a name is like is_female or "Sex (1 = girl)". With a number it may be an item's."""
+    bare = re.split("[(\uff08]", name)[0]
+    return not _DIGIT.search(bare) and not SEX.isdisjoint(words_of(bare))
+
+
 def _is_background(table: Table, at: int, unclear: Collection[int], reading: Reading) -> bool:
     """Whether a column has a name such as gender, or holds words and no scores."""
     if heading(table.names[at]) in BACKGROUND or table.names[at].startswith("Unnamed: "):
+        return True
+    if _names_sex(table.names[at]):
         return True
     if at not in unclear or _DIGIT.search(table.names[at]) or not table.headed:
         return False
@@ -239,17 +253,3 @@ def _is_background(table: Table, at: int, unclear: Collection[int], reading: Rea
     texts = [text for text in texts if mark_of(text) != MISSING and canonical(text) not in missing]
     words = all(mark_of(text) == OTHER and number(text) is None for text in texts)
     return words and any(len(text) > 2 for text in texts)
-
-
-def _remark_on_odd_names(
-    table: Table, items: Sequence[str], tagged: Sequence[str], known: set[str]
-) -> None:
-    """Say so when a 0/1 column is read as an item, though it has no number as the others do."""
-    odd = [item for item in items if not _DIGIT.search(item)]
-    if odd and (all(map(_DIGIT.search, tagged)) if tagged else 2 * len(odd) < len(items)):
-        odd = [item for item in odd if folded(item) not in known]
-        if odd:
-            table.notes.append(
-                f"Read as items of {table.source}, though named unlike the rest: {listed(odd)}. "
-                f"If they describe the people, use {option('ignore', odd[:6])}."
-            )

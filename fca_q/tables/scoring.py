@@ -38,7 +38,7 @@ def read_key(reading: Reading) -> dict[str, str] | list[str]:
         return [text_of(answer) for answer in key]
     if isinstance(key, str) and not os.path.isfile(key) and re.fullmatch(r"[\w\s,;|]+", key):
         return re.split(r"[\s,;]+", key.strip()) if re.search(r"[\s,;]", key) else list(key)
-    rows = read_cells(key, Reading(encoding=reading.encoding))
+    rows = read_cells(key, reading, "key")
     if len(rows) == 1 or len(rows[0]) == 1:
         cells = [cell for row in rows for cell in row if heading(cell) not in _KEY_HEADINGS]
         return list(cells[0]) if len(cells) == 1 else cells

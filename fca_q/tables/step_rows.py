@@ -7,10 +7,11 @@ from collections.abc import Sequence
 from fca_q.errors import InputError, LimitError
 from fca_q.tables.cells import mark_of, number
 from fca_q.tables.named import MISSING
-from fca_q.tables.names import STEP, folded, heading, listed, places_of
+from fca_q.tables.names import STEP, folded, heading, places_of
 from fca_q.tables.options import MAX_SCORE, Reading, option
 from fca_q.tables.steps import Steps, parse_step, step_name
 from fca_q.tables.table import Table
+from fca_q.wording import quoted
 
 
 def step_column(table: Table, reading: Reading) -> tuple[int, list[int]] | None:
@@ -32,7 +33,7 @@ def step_column(table: Table, reading: Reading) -> tuple[int, list[int]] | None:
         return None
     if len(found) > 1:
         raise InputError(
-            f"{table.source}: {listed([table.names[at] for at in found])} could each number the "
+            f"{table.source}: {quoted([table.names[at] for at in found])} could each number the "
             f"steps. Leave out all but one with {option('q_ignore')}."
         )
     at, steps = found[0], []

@@ -14,10 +14,11 @@ from numpy.typing import NDArray
 
 from fca_q.errors import InputError
 from fca_q.tables.cells import MARKS, OTHER, SCORES, UNREAD, text_of
-from fca_q.tables.grids import Grid, Role, check_shape, grid_of_rows, read_grid
+from fca_q.tables.grids import Grid, check_shape, grid_of_rows
 from fca_q.tables.headers import split_header
 from fca_q.tables.named import MISSING
 from fca_q.tables.options import Reading
+from fca_q.tables.sheets import Role, read_grid
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,7 +29,7 @@ _BLOCK = 2**18  # cells converted at a time, so that temporary arrays stay in th
 class Column(NamedTuple):
     """A column as its distinct texts, in order of appearance, and each row's place among them."""
 
-    codes: NDArray[np.integer]
+    codes: NDArray[np.int32]
     texts: list[str]
 
     def cells(self) -> list[str]:
@@ -44,7 +45,7 @@ class Column(NamedTuple):
         first: dict[str, int] = {}
         same = [first.setdefault(key(text), at) for at, text in enumerate(self.texts)]
         kept, codes = np.unique(same, return_inverse=True)
-        return Column(codes[self.codes], [self.texts[at] for at in kept.tolist()])
+        return Column(codes.astype(np.int32)[self.codes], [self.texts[at] for at in kept.tolist()])
 
     def marks(self, meaning: Callable[[str], int]) -> NDArray[np.int8]:
         """The meaning of each row."""

@@ -13,7 +13,7 @@ from _fca_q import cells as kernel
 
 from fca_q.errors import InputError
 from fca_q.tables.named import Responses
-from fca_q.tables.names import BACKGROUND, PERSON, folded, require
+from fca_q.tables.names import BACKGROUND, PERSON, folded, require, words_of
 from fca_q.tables.options import MAX_SCORE, Reading, option
 
 _FEW, _RARE = 2, 0.005  # so many people, or such a share of them, could be slips of the hand
@@ -161,7 +161,7 @@ class Tally:
         ):
             fault = "is the total of the other columns"
         elif (not numbered[at] and self._most_others(at, numbered | (self.tops <= 1))) or (
-            _words(name) & _NO_ITEMS and not self._named_alike(at)
+            words_of(name) & _NO_ITEMS and not self._named_alike(at)
         ):
             fault = "is in a column that may describe the people"
         else:
@@ -178,16 +178,12 @@ class Tally:
 
     def _named_alike(self, at: int) -> bool:
         """Whether several other items share a word with this one's name."""
-        most = max((self._uses[word] for word in _words(self.items[at])), default=0)
+        most = max((self._uses[word] for word in words_of(self.items[at])), default=0)
         return most > min(2, len(self.items) - 1)
 
     @cached_property
     def _uses(self) -> Counter[str]:
-        return Counter(word for item in self.items for word in _words(item))
-
-
-def _words(name: str) -> set[str]:
-    return set(re.findall(r"[^\W\d_]+", name.casefold()))
+        return Counter(word for item in self.items for word in words_of(item))
 
 
 def max_score_option(item: str, top: int) -> str:

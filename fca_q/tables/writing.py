@@ -12,7 +12,7 @@ import numpy as np
 
 from fca_q.errors import InputError
 from fca_q.tables.cells import guarded
-from fca_q.tables.files import read_text
+from fca_q.tables.files import SHEET, read_text
 from fca_q.tables.options import FilePath
 
 if TYPE_CHECKING:
@@ -109,6 +109,7 @@ def refuse_overwrite(outputs: Iterable[FilePath | None], inputs: Iterable[object
 
     def files(sources: Iterable[object]) -> list[str]:
         paths = [os.path.expanduser(s) for s in sources if isinstance(s, str | os.PathLike)]
+        paths += [path.rpartition(SHEET)[0] for path in paths]
         return [path for path in paths if os.path.exists(path)]
 
     given = files(inputs)

@@ -20,13 +20,13 @@ from fca_q.models.results import Fit
 from fca_q.models.storage import load_fit
 from fca_q.structure import inseparable, unused
 from fca_q.tables import QMatrix, Reading, Source, names_in, read_bank
-from fca_q.tables.names import listed
 from fca_q.tagging import calibration
 from fca_q.tagging.calibrated import CalibratedItems, NewItem
 from fca_q.tagging.calibration.problem import Calibrated, Linked, NewItems
 from fca_q.tagging.catalogue import method_named
 from fca_q.tagging.workbench import name_order
 from fca_q.threads import one_blas_thread
+from fca_q.wording import quoted
 
 FEW_PEOPLE = 30
 _PSEUDO_ANSWERS = 2.0  # for each fitted slip and guess, so that none is 0
@@ -92,7 +92,7 @@ class Seeded:
             models = dict.fromkeys(ordered.items, "dina")
             fixed, spare = read_anchors(parameters, ordered, self.order, models, reading)
             if spare:
-                self.notes.append(f"Parameters of items with no row were ignored: {listed(spare)}.")
+                self.notes.append(f"Parameters of items with no row were ignored: {quoted(spare)}.")
         column = {name: at for at, name in enumerate(bank.responses.items)}
         columns = [column[name] for name in (*ordered.items, *self.raw)]
         answers = Answers.from_scores(bank.responses.scores.take(columns, axis=1))
@@ -129,14 +129,14 @@ class Seeded:
         if idle:
             self.notes.append(
                 "Left out of the bank, for an empty row or answers that do not vary: "
-                f"{listed(idle)}."
+                f"{quoted(idle)}."
             )
         if fixed and fitted:
-            self.notes.append(f"Fitted, having no given parameters: {listed(fitted)}.")
+            self.notes.append(f"Fitted, having no given parameters: {quoted(fitted)}.")
         used = QMatrix.from_rows(list(rows), q.attributes, list(rows.values()))
         if unmeasured := unused(used):
             self.notes.append(
-                f"No answered item of the bank needs {listed(unmeasured)}, so the rows say nothing "
+                f"No answered item of the bank needs {quoted(unmeasured)}, so the rows say nothing "
                 "of that."
             )
         for group in inseparable(used):
@@ -211,7 +211,7 @@ class Seeded:
             remarks.append("Few people link it to the bank.")
         mask = int(found.rows[at])
         if extra := self.order.named(self.problem.widened(mask) & ~mask):
-            remarks.append(f"It may also need {listed(extra)}, which the bank never sets apart.")
+            remarks.append(f"It may also need {quoted(extra)}, which the bank never sets apart.")
         needed = self.order.named(mask)
         row = tuple(name for name in self.attributes if name in needed)
         evidence = value if isfinite(value) else None

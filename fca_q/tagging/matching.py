@@ -9,7 +9,8 @@ import numpy as np
 from fca_q.structure import Hierarchy
 from fca_q.structure.masks import transpose, union
 from fca_q.tables import QMatrix
-from fca_q.tables.names import listed, numbered
+from fca_q.tables.names import numbered
+from fca_q.wording import quoted
 
 
 def named_after(
@@ -41,9 +42,9 @@ def named_after(
     spare = (name for name in numbered("new", size) if name not in names)
     result = tuple(partner[k] if k in partner else next(spare) for k in range(size))
     if extra := [name for name in result if name not in names]:
-        notes.append(f"Found, with no partner in the reference: {listed(extra)}.")
+        notes.append(f"Found, with no partner in the reference: {quoted(extra)}.")
     if lacking := [name for name in reference.attributes if name not in result]:
-        notes.append(f"In the reference, with no partner among those found: {listed(lacking)}.")
+        notes.append(f"In the reference, with no partner among those found: {quoted(lacking)}.")
     return result
 
 

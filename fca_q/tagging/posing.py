@@ -12,7 +12,7 @@ from fca_q.errors import InputError
 from fca_q.latent.answers import Answers, Floats
 from fca_q.models.sequences import Chains, chains_of
 from fca_q.tables import Responses
-from fca_q.tables.names import listed
+from fca_q.wording import quoted
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +48,7 @@ class Usable:
         pattern = Answers.from_scores(kept).pattern_of
         people = np.argsort(pattern)[np.count_nonzero(pattern < 0) :]
         notes = tuple(
-            f"{cause}, so {fate}: {listed([items[j] for j in np.flatnonzero(which)], count)}."
+            f"{cause}, so {fate}: {quoted([items[j] for j in np.flatnonzero(which)], count)}."
             for cause, which in (
                 ("Nobody answered these items", seen == 0),
                 ("Everyone scored the same on these items", (seen > 0) & ~varies),

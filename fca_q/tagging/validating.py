@@ -13,13 +13,13 @@ from fca_q.arguments import require_whole
 from fca_q.models.estimates import order_over
 from fca_q.structure.masks import union
 from fca_q.tables import QMatrix, Reading, Source, read_bank
-from fca_q.tables.names import listed
 from fca_q.tagging import validation
 from fca_q.tagging.catalogue import method_named
 from fca_q.tagging.chains import earlier_steps
 from fca_q.tagging.posing import Usable
 from fca_q.tagging.problem import Problem, Suggestion
 from fca_q.tagging.suggested import SuggestedQ
+from fca_q.wording import quoted
 
 _WEIGH_DOUBT = ("posterior", "bayes")  # they keep an entry that few people can test
 
@@ -74,10 +74,10 @@ class Provisional:
         )
         self.notes = [*bank.notes, *self.usable.notes]
         if bank.raw_items:
-            self.notes.append(f"Left out, having no row in the Q-matrix: {listed(bank.raw_items)}.")
+            self.notes.append(f"Left out, having no row in the Q-matrix: {quoted(bank.raw_items)}.")
         if any(self.empty):
             empty = [given.items[j] for j in sorted(np.compress(self.empty, places))]
-            self.notes.append(f"These rows were empty, so all of each is unknown: {listed(empty)}.")
+            self.notes.append(f"These rows were empty, so all of each is unknown: {quoted(empty)}.")
 
     def revised(self, method: str | None, **options: Any) -> SuggestedQ:
         name, module = method_named(validation, method, options)

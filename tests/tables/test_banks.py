@@ -40,7 +40,7 @@ def test_position_is_used_only_without_names(save):
     for q in (Q.to_numpy(), read_q(Q.to_numpy()), save('"","a","b"\n"1",1,0\n"2",1,1\n')):
         bank = read_bank(q, answers("Item2", "Item1", "r3"))
         assert bank.q.items == ("Item2", "Item1")
-        assert "in order" in bank.notes[0]
+        assert "in order" in bank.notes[-1]
 
 
 def test_the_responses_show_that_attributes_are_in_rows():

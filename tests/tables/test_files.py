@@ -61,12 +61,20 @@ def test_a_guessed_encoding_is_told(save):
     assert "GBK" in read_q(save("item,加法\nI1,1\n", encoding="gbk")).notes[0]
 
 
-def test_another_encoding_is_asked_for(save):
+@pytest.mark.parametrize("name", ["✓", "\u00d7", "5°", "é1", "задание", "①"])
+@pytest.mark.parametrize("above", [0, 1_200_000])
+def test_utf8_is_never_taken_for_another_encoding(save, name, above):
+    text = "a,1\n" * above + f"item,{name}\n"
+    assert read_text(save(text)) == text
+
+
+def test_another_encoding_can_be_named(save):
     encoding, name = "cp1251", "задание"
     path = save(f"item,{name}\nI1,1\n", encoding=encoding)
-    with pytest.raises(InputError, match="--encoding"):
-        read_q(path)
+    assert "--encoding" in read_q(path).notes[0]
     assert read_q(path, Reading(encoding=encoding)).attributes == (name,)
+    with pytest.raises(InputError, match=r"not utf-8.*--encoding"):
+        read_q(path, Reading(encoding="utf-8"))
 
 
 @pytest.mark.parametrize("suffix", ["xlsx", "ods"])

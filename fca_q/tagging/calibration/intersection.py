@@ -3,9 +3,9 @@
 import numpy as np
 
 from fca_q.latent.answers import Floats, Integers
-from fca_q.tables.names import listed
 from fca_q.tagging.calibration.criteria import state_counts, untied, with_parameters
 from fca_q.tagging.calibration.problem import Calibrated, NewItems
+from fca_q.wording import quoted
 
 
 def suggest(problem: NewItems) -> Calibrated:
@@ -17,7 +17,7 @@ def suggest(problem: NewItems) -> Calibrated:
     reasons = []
     for rows, chosen in zip(left, problem.candidates[places], strict=True):
         others = ["+".join(problem.order.named(row)) for row in rows[rows != chosen].tolist()]
-        reasons.append(f"The answers also leave {listed(others)}." if others else "")
+        reasons.append(f"The answers also leave {quoted(others)}." if others else "")
     sizes = np.array([len(rows) for rows in left], float)
     return with_parameters(problem, places, "surviving rows", sizes, reasons)
 

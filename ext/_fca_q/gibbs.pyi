@@ -1,9 +1,12 @@
+from collections.abc import Callable
+
 from numpy.typing import NDArray
 
 TOKEN_ITEMS: int
 
 def sweep(
     tokens: NDArray,
+    turns: NDArray,
     cells: NDArray,
     states: NDArray,
     reach: NDArray,
@@ -14,4 +17,6 @@ def sweep(
     prior: NDArray,
     sweeps: int,
     seed: int,
+    shards: int,
+    in_parallel: Callable,
 ) -> NDArray: ...

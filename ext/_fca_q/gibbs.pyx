@@ -14,12 +14,14 @@ cdef enum:
 
 TOKEN_ITEMS = SPAN
 cdef double FLOOR = 1e-6
+cdef uint64_t STRIDE = 0x9E3779B97F4A7C15ULL  # of the seed, for each number drawn
 
 
 cdef struct Work:
-    Py_ssize_t people, groups, n_tokens, items, attributes, n_states, padded
+    Py_ssize_t people, groups, n_tokens, items, attributes, n_states, padded, shards
     uint64_t seed
     const int32_t* tokens  # (people, groups)
+    const int64_t* turns  # each person's place in the stream of random numbers
     const int32_t* cells  # (tokens, SPAN): 2 * item + score, or 2 * items where missing
     const int64_t* states
     const int64_t* reach
@@ -27,18 +29,18 @@ cdef struct Work:
     const double* odds
     int64_t* rows
     int32_t* state
-    int32_t* tally  # (tokens, padded)
+    int32_t* tally  # (shards, tokens, padded)
     int32_t* counts  # (2 * items + 1, padded)
     double* chance  # shaped as counts
-    double* table  # shaped as tally
+    double* table  # (tokens, padded)
     double* prior
-    double* weight
+    double* weight  # (shards, 2, padded)
     double* success  # (items, 2)
 
 
 cdef inline double uniform(uint64_t* seed) noexcept nogil:
     """SplitMix64, strictly between 0 and 1."""
-    seed[0] += 0x9E3779B97F4A7C15ULL
+    seed[0] += STRIDE
     cdef uint64_t z = seed[0]
     z = (z ^ (z >> 30)) * 0xBF58476D1CE4E5B9ULL
     z = (z ^ (z >> 27)) * 0x94D049BB133111EBULL
@@ -92,11 +94,10 @@ cdef wide_void tabulate(Work* w) noexcept nogil:
         out = w.table + t * size
         for s in range(size):
             out[s] = a[s] * b[s] * c[s] * d[s]
-            w.tally[t * size + s] = 0
 
 
-cdef wide_void draw_states(Work* w) noexcept nogil:
-    """Draw everyone's state, and count the answers of each state."""
+cdef wide_void draw_states(Work* w, Py_ssize_t shard) noexcept nogil:
+    """Draw the states of a share of the people, and count the tokens of each state."""
     cdef Py_ssize_t i, g, s, t, run, last, pick, size = w.padded
     cdef const int32_t* tokens
     cdef const double* at[RUN]
@@ -104,24 +105,34 @@ cdef wide_void draw_states(Work* w) noexcept nogil:
     cdef double* weight = w.weight
     cdef double* ones = w.chance + 2 * w.items * size
     cdef double total = 1, scale, x
-    cdef int32_t* out
-    for i in range(w.people):
+    cdef int32_t* tally = w.tally + shard * w.n_tokens * size
+    cdef uint64_t seed
+    for s in range(w.n_tokens * size):
+        tally[s] = 0
+    for i in range(w.people * shard // w.shards, w.people * (shard + 1) // w.shards):
         tokens, before, scale = w.tokens + i * w.groups, w.prior, 1
         for run in range((w.groups + RUN - 1) // RUN):
             for g in range(RUN):
                 t = run * RUN + g
                 at[g] = w.table + tokens[t] * size if t < w.groups else ones
             # Two buffers take turns, so that no loop reads what it writes.
-            weight, total = w.weight + (run & 1) * size, 0
-            for s in range(size):
-                x = (before[s] * scale * at[0][s] * at[1][s] * at[2][s] * at[3][s]
-                     * at[4][s] * at[5][s] * at[6][s] * at[7][s])
-                weight[s] = x
-                total += x
+            weight, total = w.weight + (2 * shard + (run & 1)) * size, 0
+            if w.groups - run * RUN <= 3:
+                for s in range(size):
+                    x = before[s] * scale * at[0][s] * at[1][s] * at[2][s]
+                    weight[s] = x
+                    total += x
+            else:
+                for s in range(size):
+                    x = (before[s] * scale * at[0][s] * at[1][s] * at[2][s] * at[3][s]
+                         * at[4][s] * at[5][s] * at[6][s] * at[7][s])
+                    weight[s] = x
+                    total += x
             before, scale = weight, 1 / total
         # Inversion is exact in any order of the states, and the last draw is the likeliest.
         pick = last = w.state[i]
-        x = uniform(&w.seed) * total - weight[last]
+        seed = w.seed + STRIDE * w.turns[i]
+        x = uniform(&seed) * total - weight[last]
         if x > 0:
             weight[last] = 0
             for s in range(w.n_states):
@@ -131,12 +142,19 @@ cdef wide_void draw_states(Work* w) noexcept nogil:
                     break
         w.state[i] = pick
         for g in range(w.groups):
-            w.tally[tokens[g] * size + pick] += 1
+            tally[tokens[g] * size + pick] += 1
+
+
+cdef wide_void count_answers(Work* w) noexcept nogil:
+    """Add up the shards' tokens to the answers of each state."""
+    cdef Py_ssize_t g, s, t, size = w.padded
+    cdef int32_t* out
+    w.seed += STRIDE * w.people
     for s in range((2 * w.items + 1) * size):
         w.counts[s] = 0
-    for t in range(w.n_tokens):
+    for t in range(w.shards * w.n_tokens):
         for g in range(SPAN):
-            out = w.counts + w.cells[SPAN * t + g] * size
+            out = w.counts + w.cells[SPAN * (t % w.n_tokens) + g] * size
             for s in range(size):
                 out[s] += w.tally[t * size + s]
 
@@ -190,6 +208,7 @@ cdef wide_void draw_parameters(Work* w) noexcept nogil:
 
 def sweep(
     const int32_t[:, ::1] tokens,
+    const int64_t[::1] turns,
     const int32_t[:, ::1] cells,
     const int64_t[::1] states,
     const int64_t[::1] reach,
@@ -200,11 +219,14 @@ def sweep(
     double[::1] prior,
     Py_ssize_t sweeps,
     uint64_t seed,
+    Py_ssize_t shards,
+    in_parallel,
 ):
     """Advance `rows`, `success` (items, 2) and the unscaled `prior` in place.
 
     `odds` (items, attributes) has prior log odds. Returns, in that shape, how many sweeps ended
-    with each attribute in each row or among its prerequisites.
+    with each attribute in each row or among its prerequisites. The result does not depend on the
+    number of `shards`, nor on the order of the people if their `turns` go with them.
     """
     cdef Work w
     cdef Py_ssize_t j, k, _
@@ -215,20 +237,31 @@ def sweep(
     cdef int64_t[::1] padded = np.pad(states, (0, w.padded - w.n_states))
     cdef double[::1] shares = np.pad(prior, (0, w.padded - w.n_states))
     cdef int32_t[::1] state = np.zeros(w.people, np.int32)
-    cdef int32_t[::1] tally = np.empty(w.n_tokens * w.padded, np.int32)
+    cdef int32_t[::1] tally = np.empty(shards * w.n_tokens * w.padded, np.int32)
     cdef int32_t[::1] counts = np.empty((2 * w.items + 1) * w.padded, np.int32)
     cdef double[::1] chance = _aligned_ones((2 * w.items + 1) * w.padded)
     cdef double[::1] table = _aligned_ones(w.n_tokens * w.padded)
-    cdef double[::1] weight = _aligned_ones(2 * w.padded)
+    cdef double[::1] weight = _aligned_ones(shards * 2 * w.padded)
     cdef int64_t[:, ::1] ones = np.zeros((w.items, w.attributes), np.int64)
     w.tokens, w.cells, w.states, w.reach = &tokens[0, 0], &cells[0, 0], &padded[0], &reach[0]
     w.uncertain, w.odds, w.rows, w.success = &uncertain[0], &odds[0, 0], &rows[0], &success[0, 0]
     w.state, w.tally, w.counts, w.prior = &state[0], &tally[0], &counts[0], &shares[0]
     w.chance, w.table, w.weight = &chance[0], &table[0], &weight[0]
+    w.turns, w.shards = &turns[0], shards
+
+    def draw(Py_ssize_t shard):
+        with nogil:
+            draw_states(&w, shard)
+
     with nogil:
         for _ in range(sweeps):
             tabulate(&w)
-            draw_states(&w)
+            if shards == 1:
+                draw_states(&w, 0)
+            else:
+                with gil:
+                    in_parallel(draw, range(shards))
+            count_answers(&w)
             draw_parameters(&w)
             for j in range(w.items):
                 closed = 0

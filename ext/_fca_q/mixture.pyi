@@ -1,6 +1,7 @@
 from numpy.typing import NDArray
 
 PANEL: int
+LINE: int
 
 class Sweep:
     block: int
@@ -31,3 +32,6 @@ def thin(
 def averages(
     posterior: NDArray, starts: NDArray, cells: NDArray, values: NDArray, out: NDArray
 ) -> None: ...
+def look_up(pairs: NDArray, groups: NDArray) -> NDArray: ...
+def pool(counts: NDArray, groups: NDArray, size: int) -> NDArray: ...
+def pair_counts(shares: NDArray, spans: NDArray, cells: NDArray, out: NDArray) -> None: ...

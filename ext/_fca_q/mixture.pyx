@@ -35,6 +35,7 @@ cdef enum:
     WIDTH = 16
 
 PANEL = WIDTH
+LINE = 8  # classes in a cache line
 
 cdef double HEADROOM = 1e300  # products start here, far above underflow
 cdef double NEGLIGIBLE = 1e-10  # a panel with less of a pattern's posterior adds no counts
@@ -295,3 +296,64 @@ cdef wide_void average(
         for c in range(classes):
             mean += posterior[c] * values[cells[a] * classes + c]
         out[a] = mean
+
+
+def look_up(const double[::1] pairs, const int32_t[:, ::1] groups):
+    """(2 * items, classes): for each item and class, the two values of its group in `pairs`."""
+    cdef Py_ssize_t item, c
+    table = np.empty((2 * groups.shape[0], groups.shape[1]))
+    cdef double[:, ::1] out = table
+    with nogil:
+        for item in range(groups.shape[0]):
+            for c in range(groups.shape[1]):
+                out[2 * item, c] = pairs[2 * groups[item, c]]
+                out[2 * item + 1, c] = pairs[2 * groups[item, c] + 1]
+    return table
+
+
+def pool(const double[:, ::1] counts, const int32_t[:, ::1] groups, Py_ssize_t size):
+    """The reverse of `look_up`: `size` sums, of which each group has a pair."""
+    cdef Py_ssize_t item, c
+    sums = np.zeros(size)
+    cdef double[::1] pairs = sums
+    with nogil:
+        for item in range(groups.shape[0]):
+            for c in range(groups.shape[1]):
+                pairs[2 * groups[item, c]] += counts[2 * item, c]
+                pairs[2 * groups[item, c] + 1] += counts[2 * item + 1, c]
+    return sums
+
+
+def pair_counts(
+    const double[:, ::1] shares,
+    const int64_t[:, ::1] spans,
+    const int32_t[::1] cells,
+    double[:, :, ::1] out,
+):
+    """Add to `out` (width, cells from an item's first on, classes) the expected counts of each
+    answer to that item together with itself and with each later answer.
+
+    A row of `spans` has a row of `shares`, the range of its classes in whole `LINE`s, and the
+    range of its `cells` from the item's on.
+    """
+    cdef Py_ssize_t i, width = out.shape[0], classes = out.shape[2], own, low
+    with nogil:
+        for i in range(spans.shape[0]):
+            own, low = cells[spans[i, 3]], spans[i, 1]
+            add_to_cells(
+                &shares[spans[i, 0], low], spans[i, 2] - low, &cells[spans[i, 3]],
+                spans[i, 4] - spans[i, 3], own - own % width, classes, &out[own % width, 0, low],
+            )
+
+
+cdef wide_void add_to_cells(
+    const double* shares, Py_ssize_t size, const int32_t* cells, Py_ssize_t count,
+    Py_ssize_t origin, Py_ssize_t classes, double* out,
+) noexcept nogil:
+    """`size` is a multiple of `LINE`."""
+    cdef Py_ssize_t a, v, vectors = size * VECTORS // WIDTH
+    cdef lanes* row
+    for a in range(count):
+        row = <lanes*> (out + (cells[a] - origin) * classes)
+        for v in range(vectors):
+            row[v] = row[v] + (<const lanes*> shares)[v]

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from threading import Lock
 
 import numpy as np
+from _fca_q.mixture import LINE, pair_counts
 
 from fca_q.irt.curves import Curves
 from fca_q.irt.solution import Solution
 from fca_q.irt.textbook import textbook_table
-from fca_q.latent.answers import Floats
+from fca_q.latent.answers import Answers, Floats, Integers
 from fca_q.threads import one_blas_thread
 
 MOST_PARAMETERS = 3000
@@ -28,6 +31,7 @@ class Errors:
     reason: str = ""
 
 
+@one_blas_thread()
 def standard_errors(solution: Solution) -> Errors:
     design, curves = solution.engine.design, solution.curves
 
@@ -66,7 +70,7 @@ def observed_information(solution: Solution) -> Floats:
     places = design.unpack(np.arange(1.0, design.n_parameters + 1)).astype(int) - 1
     total = np.zeros((design.n_parameters + 1,) * 2)  # the last row collects unused coefficients
     np.add.at(total, (places[:, :, None], places[:, None]), _complete(solution))
-    return total[:-1, :-1] - _missing(solution)
+    return (total - _missing(solution, places))[:-1, :-1]
 
 
 def _complete(solution: Solution) -> Floats:
@@ -81,36 +85,53 @@ def _complete(solution: Solution) -> Floats:
     return np.stack([gradient(-shift) - gradient(shift) for shift in shifts], axis=1) / (2 * _STEP)
 
 
-def _missing(solution: Solution) -> Floats:
+def _missing(solution: Solution, places: Integers) -> Floats:
+    """The posterior covariance of the gradient, summed over the people."""
     engine, answers = solution.engine, solution.coded.answers
     design, (predictors, chance) = engine.design, engine.curves(solution.table)
-    rates = design.link.derivatives(predictors, chance, engine.moves).transpose(3, 0, 2, 1)
-    rates = rates.reshape(len(engine.nodes), -1, len(engine.moves))
-    rates = np.pad(rates, ((0, 0), (0, 1), (0, 0)))  # the last cell is "no answer"
-    own, shared = (np.ascontiguousarray(part) for part in np.split(rates, [design.n_own], axis=2))
-    cells = np.full((len(answers), answers.n_items), -1, np.int32)
-    cells[answers.spread(np.arange(len(answers))), answers.cells // answers.width] = answers.cells
-    used = np.append(design.own, np.ones(design.n_shared, bool))
-    total, lock = np.zeros((len(used), len(used))), Lock()
+    # (nodes, items, categories, coefficients): the derivatives of each answer's log chance.
+    rates = design.link.derivatives(predictors, chance, engine.moves).transpose(3, 0, 2, 1).copy()
+    nodes, items, width, size = rates.shape
+    by_item = rates.transpose(1, 2, 0, 3).reshape(items, -1, size)
+    total, lock = np.zeros((design.n_parameters + 1,) * 2), Lock()
 
     def add(block: slice, posterior: Floats, _: Floats) -> None:
-        weights = answers.weights[block]
-        squares, means = np.zeros_like(total), np.zeros((len(posterior), len(used)))
-        for node, shares in enumerate(posterior.T):
-            rows = np.flatnonzero(shares > _NEGLIGIBLE)
-            if not len(rows):
-                continue
-            given = cells[block][rows]
-            gradients = own[node].take(given, axis=0).reshape(len(rows), -1)
-            if design.n_shared:
-                gradients = np.hstack([gradients, shared[node].take(given, axis=0).sum(axis=1)])
-            means[rows] += gradients * shares[rows, None]
-            gradients *= np.sqrt(shares[rows] * weights[rows])[:, None]
-            squares += gradients.T @ gradients
-        squares -= (means.T * weights) @ means
+        posterior[posterior <= _NEGLIGIBLE] = 0
+        weights, starts = answers.weights[block], answers.starts[block.start : block.stop + 1]
+        shares = posterior * weights[:, None]
+        squares, means = np.zeros_like(total), np.zeros((len(total), len(posterior)))
+        for item, spans in _spans(posterior, starts, answers):
+            who, given = spans[:, 0], answers.cells[spans[:, 3]] % width
+            every = (posterior[who] @ rates[:, item].reshape(nodes, -1)).reshape(-1, width, size)
+            own = every[np.arange(len(who)), given]
+            for place, values in zip(places[item], own.T, strict=True):
+                means[place, who] += values
+            # The mean square needs only how often each two answers meet at each node.
+            counts = np.zeros((width, (items - item) * width, nodes))
+            pair_counts(shares, spans, answers.cells, counts)
+            counts[:, :width] /= 2  # the transpose adds the other half
+            left = np.einsum("cdn,ncp->pdn", counts, rates[:, item], optimize=True)
+            left = left.reshape(size, items - item, -1).transpose(1, 0, 2)
+            np.add.at(squares, (places[item, :, None], places[item:, None]), left @ by_item[item:])
+        means *= np.sqrt(weights)
+        squares += squares.T - means @ means.T
         with lock:
             np.add(total, squares, out=total)
 
-    with one_blas_thread():
-        engine.mixture.each_block(chance.reshape(-1, len(engine.nodes)), engine.prior, add)
-    return total[np.ix_(used, used)]
+    engine.mixture.each_block(chance.reshape(-1, nodes), engine.prior, add)
+    return total
+
+
+def _spans(posterior: Floats, starts: Integers, answers: Answers) -> Iterator[tuple[int, Integers]]:
+    """Each item that some of a block's patterns answer, with the `spans` of `pair_counts`."""
+    alive = posterior.reshape(len(posterior), -1, LINE).max(axis=2) > 0
+    low, high = LINE * alive.argmax(axis=1), LINE * (alive.shape[1] - alive[:, ::-1].argmax(axis=1))
+    who = np.repeat(np.arange(len(posterior)), np.diff(starts))
+    items = answers.cells[starts[0] : starts[-1]] // answers.width
+    order = np.lexsort((low[who], items))  # people of like standing share cache lines
+    bounds = np.searchsorted(items[order], np.arange(answers.n_items + 1))
+    for item, (first, last) in enumerate(pairwise(bounds)):
+        if first < last:
+            at = order[first:last]
+            own = who[at]
+            yield item, np.column_stack([own, low[own], high[own], starts[0] + at, starts[own + 1]])

@@ -8,7 +8,7 @@ from functools import cache, cached_property
 
 import numpy as np
 from _fca_q import shapes
-from numpy.typing import NDArray
+from _fca_q.mixture import look_up, pool
 
 from fca_q.latent.acceleration import Climb, climb
 from fca_q.latent.answers import Answers, Floats, Integers
@@ -59,9 +59,9 @@ class Model:
         levels = np.concatenate([levels for _, levels in parts])
         # The last chance is that of the careless class, and also pads the classes.
         self.start = np.append(guess + (top - guess) * levels, 0.5)
-        self.groups = np.full((len(items), self.mixture.padded), self.offsets[-1])
-        self.groups[:, : len(states)] = [groups for groups, _ in parts]
-        self.groups[:, : len(states)] += self.offsets[:-1, None]
+        self.groups = np.full((len(items), self.mixture.padded), self.offsets[-1], np.int32)
+        for line, (groups, _), first in zip(self.groups, parts, self.offsets, strict=False):
+            line[: len(states)] = groups + first
         self.patterns = np.zeros(len(self.start), np.int64)
         example = np.zeros(len(self.start), np.int64)
         example[self.groups[:, : len(states)]] = states
@@ -74,7 +74,6 @@ class Model:
                 self.start[first:last] = self._low[first:last] = self._high[first:last] = given
         self._constrain = Constraints(items, self.offsets, self.patterns, monotone)
         self.monotone = monotone
-        self._cells = (2 * self.groups[:, None] + [[0], [1]]).reshape(-1, self.mixture.padded)
 
     @property
     def n_chances(self) -> int:
@@ -85,7 +84,7 @@ class Model:
         """The chance of each cell in each class."""
         both = np.empty(2 * len(success))
         both[0::2], both[1::2] = 1 - success, success
-        return both.take(self._cells)
+        return look_up(both, self.groups)
 
     def pad(self, prior: Floats) -> Floats:
         padded = np.zeros(self.mixture.padded)
@@ -119,7 +118,6 @@ class Model:
             pseudo[1:size:2] = smoothing.answers * self.start
             pseudo[size : size + len(self.states)] = smoothing.people
             pseudo[size:] *= alive
-        cells = self._cells.ravel()
 
         def normalise(counts: Floats) -> Floats:
             shapes.normalise(counts, self._low, self._high, rarest)
@@ -128,8 +126,9 @@ class Model:
         def step(roots: Floats) -> tuple[Floats, float]:
             # Extrapolating square roots keeps every probability in range.
             now = normalise(roots * roots)
-            value, counts, totals = self.mixture.expect(now.take(self._cells), now[size:], weights)
-            pooled: NDArray = np.bincount(cells, counts.ravel(), len(now))
+            chance = look_up(now, self.groups)
+            value, counts, totals = self.mixture.expect(chance, now[size:], weights)
+            pooled = pool(counts, self.groups, len(now))
             pooled[size:] = totals
             pooled += 1e-12 * now  # a chance that nobody informs stays where it is
             if smoothing is not None:

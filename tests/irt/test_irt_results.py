@@ -80,7 +80,8 @@ def test_new_people_are_scored_by_name_and_in_order(bank):
     found = fit.scores(new)
     assert found.index.tolist() == ["z", "a", "m"]
     assert found.to_numpy() == pytest.approx(fit.scores().iloc[[5, 2, 9]].to_numpy())
-    assert fit.scores(scores.iloc[:1].to_numpy()).iloc[0, 0] == fit.scores().iloc[0, 0]
+    unnamed = fit.scores(scores.iloc[:1].to_numpy())
+    assert unnamed.iloc[0, 0] == pytest.approx(fit.scores().iloc[0, 0])
     assert fit.scores(new.drop(columns="Item1"))["answered"].tolist() == [5] * 3
     with pytest.raises(InputError, match="no 'Item1'"):
         fit.scores(new.rename(columns={"Item1": "Itme1"}))

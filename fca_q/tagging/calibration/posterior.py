@@ -7,13 +7,14 @@ the likelihood is averaged; the rest is on any form with any values.
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from fca_q.latent.answers import Floats, Integers
 from fca_q.models.forms import CONJUNCTIVE, FORMS, Item
-from fca_q.tagging.calibration.problem import LEAST, Calibrated, Linked, NewItems
+from fca_q.tagging.calibration.problem import LEAST, Calibrated, NewItems
 from fca_q.tagging.scoring import Search, score_rows
 from fca_q.tagging.weighing import ACCEPT, RowPrior, Weighing
 from fca_q.threads import one_blas_thread
@@ -42,13 +43,14 @@ def suggest(problem: NewItems) -> Calibrated:
         scores.penalty + np.log((scores.people / _FEW + 1) / (1 - _LIKE_THE_BANK))[:, None, None]
     )
     chances = np.array([scores.guess, scores.top])
-    for at, linked in enumerate(problem.linked):
-        gain = scores.gain[at, :, plain]
-        near = np.flatnonzero(
-            (scores.found[at] >= 0) & (gain > scores.gain[at].max() - _OUT_OF_REACH)
-        )
-        averaged, means = _averaged(problem, linked, prior.candidates[scores.found[at, near]], grid)
-        usual = np.log(_LIKE_THE_BANK) + averaged - gain[near]
+    gains = scores.gain[:, :, plain]
+    reached = (scores.found >= 0) & (gains > scores.gain.max(axis=(1, 2))[:, None] - _OUT_OF_REACH)
+    rows = [
+        prior.candidates[found[near]] for found, near in zip(scores.found, reached, strict=True)
+    ]
+    for at, (averaged, means) in enumerate(_averaged(problem, rows, grid)):
+        near = np.flatnonzero(reached[at])
+        usual = np.log(_LIKE_THE_BANK) + averaged - gains[at, near]
         both = np.logaddexp(usual, -penalty[at, near, plain])
         penalty[at, near, plain] = -both
         chances[:, at, near, plain] += np.exp(usual - both) * (means - chances[:, at, near, plain])
@@ -68,17 +70,28 @@ def suggest(problem: NewItems) -> Calibrated:
 
 
 def _averaged(
-    problem: NewItems, linked: Linked, rows: Integers, grid: Floats
-) -> tuple[Floats, Floats]:
-    """For each row: the gain with the likelihood averaged over a (2, points) grid of guess and
-    top, and their posterior means (2, rows)."""
-    holds = problem.posteriors[linked.patterns] @ (problem.states[:, None] & rows == rows)
-    right = grid[0] + holds[..., None] * (grid[1] - grid[0])
-    given = np.where(linked.right[:, None, None], right, 1 - right)
-    totals = linked.counts.sum(axis=1)
-    gains = np.tensordot(linked.weights, np.log(given), 1) - totals @ np.log(totals / totals.sum())
-    total = np.logaddexp.reduce(gains, axis=1)
-    return total - np.log(grid.shape[1]), grid @ np.exp(gains - total[:, None]).T
+    problem: NewItems, rows: list[Integers], grid: Floats
+) -> Iterator[tuple[Floats, Floats]]:
+    """For each item's `rows`: the gain with the likelihood averaged over a (2, points) grid of
+    guess and top, and their posterior means (2, rows)."""
+
+    def logliks(block: slice, posterior: Floats, _: Floats) -> list[Floats]:
+        found = []
+        for linked, own in zip(problem.linked, rows, strict=True):
+            part = slice(*np.searchsorted(linked.patterns, [block.start, block.stop]))
+            masters = problem.states[:, None] & own == own
+            holds = posterior[linked.patterns[part] - block.start] @ masters
+            right = grid[0] + holds[..., None] * (grid[1] - grid[0])
+            given = np.where(linked.right[part, None, None], right, 1 - right)
+            found.append(np.tensordot(linked.weights[part], np.log(given), 1))
+        return found
+
+    blocks = problem.fit.model.mixture.each_block(*problem.fit.parameters, logliks)
+    for linked, *parts in zip(problem.linked, *blocks, strict=True):
+        totals = linked.counts.sum(axis=1)
+        gains = sum(parts) - totals @ np.log(totals / totals.sum())
+        total = np.logaddexp.reduce(gains, axis=1)
+        yield total - np.log(grid.shape[1]), grid @ np.exp(gains - total[:, None]).T
 
 
 def _remark(item: Item, probability: float, backwards: bool) -> str:

@@ -96,7 +96,9 @@ class NewItems:
         answers = self.answers
         who, item = answers.spread(np.arange(len(answers))), answers.cells >> 1
         kept = np.flatnonzero(np.isin(item, self.columns) & self.fit.model.mixture.answered[who])
-        each = (kept[item[kept] == column] for column in self.columns)
+        kept = kept[np.argsort(item[kept], kind="stable")]
+        bounds = np.searchsorted(item[kept], np.arange(answers.n_items + 1))
+        each = (kept[bounds[column] : bounds[column + 1]] for column in self.columns)
         return [
             Linked(who[at], answers.cells[at] & 1 == 1, answers.weights[who[at]]) for at in each
         ]
@@ -108,8 +110,8 @@ class NewItems:
         if len(self.answers) * len(self.states) > _MOST_CELLS:
             raise LimitError(
                 f"This method holds at most {_MOST_CELLS:,} posterior probabilities, too few for "
-                f"{len(self.answers):,} people in {len(self.states):,} states. Use igeocm or sie, "
-                f"or give a hierarchy. {NEURAL}"
+                f"{len(self.answers):,} people in {len(self.states):,} states. Use the default "
+                f"method, or give a hierarchy. {NEURAL}"
             )
         return np.concatenate(mixture.each_block(*self.fit.parameters, lambda _, post, __: post))
 

@@ -12,10 +12,12 @@ from fca_q.latent.answers import Floats
 from fca_q.models.classes import WAYS_OUT
 from fca_q.tagging.problem import Problem, Suggestion
 from fca_q.tagging.validation.covering import limited_states
+from fca_q.threads import cores, in_parallel
 
 MOST_WORK = 4e12  # people x items x states x sweeps
 MOST_CELLS = 1 << 25  # tokens x states
 _CALL_WORK = 3e8  # between chances to interrupt
+_WORTH_A_THREAD = 5_000_000  # of one sweep's work
 _DRIFT = 0.5  # between the halves of the chain, in an entry's mean
 
 
@@ -56,7 +58,10 @@ def suggest(
             "No entry is marked with ?, so all were treated as uncertain, each with a prior "
             f"probability of {trust:g} of being as given."
         )
-    fixed = (tokens, cells, states, np.array(problem.order.reach, np.int64), uncertain, odds)
+    turns = np.lexsort(tokens.T)  # neighbours then share tokens, which stay in the cache
+    reach = np.array(problem.order.reach, np.int64)
+    fixed = (tokens[turns], turns.astype(np.int64), cells, states, reach, uncertain, odds)
+    shards = max(min(cores(), work // _WORTH_A_THREAD), 1)
     moving = (rows, np.tile([0.2, 0.8], (len(rows), 1)), np.ones(len(states)))
     rng, step = np.random.default_rng(problem.seed), max(int(_CALL_WORK // work), 1)
 
@@ -64,7 +69,8 @@ def suggest(
         ones = np.zeros(given.shape)
         for done in range(first, last, step):
             progress.report("Sampling", done, burn_in + draws)
-            ones += gibbs.sweep(*fixed, *moving, min(step, last - done), int(rng.integers(1 << 63)))
+            sweeps, seed = min(step, last - done), int(rng.integers(1 << 63))
+            ones += gibbs.sweep(*fixed, *moving, sweeps, seed, shards, in_parallel)
         return ones
 
     half = draws // 2

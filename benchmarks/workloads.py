@@ -1,0 +1,176 @@
+"""The simulated inputs of interfaces.py, and each feature as a call and as a command."""
+
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import fca_q
+
+HIERARCHY = "A1 -> A2 -> A4, A1 -> A3"
+BOOKLETS = 24
+
+
+class Size(NamedTuple):
+    people: int
+    tagged: int
+    raw: int
+    attributes: int
+    seen: int  # items in a booklet
+    replications: int  # of a study's conditions
+    context: tuple[int, int]  # objects and attributes, for the lattice
+
+
+SIZES = {
+    "classroom": Size(30, 12, 8, 4, 20, 1, (20, 5)),
+    "usual": Size(2_000, 30, 50, 6, 48, 4, (200, 16)),
+    "tenfold": Size(20_000, 30, 50, 6, 48, 40, (2_000, 16)),
+    "large": Size(100_000, 60, 180, 9, 60, 100, (20_000, 24)),
+}
+
+
+class Feature(NamedTuple):
+    """`call` takes the `tables` as DataFrames; `command` names their files."""
+
+    tables: str
+    call: Callable[..., Any]
+    command: str = ""
+
+
+def _named(name: str) -> Callable[..., Any]:
+    """Import only when called: a child's peak memory starts from its parent's."""
+    return lambda *tables: getattr(fca_q, name)(*tables)
+
+
+def _simulate(size: Size, **changes: Any) -> Any:
+    settings = {"people": size.people, "items": size.tagged, "raw": size.raw, "seed": 7}
+    settings |= {"attributes": size.attributes, "hierarchy": HIERARCHY}
+    return fca_q.simulate(population="higher-order", **settings | changes)
+
+
+def _size() -> Size:
+    """The size of the inputs in the current folder, which is named after it."""
+    return SIZES[Path.cwd().name]
+
+
+def _lattice(context: Any) -> Any:
+    lattice = fca_q.Lattice(context)
+    return lattice, lattice.implications(), lattice.draw("out.svg")
+
+
+def _fit(q: Any, responses: Any) -> Any:
+    return fca_q.fit(q, responses, "gdina").to_dict(statistics=True)
+
+
+def _irt(scores: Any) -> Any:
+    return fca_q.irt.fit(scores).to_dict(True, item_fit=True)
+
+
+def _calibration(q: Any, responses: Any) -> Any:
+    loop = fca_q.Calibration(q, responses)
+    return [step.distance for step in loop], loop.result
+
+
+FEATURES = {
+    "check, Q alone": Feature("all_q", _named("check"), "check all_q.csv"),
+    "check": Feature("q answers", _named("check"), "check q.csv answers.csv"),
+    "check --out": Feature(
+        "q answers",
+        lambda q, answers: fca_q.check(q, answers).save("out"),
+        "check q.csv answers.csv --out out",
+    ),
+    "Calibration": Feature("q answers", _calibration),
+    "hierarchy": Feature("q answers", _named("hierarchy"), "hierarchy q.csv answers.csv"),
+    "test_hierarchy": Feature(
+        "own_q own_answers",
+        lambda q, answers: fca_q.test_hierarchy(q, answers, HIERARCHY, replications=19),
+        f"hierarchy own_q.csv own_answers.csv --test --hierarchy '{HIERARCHY}' --replications 19",
+    ),
+    "lattice": Feature("context", _lattice, "lattice context.csv --implications --out out.svg"),
+    "fit": Feature("q tagged", _fit, "fit q.csv tagged.csv --model gdina"),
+    "classify": Feature(
+        "tagged",
+        lambda answers: fca_q.load_fit("fit.json").classify(answers),
+        "classify fit.json tagged.csv",
+    ),
+    "calibrate": Feature("q answers", _named("calibrate"), "calibrate q.csv answers.csv"),
+    "validate": Feature("flawed_q tagged", _named("validate"), "validate flawed_q.csv tagged.csv"),
+    "estimate": Feature(
+        "tagged",
+        lambda answers: fca_q.estimate(answers, _size().attributes),
+        "estimate tagged.csv -k {attributes}",
+    ),
+    "simulate": Feature(
+        "",
+        lambda: _simulate(_size()).save("out"),
+        "simulate --people {people} --items {tagged} --raw {raw} --attributes {attributes} "
+        f"--hierarchy '{HIERARCHY}' --population higher-order --out out",
+    ),
+    "adaptive tests": Feature("", lambda: fca_q.simulate_adaptive(_simulate(_size()), length=10)),
+    "study": Feature("", lambda: fca_q.study("study.toml", "out"), "study study.toml --out out"),
+    "irt": Feature("graded", _irt, "irt graded.csv --se"),
+    "partial credit": Feature("step_q graded", _named("check"), "check step_q.csv graded.csv"),
+    "neural": Feature(
+        "all_q answers",
+        lambda q, answers: fca_q.neural.fit(q, answers, epochs=3).diagnose(),
+        "neural all_q.csv answers.csv --epochs 3",
+    ),
+}
+
+STUDY = """task = "validation"
+methods = ["posterior", "pvaf"]
+replications = {}
+fixed = {{ items = 20, attributes = 4, wrong = 0.1 }}
+grid = {{ people = [200, 500] }}
+"""
+
+
+def write_inputs() -> None:
+    """Fill the current folder. Skills are correlated, and each person answers one booklet."""
+    import numpy as np
+    import pandas as pd
+
+    size, rng = _size(), np.random.default_rng(7)
+
+    def in_booklets(answers: pd.DataFrame) -> pd.DataFrame:
+        asked = rng.permuted(
+            np.tile(np.arange(answers.shape[1]) < size.seen, (BOOKLETS, 1)), axis=1
+        )
+        return answers.where(asked[np.arange(len(answers)) % BOOKLETS])
+
+    def write_answers(name: str, answers: pd.DataFrame) -> None:
+        cells = np.array(["", *"0123"])[answers.fillna(-1).to_numpy(int) + 1].tolist()
+        lines = (f"P{at},{','.join(row)}" for at, row in enumerate(cells))
+        Path(f"{name}.csv").write_text("\n".join([",".join(["id", *answers]), *lines]))
+
+    bank, graded = _simulate(size), _simulate(size, steps=(2, 3), raw=size.tagged // 3)
+    answers = in_booklets(bank.responses)
+    write_answers("answers", answers)
+    write_answers("tagged", answers[bank.q.index])
+    write_answers("graded", in_booklets(graded.responses))
+    # Only rows that leave out their prerequisites can test a hierarchy.
+    own = _simulate(size, people=1, hierarchy=None).q
+    tested = fca_q.simulate(own, people=size.people, hierarchy=HIERARCHY, population="higher-order")
+    write_answers("own_answers", in_booklets(tested.responses))
+    flawed = _simulate(size, people=1, wrong=0.05).q
+    for name, q in {
+        "q": bank.q,
+        "own_q": own,
+        "all_q": bank.true_q,
+        "flawed_q": flawed,
+        "step_q": graded.q,
+    }.items():
+        q.to_csv(f"{name}.csv")
+    crosses = rng.random(size.context) < 3 / size.context[1]
+    pd.DataFrame(crosses * 1).add_prefix("A").add_prefix("Item", axis=0).to_csv("context.csv")
+    fca_q.fit(bank.q, answers[bank.q.index][:2000]).save("fit.json")
+    Path("study.toml").write_text(STUDY.format(size.replications))
+
+
+def ready(feature: Feature) -> Callable[[], str]:
+    """The call on the current folder's tables, with the display of its result."""
+    import pandas as pd
+
+    shutil.rmtree("out", ignore_errors=True)
+    tables = [pd.read_csv(f"{name}.csv", index_col=0) for name in feature.tables.split()]
+    return lambda: repr(feature.call(*tables))

@@ -11,7 +11,7 @@ import fca_q
 def test_the_demo_leaves_the_bank_beside_its_results(tmp_path):
     command = [sys.executable, "-m", "fca_q", "demo", "--out", tmp_path / "demo"]
     ran = subprocess.run(command, capture_output=True, text=True, check=True)
-    assert ran.stdout.strip() == str(fca_q.check(*fca_q.example_bank()))
+    assert ran.stdout.split() == str(fca_q.check(*fca_q.example_bank())).split()
     assert {"q.csv", "responses.csv", "report.html"} < {p.name for p in tmp_path.glob("demo/*")}
 
 

@@ -1,6 +1,7 @@
-"""The Python blocks of the README and the docs run, and their links lead somewhere."""
+"""The code of the README and the docs runs and prints what they show, and their links hold."""
 
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -8,12 +9,30 @@ from pathlib import Path
 
 import pytest
 
+import fca_q
+from fca_q.cli import main
+
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+DOCS = ROOT / "docs"
+PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
+
+
+def blocks(page):
+    """The language and text of each fenced block."""
+    return re.findall(r"^```(\w*)\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL)
 
 
 def python_blocks(page):
-    return re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL)
+    return [text for language, text in blocks(page) if language == "python"]
+
+
+def prose(page):
+    return re.sub(r"```.*?```", "", page.read_text("utf-8"), flags=re.DOTALL)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if python_blocks(p)], ids=lambda p: p.name)
@@ -27,11 +46,48 @@ def test_python_blocks_run_in_order(page, tmp_path):
     assert ran.returncode == 0, ran.stderr.decode()
 
 
+@pytest.mark.parametrize(
+    "page",
+    [PAGES[0], DOCS / "tutorial.md", DOCS / "models.md", DOCS / "simulation.md"],
+    ids=lambda p: p.name,
+)
+def test_commands_print_the_text_that_follows_them(page, tmp_path, monkeypatch, capsys):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    printed = ""
+    for language, text in blocks(page):
+        if language == "sh":
+            printed = ""
+            commands = re.findall(r"(?:^|&& )fca-q (.*)", text.replace("\\\n", ""), re.MULTILINE)
+            for command in commands:
+                with pytest.raises(SystemExit, match=r"^0$"):
+                    main(shlex.split(command))
+                printed += " " + " ".join(capsys.readouterr().out.split())
+        elif language == "text":
+            for excerpt in text.split("\n...\n"):
+                assert " ".join(excerpt.split()) in printed
+    assert printed
+
+
+def test_the_equivalents_of_r_calls_run():
+    page = (DOCS / "from-r.md").read_text("utf-8").split("## With no equivalent")[0]
+    cells = [line.split("|")[-2] for line in page.splitlines() if line.startswith("|")]
+    calls = re.findall(r"`(\w+[.(][^`]*)`", " ".join(cells))
+    bank = fca_q.simulate(fca_q.example_bank().q, people=400)
+    names = {name: getattr(fca_q, name) for name in fca_q.__all__}
+    names |= {"q": bank.q, "responses": bank.responses}
+    names |= {"f": fca_q.fit(bank.q, bank.responses), "g": fca_q.irt.fit(bank.responses)}
+    assert len(calls) > 30
+    assert [call for call in calls if eval(call, names) is None] == []
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda p: p.name)
-def test_links_lead_to_files(page):
-    prose = re.sub(r"```.*?```|`.*?`", "", page.read_text("utf-8"), flags=re.DOTALL)
-    targets = re.findall(r"\]\((?!\w+:|#)([^)#]+)", prose)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+def test_links_lead_to_files_and_headings(page):
+    links = re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", re.sub(r"`.*?`", "", prose(page)))
+    for file, heading in links:
+        target = page.parent / file if file else page
+        assert target.exists()
+        assert not heading or heading in anchors(target)
 
 
 def test_the_readme_lists_every_page():

@@ -1,6 +1,7 @@
 """The scripts in examples/ run, and find what was simulated."""
 
 import json
+import re
 import runpy
 import sys
 from pathlib import Path
@@ -59,3 +60,13 @@ def test_the_live_calibration_ends_with_everyone_and_every_item(run):
     found, printed = run("live_calibration.py")
     assert "more people" in printed
     assert (found["loop"].result.people, len(found["loop"].result.raw_items)) == (1000, 72)
+
+
+@pytest.mark.parametrize("name", ["lattice.svg", "hierarchy.svg"])
+def test_the_readme_shows_the_diagrams_that_are_drawn(run, name):
+    def words(path):  # of nodes and edges; their places and line breaks depend on the fonts
+        svg = path.read_text("utf-8")
+        return sorted(" ".join(re.findall(r">([^<]*)</(?:title|text)>", svg)).split())
+
+    run("draw_readme.py", "drawn")
+    assert words(Path("drawn", name)) == words(EXAMPLES.parent / "docs" / "images" / name)

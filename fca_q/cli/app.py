@@ -1,5 +1,7 @@
 """The list of subcommands, and how failures become exit statuses."""
 
+import atexit
+import gc
 import io
 import sys
 from collections.abc import Sequence
@@ -57,6 +59,9 @@ def _root(
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command, and exit with its status."""
+    if arguments is None:  # the process is ours: spare it collections during imports and at exit
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

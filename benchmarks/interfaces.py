@@ -42,17 +42,14 @@ class Cell(NamedTuple):
 
 
 def measure(arguments: list[str], folder: Path, cap: float, self_timed: bool = False) -> Cell:
-    """Run a process, and stop it with its workers at the cap."""
+    """Run a process, and stop it at the cap."""
     shutil.rmtree(folder / "out", ignore_errors=True)
     with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as errors:
-        child = subprocess.Popen(arguments, cwd=folder, stdout=out, stderr=errors, process_group=0)
-        stopper = Timer(cap, os.killpg, (child.pid, signal.SIGKILL))
+        child = subprocess.Popen(arguments, cwd=folder, stdout=out, stderr=errors)
+        stopper = Timer(cap, child.kill)
         stopper.start()
         try:
             seconds, (_, status, usage) = timed(partial(os.wait4, child.pid, 0))
-        except KeyboardInterrupt:
-            os.killpg(child.pid, signal.SIGKILL)
-            raise
         finally:
             stopper.cancel()
         child.returncode = os.waitstatus_to_exitcode(status)

@@ -66,6 +66,12 @@ def _irt(scores: Any) -> Any:
     return fca_q.irt.fit(scores).to_dict(True, item_fit=True)
 
 
+def _steps(q: Any, scores: Any) -> Any:
+    from fca_q.tables import Reading
+
+    return fca_q.check(q, scores, reading=Reading(max_score=3))
+
+
 def _calibration(q: Any, responses: Any) -> Any:
     loop = fca_q.Calibration(q, responses)
     return [step.distance for step in loop], loop.result
@@ -109,7 +115,7 @@ FEATURES = {
     "adaptive tests": Feature("", lambda: fca_q.simulate_adaptive(_simulate(_size()), length=10)),
     "study": Feature("", lambda: fca_q.study("study.toml", "out"), "study study.toml --out out"),
     "irt": Feature("graded", _irt, "irt graded.csv --se"),
-    "partial credit": Feature("step_q graded", _named("check"), "check step_q.csv graded.csv"),
+    "partial credit": Feature("step_q graded", _steps, "check step_q.csv graded.csv --max-score 3"),
     "neural": Feature(
         "all_q answers",
         lambda q, answers: fca_q.neural.fit(q, answers, epochs=3).diagnose(),

@@ -13,23 +13,30 @@ import numpy as np
 
 include "dispatch.pxi"
 
+# GCC moves a vector that is wider than the CPU's registers through memory, at a third of the speed.
 cdef extern from *:
     """
     #if defined(__GNUC__)
-    typedef double lanes __attribute__((vector_size(64), aligned(8), may_alias));
-    #else
-    typedef double lanes;
-    #endif
-    #if defined(__GNUC__)
+    #define of_bytes(size) __attribute__((vector_size(size), aligned(8), may_alias))
     #define prefetch(address) __builtin_prefetch(address, 0, 2)
     #else
+    #define of_bytes(size)
     #define prefetch(address)
     #endif
-    #define VECTORS ((int) (16 * sizeof(double) / sizeof(lanes)))
+    #if defined(__x86_64__)
+    typedef double narrow of_bytes(32);
+    #else
+    typedef double narrow of_bytes(16);
+    #endif
+    typedef double broad of_bytes(64);
     """
-    ctypedef double lanes  # as many doubles as the compiler can treat as one value
-    enum: VECTORS  # lanes per panel
+    ctypedef double narrow
+    ctypedef long double broad  # only so that Cython tells the two apart
     void prefetch(const void* address) nogil
+
+ctypedef fused lanes:  # as many doubles as the CPU can treat as one value
+    narrow
+    broad
 
 cdef enum:
     WIDTH = 16
@@ -91,10 +98,10 @@ cdef class Sweep:
         with nogil:
             while first < last:
                 n = min(self.block, last - first)
-                multiply(self, first, n, &chance[0, 0], &prior[0])
+                self.multiply(first, n, &chance[0, 0], &prior[0])
                 for i in range(n):
                     loglik += weights[first + i] * self.logs[i]
-                tally(self, first, n, &weights[first], &counts[0, 0], chance.shape[0])
+                self.tally(first, n, &weights[first], &counts[0, 0], chance.shape[0])
                 first += n
         return loglik
 
@@ -107,7 +114,7 @@ cdef class Sweep:
         logliks = np.empty(n)
         cdef double[::1] loglik = logliks
         with nogil:
-            multiply(self, first, n, &chance[0, 0], &prior[0])
+            self.multiply(first, n, &chance[0, 0], &prior[0])
             for i in range(n):
                 loglik[i] = self.logs[i]
                 for panel in range(self.panels):
@@ -115,6 +122,22 @@ cdef class Sweep:
                     for c in range(min(WIDTH, out.shape[1] - panel * WIDTH)):
                         out[i, panel * WIDTH + c] = joint[c] * self.scale[i]
         return logliks
+
+    cdef void multiply(
+        self, Py_ssize_t first, Py_ssize_t n, const double* chance, const double* prior
+    ) noexcept nogil:
+        if has_avx512():
+            multiply[broad](self, <broad*> self.table, first, n, chance, prior)
+        else:
+            multiply[narrow](self, <narrow*> self.table, first, n, chance, prior)
+
+    cdef void tally(
+        self, Py_ssize_t first, Py_ssize_t n, const double* weights, double* counts, Py_ssize_t cells
+    ) noexcept nogil:
+        if has_avx512():
+            tally[broad](self, <broad*> self.table, first, n, weights, counts, cells)
+        else:
+            tally[narrow](self, <narrow*> self.table, first, n, weights, counts, cells)
 
 
 cdef inline double total(const double* values, int n) noexcept nogil:
@@ -126,12 +149,12 @@ cdef inline double total(const double* values, int n) noexcept nogil:
 
 
 cdef wide_void multiply(
-    Sweep s, Py_ssize_t first, Py_ssize_t n, const double* chance, const double* prior
+    Sweep s, lanes* table, Py_ssize_t first, Py_ssize_t n, const double* chance, const double* prior
 ) noexcept nogil:
     """Leave prior x likelihood in `joint`, what normalises it in `scale`, logliks in `logs`."""
     cdef const int64_t* starts = &s.starts[first]
     cdef const int32_t* tokens = &s.tokens[0]
-    cdef lanes* table = <lanes*> s.table
+    cdef Py_ssize_t vectors = WIDTH * sizeof(double) // sizeof(lanes)
     cdef lanes* sums = <lanes*> s.sums
     cdef lanes* joint
     cdef const lanes* row
@@ -151,23 +174,23 @@ cdef wide_void multiply(
                 row = <const lanes*> (chance + (s.cell[node] * s.panels + panel) * WIDTH)
                 prefetch(<const double*> row + WIDTH)
                 prefetch(<const double*> row + WIDTH + 8)
-                above = table + s.parent[node] * VECTORS
-                for v in range(VECTORS):
-                    table[node * VECTORS + v] = above[v] * row[v]
+                above = table + s.parent[node] * vectors
+                for v in range(vectors):
+                    table[node * vectors + v] = above[v] * row[v]
             joint = <lanes*> (s.joint + panel * n * WIDTH)
             row = <const lanes*> (prior + panel * WIDTH)
             for i in range(n):
-                for v in range(VECTORS):
+                for v in range(vectors):
                     if done:
-                        product[v] = joint[i * VECTORS + v] * HEADROOM
+                        product[v] = joint[i * vectors + v] * HEADROOM
                     else:
                         product[v] = row[v] * HEADROOM
                 for t in range(starts[i] + done, min(starts[i + 1], starts[i] + done + stride)):
-                    for v in range(VECTORS):
-                        product[v] = product[v] * table[tokens[t] * VECTORS + v]
-                for v in range(VECTORS):
-                    joint[i * VECTORS + v] = product[v]
-                    sums[i * VECTORS + v] = sums[i * VECTORS + v] + product[v]
+                    for v in range(vectors):
+                        product[v] = product[v] * table[tokens[t] * vectors + v]
+                for v in range(vectors):
+                    joint[i * vectors + v] = product[v]
+                    sums[i * vectors + v] = sums[i * vectors + v] + product[v]
         done += stride
         for i in range(n):
             mass = max(total(s.sums + i * WIDTH, WIDTH), 1e-300)
@@ -176,17 +199,18 @@ cdef wide_void multiply(
         for panel in range(s.panels if done < longest else 0):
             joint = <lanes*> (s.joint + panel * n * WIDTH)
             for i in range(n):
-                for v in range(VECTORS):
-                    joint[i * VECTORS + v] = joint[i * VECTORS + v] * s.scale[i]
+                for v in range(vectors):
+                    joint[i * vectors + v] = joint[i * vectors + v] * s.scale[i]
 
 
 cdef wide_void tally(
-    Sweep s, Py_ssize_t first, Py_ssize_t n, const double* weights, double* counts, Py_ssize_t cells
+    Sweep s, lanes* table, Py_ssize_t first, Py_ssize_t n, const double* weights, double* counts,
+    Py_ssize_t cells,
 ) noexcept nogil:
     """Add each posterior to its tokens, then pass the sums up the tree to the cells."""
     cdef const int64_t* starts = &s.starts[first]
     cdef const int32_t* tokens = &s.tokens[0]
-    cdef lanes* table = <lanes*> s.table
+    cdef Py_ssize_t vectors = WIDTH * sizeof(double) // sizeof(lanes)
     cdef const lanes* joint
     cdef lanes* row
     cdef lanes* above
@@ -198,22 +222,22 @@ cdef wide_void tally(
         joint = <const lanes*> (s.joint + panel * n * WIDTH)
         row = <lanes*> (counts + (cells * s.panels + panel) * WIDTH)
         for i in range(n):
-            for v in range(VECTORS):
-                share[v] = joint[i * VECTORS + v] * (s.scale[i] * weights[i])
+            for v in range(vectors):
+                share[v] = joint[i * vectors + v] * (s.scale[i] * weights[i])
                 row[v] = row[v] + share[v]
-            if sift and total(<double*> (joint + i * VECTORS), WIDTH) * s.scale[i] < NEGLIGIBLE:
+            if sift and total(<double*> (joint + i * vectors), WIDTH) * s.scale[i] < NEGLIGIBLE:
                 continue
             for t in range(starts[i], starts[i + 1]):
-                above = table + tokens[t] * VECTORS
-                for v in range(VECTORS):
+                above = table + tokens[t] * vectors
+                for v in range(vectors):
                     above[v] = above[v] + share[v]
         for node in range(s.nodes - 1, 0, -1):
             row = <lanes*> (counts + (s.cell[node] * s.panels + panel) * WIDTH)
             prefetch(<double*> row + WIDTH)
             prefetch(<double*> row + WIDTH + 8)
-            above = table + s.parent[node] * VECTORS
-            for v in range(VECTORS):
-                share[v] = table[node * VECTORS + v]
+            above = table + s.parent[node] * vectors
+            for v in range(vectors):
+                share[v] = table[node * vectors + v]
                 row[v] = row[v] + share[v]
                 above[v] = above[v] + share[v]
 
@@ -351,9 +375,9 @@ cdef wide_void add_to_cells(
     Py_ssize_t origin, Py_ssize_t classes, double* out,
 ) noexcept nogil:
     """`size` is a multiple of `LINE`."""
-    cdef Py_ssize_t a, v, vectors = size * VECTORS // WIDTH
-    cdef lanes* row
+    cdef Py_ssize_t a, v, vectors = size * sizeof(double) // sizeof(narrow)
+    cdef narrow* row
     for a in range(count):
-        row = <lanes*> (out + (cells[a] - origin) * classes)
+        row = <narrow*> (out + (cells[a] - origin) * classes)
         for v in range(vectors):
-            row[v] = row[v] + (<const lanes*> shares)[v]
+            row[v] = row[v] + (<const narrow*> shares)[v]

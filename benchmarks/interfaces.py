@@ -1,6 +1,6 @@
 """Time every feature from Python and from the command line, at four sizes, with peak memory.
 
-    python benchmarks/interfaces.py [--only NAME]... [--size NAME]... [--cap 60] [--inputs DIR]
+    python benchmarks/interfaces.py [--only NAME]... [--size NAME]... [--cap 300] [--inputs DIR]
 
 Each cell is a fresh process. A command is timed from start to exit. A call is timed from
 DataFrames to the displayed result, after the same call on the classroom input has loaded the
@@ -121,7 +121,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--only", action="append", choices=[HELP, *FEATURES], help="a feature")
     parser.add_argument("--size", action="append", choices=SIZES)
-    parser.add_argument("--cap", type=float, default=60, help="seconds allowed to a process")
+    parser.add_argument("--cap", type=float, default=300, help="seconds allowed to a process")
     parser.add_argument("--inputs", type=Path, help="keep the simulated inputs here, for reuse")
     parser.add_argument("--child", help=argparse.SUPPRESS)
     arguments = parser.parse_args()

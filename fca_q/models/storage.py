@@ -67,8 +67,9 @@ def _estimates(data: dict[str, Any], source: str) -> Estimates:
         raise ValueError("it needs items, and shares that add up to 1")
     entries = np.array([[a in row["attributes"] for a in attributes] for row in saved.values()])
     q = QMatrix(tuple(saved), attributes, entries.astype(np.uint8), source, bool(data["named"]))
-    tops = {str(item): len(names) for item, names in data["steps"].items()}
-    steps = Steps.up_to(tops, (0, 1).index(data["lowest_score"]))
-    if {item: list(names) for item, names in steps.among(saved).of.items()} != data["steps"]:
+    stated = data.get("steps", {})  # optional in version 1, as is the lowest score
+    tops = {str(item): len(names) for item, names in stated.items()}
+    steps = Steps.up_to(tops, (0, 1).index(data.get("lowest_score", 0)))
+    if {item: list(names) for item, names in steps.among(saved).of.items()} != stated:
         raise ValueError("the steps must be those of its items, in order")
     return Estimates(replace(q, steps=steps), order, curves, classes, prior)

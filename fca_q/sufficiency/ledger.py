@@ -141,8 +141,9 @@ class Ledger:
 
         rows, decided = masks(data["q"]), masks(data["decided"])
         marks = np.array([np.frombuffer(row.encode(), np.uint8) for row in data["answers"]])
-        counts = {item: min(count, len(items) + 1) for item, count in data["steps"].items()}
-        steps = Steps.up_to(counts, (0, 1)[data["lowest_score"]])
+        stated = data.get("steps", {})  # optional in version 1, as is the lowest score
+        counts = {item: min(count, len(items) + 1) for item, count in stated.items()}
+        steps = Steps.up_to(counts, (0, 1)[data.get("lowest_score", 0)])
         named = {
             *decided,
             *(step for own in steps.of.values() for step in own),

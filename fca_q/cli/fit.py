@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import fca_q
-from fca_q.cli.options import AsJson, GivenHierarchy, QFile, with_reading_flags
+from fca_q.cli.options import AsJson, FitFolder, GivenHierarchy, QFile, with_reading_flags
 from fca_q.cli.output import print_json, say_written
 from fca_q.progress import progress_bar
 
@@ -38,9 +38,7 @@ def run(
     ] = None,
     starts: Annotated[int | None, typer.Option(metavar="N", help="Starting values to try.")] = None,
     seed: Annotated[int, typer.Option(metavar="N", help="Of the starting values.")] = 0,
-    out: Annotated[
-        str | None, typer.Option(metavar="DIR", help="Save the fit, items, people and plots.")
-    ] = None,
+    out: FitFolder = None,
     as_json: AsJson = False,
     reading: "Reading",
 ) -> None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 import fca_q
-from fca_q.cli.options import AsJson, with_reading_flags
+from fca_q.cli.options import AsJson, FitFolder, with_reading_flags
 from fca_q.cli.output import print_json, print_people, say_written
 from fca_q.progress import progress_bar
 
@@ -39,9 +39,7 @@ def run(
         typer.Option("--fit", metavar="FILE", help="Only score the people, with this fit.json."),
     ] = None,
     max_iter: Annotated[int, typer.Option(metavar="N", help="The most EM iterations.")] = 2000,
-    out: Annotated[
-        str | None, typer.Option(metavar="DIR", help="Save the fit, items, people and plots.")
-    ] = None,
+    out: FitFolder = None,
     as_json: AsJson = False,
     reading: "Reading",
 ) -> None:

@@ -27,6 +27,9 @@ GivenHierarchy = Annotated[
     ),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+FitFolder = Annotated[
+    str | None, typer.Option(metavar="DIR", help="Save the fit, items, people and plots.")
+]
 DiagramFile = Annotated[
     str | None,
     typer.Option("--out", metavar="FILE", help="Draw the diagram: .svg, .png, .pdf or .dot."),

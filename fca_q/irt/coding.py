@@ -15,7 +15,7 @@ from fca_q.latent.answers import Answers
 from fca_q.tables import MISSING, Responses
 from fca_q.tables.names import places_of
 from fca_q.tables.options import option
-from fca_q.wording import quoted
+from fca_q.wording import listed, quoted
 
 _CODES = 129  # every int8 score, and last of all `MISSING`
 
@@ -53,7 +53,7 @@ def _recoding(scores: Sequence[int]) -> NDArray[np.int8]:
 
 def _with_scores(found: dict[str, list[int]]) -> str:
     named = [f"{item!r} ({', '.join(map(str, s))})" for item, s in found.items() if s]
-    return ", ".join(named[:12]) + f" and {len(named) - 12} more" * (len(named) > 12)
+    return listed(named, 12)
 
 
 def code_for_fitting(given: Responses, one_scale: bool) -> Coded:

@@ -9,6 +9,7 @@ from math import ceil, sqrt
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fca_q.irt.designs import ONE_SLOPE, Design, link_of
 from fca_q.latent.answers import Floats, Integers
@@ -56,6 +57,11 @@ class Curves:
         return self.slopes.shape[1]
 
     @property
+    def has(self) -> NDArray[np.bool_]:
+        """(items, categories): those that each item has."""
+        return np.arange(self.width) < self.sizes[:, None]
+
+    @property
     def deviation(self) -> float:
         return sqrt(self.variance)
 
@@ -65,8 +71,8 @@ class Curves:
         return self.slopes[np.arange(len(self.items)), self.sizes - 1]
 
     def predictors(self, theta: Floats) -> Floats:
-        has = np.arange(self.width) < self.sizes[:, None]
-        return self.slopes[..., None] * theta + np.where(has, self.intercepts, -np.inf)[..., None]
+        intercepts = np.where(self.has, self.intercepts, -np.inf)
+        return self.slopes[..., None] * theta + intercepts[..., None]
 
     def chances(self, theta: Floats) -> Floats:
         """(items, categories, points)"""

@@ -14,6 +14,7 @@ import numpy as np
 
 from fca_q.irt.solution import Solution
 from fca_q.latent.answers import Floats
+from fca_q.latent.criteria import holm
 
 _MOST_TOTAL = 600  # for S-X2
 _CUTS = np.array([NormalDist().inv_cdf(k / 12) for k in range(1, 12)])
@@ -33,15 +34,12 @@ def item_fit(solution: Solution) -> dict[str, Any]:
     chi2[df < 1] = np.nan
     df = df.clip(0)
     p, people = chdtrc(df.clip(1), chi2), answers.counts.sum(axis=1)
-    order, holm = np.argsort(p), np.empty(len(p))
-    tested = np.isfinite(p).sum()
-    holm[order] = np.maximum.accumulate(p[order] * (tested - np.arange(len(p)))).clip(max=1)
     return {
         "statistic": ["S-X2" if by_total else "rest-X2"] * len(p),
         "chi2": chi2,
         "df": df,
         "p": p,
-        "p_holm": holm,
+        "p_holm": holm(p),
         "rmsea": np.sqrt((chi2 - df).clip(0) / (df * (people - 1)).clip(1)),
     }
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from math import log
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +18,7 @@ from fca_q.irt.curves import Curves
 from fca_q.irt.solution import Solution
 from fca_q.irt.textbook import column_names, textbook_table
 from fca_q.latent.answers import Floats
+from fca_q.latent.criteria import aic, bic
 from fca_q.tables import FilePath, Reading, Source, read_scores, write_json
 from fca_q.tables.people import person_index
 from fca_q.tables.writing import FORMAT_VERSION, plain
@@ -61,11 +61,11 @@ class IrtFit:
 
     @property
     def aic(self) -> float:
-        return 2 * self.n_parameters - 2 * self.loglik
+        return aic(self.loglik, self.n_parameters)
 
     @property
     def bic(self) -> float:
-        return log(self.n_people) * self.n_parameters - 2 * self.loglik
+        return bic(self.loglik, self.n_parameters, self.n_people)
 
     @property
     def marginal_reliability(self) -> float:
@@ -130,10 +130,9 @@ class IrtFit:
         import pandas as pd
 
         values = sampling.trait_values(theta)
-        has = np.arange(self.curves.width) < self.curves.sizes[:, None]
         pairs = [(item, score) for item, scores in self.categories.items() for score in scores]
         columns = pd.MultiIndex.from_tuples(pairs, names=["item", "score"])
-        return self._by_trait(self.curves.chances(values)[has], values, columns)
+        return self._by_trait(self.curves.chances(values)[self.curves.has], values, columns)
 
     def information(self, theta: ArrayLike) -> pd.DataFrame:
         """A row per trait value and a column per item. A row's sum is the test's information."""

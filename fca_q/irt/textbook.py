@@ -24,9 +24,8 @@ def column_names(model: str, width: int) -> list[str]:
 
 def textbook_table(curves: Curves) -> Floats:
     """A row per item under `column_names`, with NaN for the categories that an item lacks."""
-    has = np.arange(curves.width) < curves.sizes[:, None]
     slopes, intercepts = (
-        np.where(has, part, np.nan) for part in (curves.slopes, curves.intercepts)
+        np.where(curves.has, part, np.nan) for part in (curves.slopes, curves.intercepts)
     )
     if curves.model == "nrm":
         return np.hstack([p - np.nanmean(p, axis=1, keepdims=True) for p in (slopes, intercepts)])

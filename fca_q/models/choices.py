@@ -8,7 +8,6 @@ from typing import Any, TypeAlias
 
 from fca_q.errors import InputError
 from fca_q.models.forms import MODELS
-from fca_q.models.sequences import items_behind
 from fca_q.tables import Steps
 from fca_q.tables.names import places_of
 from fca_q.wording import quoted
@@ -44,7 +43,7 @@ def entries_for(items: Sequence[str], names: Sequence[str], steps: Steps) -> lis
 
 def models_for(items: Sequence[str], model: Any, steps: Steps) -> dict[str, str]:
     """Each item's or step's model, from one name, a list in the items' order, or a mapping."""
-    wholes = items_behind(steps, items)
+    wholes = steps.items_behind(items)
     if not hasattr(model, "items"):
         if isinstance(model, str) or not hasattr(model, "__len__"):
             return dict.fromkeys(items, model_name(model))

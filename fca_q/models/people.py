@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fca_q.latent.answers import Integers
-from fca_q.models.sequences import items_behind
 from fca_q.tables import MISSING, Bank, Log, QMatrix, Reading, Responses, Source, read_bank
 from fca_q.tables.logs import widened
 from fca_q.tables.names import places_of
@@ -32,7 +31,7 @@ def scores_on(
     An item with no column is unanswered, unless an unknown column may be a misspelling of it.
     Columns named in `unused` are known to be other items.
     """
-    wholes = items_behind(q.steps, q.items)
+    wholes = q.steps.items_behind(q.items)
     given, where, log = scores_to(wholes if q.named else (), source, reading)
     places: Sequence[int | None] = range(len(wholes))
     notes, expected = [], wholes
@@ -79,7 +78,7 @@ def columns_of(wanted: Iterable[str], items: Iterable[str]) -> Integers:
 def untagged(bank: Bank) -> tuple[str, ...]:
     """The items that have no row in the Q-matrix, and the steps that lack one in the others."""
     steps = bank.responses.steps
-    tagged = set(items_behind(steps, bank.q.items))
+    tagged = set(steps.items_behind(bank.q.items))
     names = (
         name if steps.item_of(name) in tagged else steps.item_of(name) for name in bank.raw_items
     )

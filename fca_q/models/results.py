@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from math import log
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +12,7 @@ import numpy as np
 
 from fca_q.errors import InputError
 from fca_q.latent.answers import Answers, Floats
+from fca_q.latent.criteria import aic, bic
 from fca_q.models import classification, summaries
 from fca_q.models.estimates import Estimates
 from fca_q.models.people import left_out_note, logged_scores, scores_on
@@ -97,11 +97,11 @@ class Fit:
 
     @property
     def aic(self) -> float:
-        return 2 * self.n_parameters - 2 * self.loglik
+        return aic(self.loglik, self.n_parameters)
 
     @property
     def bic(self) -> float:
-        return log(self.n_people) * self.n_parameters - 2 * self.loglik
+        return bic(self.loglik, self.n_parameters, self.n_people)
 
     @property
     def notes(self) -> list[str]:

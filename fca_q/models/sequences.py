@@ -3,7 +3,7 @@
 The likelihood takes that as it is. Margins and drawn answers must follow the sequence.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import TypeAlias
@@ -18,11 +18,6 @@ from fca_q.tables.step_rows import spelt_steps
 from fca_q.wording import quoted
 
 Chains: TypeAlias = Sequence[Sequence[int]]  # for each item with several steps, their places
-
-
-def items_behind(steps: Steps, names: Iterable[str]) -> list[str]:
-    """The items that the named steps belong to, each once."""
-    return list(dict.fromkeys(map(steps.item_of, names)))
 
 
 def require_earlier_steps(q: QMatrix) -> None:

@@ -52,8 +52,8 @@ def score_rows(estimates: Estimates, item: str) -> Rows:
     q = estimates.q
     curves = [estimates.curves.get(name) for name in q.steps.of.get(item, (item,))]
     if curves[0] is None or q.steps.item_of(item) != item:
-        items = dict.fromkeys(q.steps.item_of(name) for name in q.items if name in estimates.curves)
-        raise InputError(f"No item {item!r} was fitted. Choose among {quoted(list(items))}.")
+        items = q.steps.items_behind(name for name in q.items if name in estimates.curves)
+        raise InputError(f"No item {item!r} was fitted. Choose among {quoted(items)}.")
     needs = reduce(or_, (curve.row for curve in curves if curve))
     patterns = np.unique(estimates.classes.states & needs)
     steps = [curve(patterns) if curve else np.full(len(patterns), np.nan) for curve in curves]

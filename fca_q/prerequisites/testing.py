@@ -58,7 +58,7 @@ def test_hierarchy(
         edges=tuple(given.edges),
         untestable=tuple(blind),
         people=int(answers.people),
-        items=len(set(map(bank.q.steps.item_of, table.items))),
+        items=len(bank.q.steps.items_behind(table.items)),
         seed=int(seed),
         notes=notes,
     )

@@ -163,9 +163,7 @@ def _assumption(result: CheckResult, most: int | None) -> Iterator[str]:
 def spare_items(result: CheckResult) -> str:
     """The items that the structure can do without."""
     spare, kept = set(result.droppable.items), result.droppable.kept
-    items = [
-        item for item in dict.fromkeys(map(result.q.steps.item_of, result.q.items)) if item in spare
-    ]
+    items = [item for item in result.q.steps.items_behind(result.q.items) if item in spare]
     if not items:
         return "No item can be dropped without changing the lattice or what Q can tell apart."
     return (

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from fca_q.models import summaries
 from fca_q.models.choices import TITLES
 from fca_q.render.page import Page, Table
-from fca_q.render.words import paragraph, table
+from fca_q.render.words import ending, likelihood, paragraph, table
 from fca_q.wording import counted
 
 if TYPE_CHECKING:
@@ -21,17 +21,15 @@ def _headlines(fit: Fit) -> list[str]:
     q = fit.estimates.q
     title = TITLES.get(fit.model, "Mixed") + (" (monotone)" if fit.monotone else "")
     curves = fit.estimates.curves
-    size = counted(len(set(map(q.steps.item_of, curves))), "item")
+    size = counted(len(q.steps.items_behind(curves)), "item")
     if q.steps:
         title = f"Sequential {title.replace('Mixed', 'mixed')}"
         size += f" in {counted(len(curves), 'step')}"
-    ending = "Converged" if fit.converged else "NOT converged"
     lines = [
         f"{title} model: {size}, "
         f"{counted(len(q.attributes), 'attribute')}, {counted(fit.n_people, 'person', 'people')}. "
-        f"{ending} after {counted(fit.n_iter, 'iteration')}.",
-        f"Log-likelihood {fit.loglik:.2f}, {counted(fit.n_parameters, 'parameter')}, "
-        f"AIC {fit.aic:.1f}, BIC {fit.bic:.1f}.",
+        f"{ending(fit)}",
+        likelihood(fit),
     ]
     if q.steps:
         lines.append("A step's guess and slip are among the people who passed the step before it.")

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from fca_q.irt.designs import ONE_SLOPE, TITLES
 from fca_q.irt.textbook import textbook_table
 from fca_q.render.page import Page, Table
+from fca_q.render.words import ending, likelihood
 from fca_q.wording import counted
 
 if TYPE_CHECKING:
@@ -32,13 +33,11 @@ def _number(value: float, error: float = float("nan"), places: int = 3) -> str:
 
 
 def _headlines(fit: IrtFit, errors: bool) -> list[str]:
-    ending = "Converged" if fit.converged else "NOT converged"
     lines = [
         f"{TITLES[fit.model]} model: {counted(len(fit.curves.items), 'item')}, "
         f"{counted(fit.n_people, 'person', 'people')}. "
-        f"{ending} after {counted(fit.n_iter, 'iteration')}.",
-        f"Log-likelihood {fit.loglik:.2f}, {counted(fit.n_parameters, 'parameter')}, "
-        f"AIC {fit.aic:.1f}, BIC {fit.bic:.1f}.",
+        f"{ending(fit)}",
+        likelihood(fit),
         f"Reliability {fit.reliability:.3f} (empirical), "
         f"{fit.marginal_reliability:.3f} (marginal).",
     ]

@@ -12,6 +12,8 @@ from rich.cells import cell_len, chop_cells
 from fca_q.wording import counted
 
 if TYPE_CHECKING:
+    from fca_q.irt import IrtFit
+    from fca_q.models.results import Fit
     from fca_q.tables import Steps
 
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
@@ -98,3 +100,17 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> list[str]:
             padded = (p + " " * (w - cell_len(p)) for p, w in zip(parts, widths, strict=True))
             lines.append(("  " + "  ".join(padded)).rstrip())
     return lines
+
+
+def ending(fit: Fit | IrtFit) -> str:
+    """Whether a fit converged, and after how many iterations."""
+    outcome = "Converged" if fit.converged else "NOT converged"
+    return f"{outcome} after {counted(fit.n_iter, 'iteration')}."
+
+
+def likelihood(fit: Fit | IrtFit) -> str:
+    """The figures by which fits are compared."""
+    return (
+        f"Log-likelihood {fit.loglik:.2f}, {counted(fit.n_parameters, 'parameter')}, "
+        f"AIC {fit.aic:.1f}, BIC {fit.bic:.1f}."
+    )

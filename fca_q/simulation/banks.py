@@ -14,7 +14,7 @@ from fca_q.errors import InputError, LimitError
 from fca_q.models.choices import AUTO, Choice, models_for
 from fca_q.models.classes import permitted_states
 from fca_q.models.forms import MODELS
-from fca_q.models.sequences import chains_of, items_behind, stop_at_failure
+from fca_q.models.sequences import chains_of, stop_at_failure
 from fca_q.simulation.answering import draw_curve, draw_scores
 from fca_q.simulation.arguments import count, generator, one_of, share, span
 from fca_q.simulation.blueprints import Blueprint, attribute_names, draw_rows, with_mistakes
@@ -72,7 +72,7 @@ def simulate(
     given = None if q is None else read_q(q)
     attributes = given.attributes if given else attribute_names(blueprint.get("attributes", 5))
     stated = dict(given.steps.of) if given else {}
-    tagged = items_behind(given.steps, given.items) if given else []
+    tagged = given.steps.items_behind(given.items) if given else []
     size = len(tagged) or count("items", blueprint.get("items", 30), 1)
     lengths = [len(stated.get(item, [item])) for item in tagged] or [1]
     tops = top_range((min(lengths), max(lengths)) if steps is None else steps)

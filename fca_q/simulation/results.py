@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 
 from fca_q.latent.answers import Integers
 from fca_q.models.estimates import Curve
-from fca_q.models.sequences import items_behind
 from fca_q.simulation.frames import mastery_of, score_csv, score_frame
 from fca_q.simulation.scales import item_scores
 from fca_q.structure import Hierarchy
@@ -116,9 +115,7 @@ class Simulation:
     def __repr__(self) -> str:
         models = ", ".join(sorted({curve.model for curve in self.curves.values()}))
         models = "sequential " * bool(self.steps) + models
-        tagged, raw = (
-            len(items_behind(self.steps, n)) for n in (self.expert.items, self.raw_items)
-        )
+        tagged, raw = (len(self.steps.items_behind(n)) for n in (self.expert.items, self.raw_items))
         return (
             f"Simulated bank ({models}). People: {len(self.masks):,}; attributes: "
             f"{len(self.order.attributes)}; tagged items: {tagged:,}; "

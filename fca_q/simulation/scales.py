@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fca_q.errors import InputError, LimitError
-from fca_q.models.sequences import items_behind
 from fca_q.simulation.arguments import count
 from fca_q.tables import Steps
 
@@ -41,7 +40,7 @@ def item_scores(
     """The number of steps passed on each item, and the items' names."""
     if not steps:
         return scores, list(names)
-    items, place = items_behind(steps, names), {name: at for at, name in enumerate(names)}
+    items, place = steps.items_behind(names), {name: at for at, name in enumerate(names)}
     totals = np.empty((len(scores), len(items)), np.int8, "F")
     for total, item in zip(totals.T, items, strict=True):
         first, *later = steps.of.get(item, (item,))

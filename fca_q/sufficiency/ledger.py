@@ -68,7 +68,7 @@ class Ledger:
     def with_batch(self, batch: Responses) -> Self:
         """More answers. An ID that is known is the same person, and any other row a new one."""
         old = self.bank.responses
-        given, wanted = (len(set(map(r.steps.item_of, r.items))) for r in (batch, old))
+        given, wanted = (len(r.steps.items_behind(r.items)) for r in (batch, old))
         if not batch.named and given != wanted:
             raise InputError(
                 f"{batch.source} has no item names, and {given} columns for {wanted} items. "

@@ -46,6 +46,7 @@ _ABOUT_PEOPLE = _headings(
 )
 SEX = _headings("gender sex", "male female geschlecht sexe sexo 性别")
 BACKGROUND = TOTAL | REMARK | SEX | _ABOUT_PEOPLE
+DIGIT = re.compile(r"\d")
 SERIAL = frozenset(["", "unnamed0", "index", "row", "no", "nr", "序号"])
 
 

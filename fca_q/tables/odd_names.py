@@ -10,11 +10,10 @@ import numpy as np
 
 from fca_q.errors import InputError
 from fca_q.tables.named import MISSING, Responses
-from fca_q.tables.names import BACKGROUND, folded, nearest, numbers_of, words_of
+from fca_q.tables.names import BACKGROUND, DIGIT, folded, nearest, numbers_of, words_of
 from fca_q.tables.options import Reading, option
 from fca_q.wording import quoted
 
-_DIGIT = re.compile(r"\d")
 _FAMILY = 3  # so many names of one pattern are a series of items
 _COMPARED = 200  # odd names searched for slips
 
@@ -39,7 +38,7 @@ def odd_names(items: Sequence[str], known: Collection[str]) -> list[str]:
 
 def _stem(name: str) -> str:
     """What the names of a series share: all before the first digit, and that there is one."""
-    digit = _DIGIT.search(name)
+    digit = DIGIT.search(name)
     return folded(name[: digit.start()]) + "0" if digit else name
 
 

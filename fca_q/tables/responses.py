@@ -14,6 +14,7 @@ from fca_q.tables.logs import log_columns, read_log, widened
 from fca_q.tables.named import MISSING, Log, Responses
 from fca_q.tables.names import (
     BACKGROUND,
+    DIGIT,
     ITEM,
     PERSON,
     SERIAL,
@@ -32,8 +33,6 @@ from fca_q.tables.scoring import bad_score, read_key, scorers
 from fca_q.tables.table import Table, load, table_of_array
 from fca_q.tables.tops import Scored, Tally
 from fca_q.wording import quoted
-
-_DIGIT = re.compile(r"\d")
 
 
 def read_responses(source: Source, reading: Reading | None = None) -> Responses:
@@ -228,7 +227,7 @@ def _looks_like_ids(table: Table, at: int, reading: Reading) -> bool:
         return False
     if len(texts) > 12 or (len(texts) > 2 and counts_up(texts) and texts[-1] != "2"):
         return True
-    if _DIGIT.search(table.names[at]):
+    if DIGIT.search(table.names[at]):
         return False
     missing = set(map(canonical, reading.missing))
     return all(len(t) > 1 and mark_of(t) == OTHER and canonical(t) not in missing for t in texts)
@@ -237,7 +236,7 @@ def _looks_like_ids(table: Table, at: int, reading: Reading) -> bool:
 def _names_sex(name: str) -> bool:
     """Whether a name is like is_female or "Sex (1 = girl)". With a number it may be an item's."""
     bare = re.split("[(\uff08]", name)[0]
-    return not _DIGIT.search(bare) and not SEX.isdisjoint(words_of(bare))
+    return not DIGIT.search(bare) and not SEX.isdisjoint(words_of(bare))
 
 
 def _is_background(table: Table, at: int, unclear: Collection[int], reading: Reading) -> bool:
@@ -246,7 +245,7 @@ def _is_background(table: Table, at: int, unclear: Collection[int], reading: Rea
         return True
     if _names_sex(table.names[at]):
         return True
-    if at not in unclear or _DIGIT.search(table.names[at]) or not table.headed:
+    if at not in unclear or DIGIT.search(table.names[at]) or not table.headed:
         return False
     missing = set(map(canonical, reading.missing))
     texts = table.column(at).texts[:1000]

@@ -66,6 +66,10 @@ class Steps:
         """The item that a step belongs to. Any other name is its own item."""
         return self._items.get(name, name)
 
+    def items_behind(self, names: Iterable[str]) -> list[str]:
+        """The items that the named steps belong to, each once."""
+        return list(dict.fromkeys(map(self.item_of, names)))
+
     def before(self, name: str) -> tuple[str, ...]:
         """The earlier steps of the same item; none for a name that is no step."""
         names = self.of[self._items[name]] if name in self._items else (name,)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping
 from functools import cached_property
@@ -13,13 +12,12 @@ from _fca_q import cells as kernel
 
 from fca_q.errors import InputError
 from fca_q.tables.named import Responses
-from fca_q.tables.names import BACKGROUND, PERSON, folded, require, words_of
+from fca_q.tables.names import BACKGROUND, DIGIT, PERSON, folded, require, words_of
 from fca_q.tables.options import MAX_SCORE, Reading, option
 
 _FEW, _RARE = 2, 0.005  # so many people, or such a share of them, could be slips of the hand
 _CODES = (7, 8, 9)  # scores that often stand for no answer
 _NO_ITEMS = BACKGROUND | PERSON
-_DIGIT = re.compile(r"\d")
 
 
 class Scored(NamedTuple):
@@ -52,7 +50,7 @@ class Tally:
         self.answered = self.used.any(axis=1)
         reached = self.counts[:, ::-1].cumsum(axis=1)[:, ::-1]
         self.rare = reached <= np.maximum(_FEW, _RARE * reached[:, :1])
-        self.numbered = np.array([bool(_DIGIT.search(item)) for item in self.items])
+        self.numbered = np.array([bool(DIGIT.search(item)) for item in self.items])
         self.zeros = self.counts[:, 0].sum() / max(self.counts.sum(), 1)
         self.declared = declared_tops(scored.responses, reading)
 

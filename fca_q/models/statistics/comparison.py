@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fca_q.errors import InputError
+from fca_q.latent.criteria import aic, bic
 from fca_q.models.em import Solution
 from fca_q.models.forms import LINKS
 from fca_q.models.parameters import item_parameters, n_parameters, used_chances
@@ -40,11 +41,11 @@ def compare(*fits: Fit) -> pd.DataFrame:
                 "compared. Fit the same people and the same items."
             )
     sizes = [n_parameters(solution) for solution in solutions]
-    penalty, rows = np.log(solutions[0].model.answers.people), []
+    people, rows = solutions[0].model.answers.people, []
     for solution, size in zip(solutions, sizes, strict=True):
         loglik = solution.loglik
         row = {"loglik": loglik, "n_parameters": size}
-        row |= {"aic": 2 * size - 2 * loglik, "bic": penalty * size - 2 * loglik}
+        row |= {"aic": aic(loglik, size), "bic": bic(loglik, size, people)}
         rows.append(row | _test(solution, size, solutions, sizes))
     columns = ["loglik", "n_parameters", "aic", "bic", "against", "lr", "df", "p", "note"]
     frame = pd.DataFrame(rows, pd.RangeIndex(1, len(rows) + 1, name="fit"), columns)

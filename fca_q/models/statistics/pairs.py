@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from fca_q.errors import LimitError
 from fca_q.latent.answers import Answers, Floats, Integers
+from fca_q.latent.criteria import holm
 from fca_q.models.em import Solution
 from fca_q.models.sampling import pattern_scores
 from fca_q.models.sequences import Chains, cumulative, fill_unreached, first_steps, later_steps
@@ -158,18 +159,6 @@ def _fisher_variance(cells: Floats) -> Floats:
     u, v = ((yes - no) / np.sqrt(yes * no) for yes, no in ((a + b, c + d), (a + c, b + d)))
     variance = 1 - phi**2 + (phi + phi**3 / 2) * u * v - 0.75 * phi**2 * (u**2 + v**2)
     return variance / (1 - phi**2) ** 2
-
-
-def holm(p: Floats) -> Floats:
-    """Holm's adjustment over the p-values that are not NaN.
-
-    >>> holm(np.array([0.04, np.nan, 0.01])).tolist()
-    [0.04, nan, 0.02]
-    """
-    count = np.count_nonzero(~np.isnan(p))
-    order, adjusted = np.argsort(p)[:count], np.full(len(p), np.nan)
-    adjusted[order] = np.maximum.accumulate(p[order] * np.arange(count, 0, -1)).clip(max=1)
-    return adjusted
 
 
 def _two_sided(z: Floats) -> Floats:

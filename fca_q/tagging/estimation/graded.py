@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from math import inf, log
+from math import inf
 from numbers import Real
 
 import numpy as np
 
 from fca_q.errors import InputError
 from fca_q.latent.answers import Floats, Integers
+from fca_q.latent.criteria import bic
 from fca_q.models.em import Model
 from fca_q.models.forms import Item
 from fca_q.tagging.problem import Problem, Suggestion
@@ -95,7 +96,7 @@ def dina_bic(problem: Problem, rows: Sequence[int]) -> float:
     items = [Item(column, row) for column, row in enumerate(rows)]
     fit = Model(problem.answers, items, problem.states).fit(tolerance=1e-2, max_iter=500)
     size = 2 * len(rows) + len(problem.states) - 1
-    return -2 * fit.loglik + size * log(problem.answers.people)
+    return bic(fit.loglik, size, problem.answers.people)
 
 
 def cut(problem: Problem, entries: Floats, notes: list[str], details: dict) -> Suggestion:

@@ -23,13 +23,12 @@ def completeness(q: QMatrix, given: Hierarchy | None = None) -> Finding:
     [[], ['a']]
     """
     hierarchy = hierarchy_for(q, given)
-    design = Design(hierarchy, q.rows)
+    design = Design.thinned(hierarchy, q.rows)
     missing = sorted(design.gaps().missing, key=lambda k: hierarchy.reach[k].bit_count())
-    extras = design.implied_extras()
     witness: dict[str, Any] = {
         **basis(hierarchy, given),
         "ding": not missing,
-        "tatsuoka": not extras and all(design.needing),
+        "tatsuoka": all(design.needing) and not design.implied_extra(),
         "missing": sorted(q.attributes[k] for k in missing),
         "unused": list(unused(q)),
         "inseparable": [list(group) for group in inseparable(q)],
@@ -40,9 +39,9 @@ def completeness(q: QMatrix, given: Hierarchy | None = None) -> Finding:
         witness["if_independent"] = {"answer": "no" if lacking else "yes", "missing": lacking}
     notes = (*_assumptions(q, design, witness), *_oddities(q, witness), _tatsuoka(design, witness))
 
-    if q.steps and not missing and (late := Design(hierarchy, cumulative_rows(q)).gaps().missing):
-        return _behind_other_steps(hierarchy, late, notes[:-1], witness)
     if not missing:
+        if q.steps and (late := Design.thinned(hierarchy, cumulative_rows(q)).gaps().missing):
+            return _behind_other_steps(hierarchy, late, notes[:-1], witness)
         why = (
             "The items tell every permitted knowledge state apart: each attribute has an item "
             f"that needs it {'and at most its prerequisites' if hierarchy.edges else 'alone'}."
@@ -97,8 +96,8 @@ def basis(hierarchy: Hierarchy, given: Hierarchy | None) -> dict[str, Any]:
 
 def _assumptions(q: QMatrix, design: Design, witness: dict[str, Any]) -> list[str]:
     if witness["hierarchy_source"] == "given":
-        rows = zip(q.items, q.rows, design.closed, strict=True)
-        open_rows = sorted(item for item, row, closed in rows if row != closed)
+        rows = zip(q.items, q.rows, strict=True)
+        open_rows = sorted(item for item, row in rows if row != design.hierarchy.close(row))
         if not open_rows:
             return []
         return [
@@ -136,9 +135,9 @@ def _tatsuoka(design: Design, witness: dict[str, Any]) -> str:
             "but not in Ding's (complete)."
         )
     names = design.hierarchy.attributes
-    if idle := [names[k] for k in design.order if not design.needing[k]]:
-        cause = f"no item needs {idle[0]}"
-    else:
-        before, after = (names[k] for k in design.implied_extras()[0])
+    if all(design.needing) and (extra := design.implied_extra()):
+        before, after = (names[k] for k in extra)
         cause = f"every item that needs {after} needs {before}, which is not its prerequisite"
+    else:
+        cause = f"no item needs {next(names[k] for k in design.order if not design.needing[k])}"
     return f"Q is sufficient neither in Ding's sense (complete) nor in Tatsuoka's: {cause}."

@@ -6,13 +6,20 @@ Completeness follows Köhn & Chiu (2021); identifiability follows Gu & Xu (2019,
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
+from operator import and_, or_
+from typing import Self
 
 from fca_q.errors import InputError
 from fca_q.structure.hierarchies import Hierarchy
 from fca_q.structure.masks import bits, transpose, union
 from fca_q.tables.named import QMatrix
+
+MOST_COPIES = (
+    3  # no condition asks more items of an attribute, so further equal rows change nothing
+)
 
 
 def hierarchy_for(q: QMatrix, given: Hierarchy | None) -> Hierarchy:
@@ -20,6 +27,21 @@ def hierarchy_for(q: QMatrix, given: Hierarchy | None) -> Hierarchy:
     if not q.attributes:
         raise InputError(f"There is no attribute in {q.source}. Give it a column for each.")
     return Hierarchy.implied_by(q) if given is None else given.over(q.attributes)
+
+
+def first_copies(rows: Iterable[Hashable]) -> list[int]:
+    """The positions of the first `MOST_COPIES` of each row.
+
+    >>> first_copies("aaaaba")
+    [0, 1, 2, 4]
+    """
+    seen: dict[Hashable, int] = {}
+    places = []
+    for place, row in enumerate(rows):
+        if (copies := seen.get(row, 0)) < MOST_COPIES:
+            seen[row] = copies + 1
+            places.append(place)
+    return places
 
 
 @dataclass(frozen=True)
@@ -64,10 +86,16 @@ class Design:
         self.direct = [a & ~b for a, b in zip(written, inherited, strict=True)]
         self.wanted = [1 + (not later[k]) + (not hierarchy.prerequisites[k]) for k in range(size)]
 
-        with_row: dict[int, int] = defaultdict(int)
+        attribute_of = {row: k for k, row in enumerate(hierarchy.reach)}
+        self.basic = [0] * size
         for item, row in enumerate(self.closed):
-            with_row[row] |= 1 << item
-        self.basic = [with_row[row] for row in hierarchy.reach]
+            if row in attribute_of:
+                self.basic[attribute_of[row]] |= 1 << item
+
+    @classmethod
+    def thinned(cls, hierarchy: Hierarchy, rows: Sequence[int]) -> Self:
+        """The design of `rows` less the copies that no condition counts. Positions are lost."""
+        return cls(hierarchy, [rows[i] for i in first_copies(rows)])
 
     def gaps(self, items: int = -1) -> Gaps:
         """What the items in the mask lack; by default, all of them."""
@@ -80,8 +108,20 @@ class Design:
             lack = self.wanted[k] - (self.direct[k] & items).bit_count() - (not basic)
             if lack > 0:
                 short[k] = lack
-        twins = _groups((self.needing[k] & items & ~first_basics, k) for k in self.roots)
+        others = items & ~first_basics
+        twins = _groups((self.needing[k] & others, k) for k in self.roots)
         return Gaps(tuple(missing), short, twins)
+
+    def helpers(self, gaps: Gaps) -> Iterator[int]:
+        """Sets of items: adding an item takes one off `gaps.size` for each set that holds it."""
+        basics = reduce(or_, (self.basic[k] for k in gaps.missing), 0)
+        yield basics
+        others = self.everything ^ basics
+        for k in gaps.short:
+            yield self.direct[k] & others
+        for group in gaps.twins:
+            columns = [self.needing[k] for k in group]
+            yield (reduce(or_, columns) ^ reduce(and_, columns)) & others
 
     def confounded(self, items: int = -1) -> tuple[tuple[int, ...], ...]:
         """The twins that no other attribute's basic item tells apart either.
@@ -93,14 +133,17 @@ class Design:
         rest = ((self.needing[k] & items & ~(basic & -basic), k) for basic, k in basics)
         return _groups((others, k) for others, k in rest if others)
 
-    def implied_extras(self) -> list[tuple[int, int]]:
-        """Pairs (a, b) where every item that needs b needs a, though a is no prerequisite of b."""
-        return [
-            (a, b)
-            for b in self.order
-            for a in self.order
-            if not self.needing[b] & ~self.needing[a] and not self.hierarchy.reach[b] >> a & 1
-        ]
+    def implied_extra(self) -> tuple[int, int] | None:
+        """The first (a, b) where every item that needs b needs a, which is not its prerequisite."""
+        for b in self.order:
+            items = self.needing[b]
+            suspects = (
+                self.closed[items.bit_length() - 1] if items else -1
+            ) & ~self.hierarchy.reach[b]
+            for a in self.order if suspects else ():
+                if suspects >> a & 1 and items & self.needing[a] == items:
+                    return a, b
+        return None
 
     def by_name(self, row: int) -> tuple[int, list[str]]:
         """A key that sorts rows by size and then by name, whatever the order of columns."""

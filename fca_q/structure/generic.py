@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from fca_q.structure.findings import Answer
@@ -26,7 +27,13 @@ def _judge(attributes: Sequence[str], written: Sequence[int]) -> tuple[Answer, s
     names = sorted(attributes)
     rank = {name: 1 << k for k, name in enumerate(names)}
     renumbered = [rank[name] for name in attributes]
-    rows = sorted((union(renumbered, row) for row in written), key=lambda r: (r.bit_count(), r))
+    copies = {union(renumbered, row): n for row, n in Counter(written).items()}
+    # A row can serve each of its attributes twice, and the cover once.
+    rows = [
+        row
+        for row in sorted(copies, key=lambda row: (row.bit_count(), row))
+        for _ in range(min(copies[row], 2 * row.bit_count() + 1))
+    ]
     columns = transpose(rows, len(names))
 
     if rare := [name for name, items in zip(names, columns, strict=True) if items.bit_count() < 3]:

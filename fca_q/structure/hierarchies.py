@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fca_q.errors import InputError, LimitError
-from fca_q.structure.masks import bits, transpose, union
+from fca_q.structure.masks import bits, union
 from fca_q.tables.named import QMatrix, names_in
 from fca_q.wording import conjoined
 
@@ -90,12 +90,15 @@ class Hierarchy:
 
         An attribute that no item uses gets no edges.
         """
-        columns = transpose(q.rows, len(q.attributes))
-        reach = []
-        for k, column in enumerate(columns):
-            wider = (i for i, c in enumerate(columns) if c & column == column and c != column)
-            reach.append(1 << k | (sum(1 << i for i in wider) if column else 0))
-        return cls(q.attributes, tuple(reach))
+        shared: dict[int, int] = {}  # by all items that need an attribute
+        for row in set(q.rows):
+            for k in bits(row):
+                shared[k] = shared.get(k, row) & row
+        together: dict[int, int] = defaultdict(int)
+        for k, mask in shared.items():
+            together[mask] |= 1 << k
+        masks = (shared.get(k, 0) for k in range(len(q.attributes)))
+        return cls(q.attributes, tuple(m & ~together[m] | 1 << k for k, m in enumerate(masks)))
 
     def over(self, attributes: Iterable[str]) -> Hierarchy:
         """The same edges on another list of attributes, which must hold all of this one's."""
@@ -117,6 +120,10 @@ class Hierarchy:
     @property
     def edges(self) -> list[tuple[str, str]]:
         """The (before, after) pairs that no others imply, sorted by name."""
+        return self._edges.copy()
+
+    @cached_property
+    def _edges(self) -> list[tuple[str, str]]:
         names = self.attributes
         return sorted(
             (names[before], names[after])

@@ -28,15 +28,16 @@ def identifiability(q: QMatrix, given: Hierarchy | None = None) -> Finding:
     'yes'
     """
     hierarchy = hierarchy_for(q, given)
-    design = Design(hierarchy, q.rows)
+    design = Design.thinned(hierarchy, q.rows)
     answer, why, design, gaps = judged = _judge_steps(q, design)
     generic, generic_note = generic_identifiability(q)
     witness = {**basis(hierarchy, given), **_failures(design, gaps), "gdina": generic}
 
     notes = []
     if given is None:
-        free = Design(Hierarchy.independent(q.attributes), q.rows) if hierarchy.edges else design
-        free_answer, _, free, free_gaps = _judge_steps(q, free) if hierarchy.edges else judged
+        if hierarchy.edges:
+            judged = _judge_steps(q, Design.thinned(Hierarchy.independent(q.attributes), q.rows))
+        free_answer, _, free, free_gaps = judged
         witness["if_independent"] = {"answer": free_answer, **_failures(free, free_gaps)}
         if hierarchy.edges:
             notes.append(
@@ -57,7 +58,7 @@ def identifiability(q: QMatrix, given: Hierarchy | None = None) -> Finding:
         remedy = f"Write {items_needing(plan.write)}."
         if q.steps:
             remedy += " Each may be the first step of a longer item."
-            design = Design(hierarchy, first_rows(q))
+            design = Design.thinned(hierarchy, first_rows(q))
             gaps = design.gaps()
         elif gaps.missing:
             remedy += " That makes Q complete as well."
@@ -99,7 +100,7 @@ def _judge_steps(q: QMatrix, design: Design) -> tuple[Answer, str, Design, Gaps]
         return answer, why, design, gaps
     if answer == "no":
         return answer, f"Even with each step counted as an item, no. {why}", design, gaps
-    first = Design(design.hierarchy, first_rows(q))
+    first = Design.thinned(design.hierarchy, first_rows(q))
     gaps = first.gaps()
     answer, why = _judge(first, gaps)
     if answer == "yes":

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
+from fca_q.tables.named import entries_of
+
 
 def bits(mask: int) -> Iterator[int]:
     """The positions of the set bits, lowest first.
@@ -35,11 +37,43 @@ def transpose(rows: Iterable[int], width: int) -> list[int]:
     >>> transpose([0b01, 0b11], 2)
     [3, 2]
     """
-    size = width // 8 + 1
-    packed = np.frombuffer(b"".join([row.to_bytes(size, "little") for row in rows]), np.uint8)
-    table = np.unpackbits(packed.reshape(-1, size), axis=1, count=width, bitorder="little")
-    columns = np.packbits(table.T, axis=1, bitorder="little")
+    columns = np.packbits(entries_of(rows, width).T, axis=1, bitorder="little")
     return [int.from_bytes(column.tobytes(), "little") for column in columns]
+
+
+def is_intent(row: int, rows: Sequence[int], columns: Sequence[int], chosen: int) -> bool:
+    """Whether `row` is what some of the `chosen` rows have in common; `columns` is their transpose.
+
+    No rows at all have every column in common.
+
+    >>> rows = [0b011, 0b101]
+    >>> [is_intent(0b001, rows, transpose(rows, 3), chosen) for chosen in (0b11, 0b01)]
+    [True, False]
+    """
+    for k in bits(row):
+        chosen &= columns[k]
+    extra = (1 << len(columns)) - 1 & ~row
+    while extra:
+        lacking = chosen ^ chosen & columns[extra.bit_length() - 1]
+        if not lacking:
+            return False
+        extra &= rows[lacking.bit_length() - 1]
+    return True
+
+
+def most_held(masks: Iterable[int], among: int) -> int:
+    """The positions of `among` that the most masks hold.
+
+    >>> most_held([0b0111, 0b1110, 0b0100], 0b1011)
+    2
+    """
+    held = [among]  # held[n]: by at least n of the masks so far
+    for mask in masks:
+        if further := held[-1] & mask:
+            held.append(further)
+        for n in range(len(held) - 1 - bool(further), 0, -1):
+            held[n] |= held[n - 1] & mask
+    return held[-1]
 
 
 def augment(start: int, options: Sequence[int], holder: dict[int, int], allowed: int) -> bool:
@@ -70,5 +104,11 @@ def matching(options: Sequence[int]) -> dict[int, int] | None:
     {0: 1, 1: 0}
     """
     holder: dict[int, int] = {}
-    placed = all(augment(claimant, options, holder, -1) for claimant in range(len(options)))
-    return holder if placed else None
+    taken = 0
+    for claimant, places in enumerate(options):
+        if free := places & ~taken:
+            holder[next(bits(free))] = claimant
+        elif not augment(claimant, options, holder, -1):
+            return None
+        taken |= 1 << next(reversed(holder))
+    return holder

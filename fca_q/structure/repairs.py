@@ -8,9 +8,9 @@ from itertools import count, islice
 from typing import Any
 
 from fca_q.errors import InputError
-from fca_q.structure.conditions import Design, hierarchy_for
+from fca_q.structure.conditions import Design, first_copies, hierarchy_for
 from fca_q.structure.hierarchies import Hierarchy
-from fca_q.structure.masks import bits, union
+from fca_q.structure.masks import bits, most_held, union
 from fca_q.structure.new_rows import fewest_rows
 from fca_q.structure.stepwise import first_rows
 from fca_q.tables.named import QMatrix
@@ -60,7 +60,7 @@ def repair(q: QMatrix, given: Hierarchy | None = None, candidates: QMatrix | Non
         hierarchy = _unbroken(hierarchy, offered)
 
     rows = first_rows(q)
-    design = Design(hierarchy, [*rows, *offered])
+    design = Design.thinned(hierarchy, [*rows, *offered])
     written, minimal = fewest_rows(design, design.gaps())
     taken = _take(hierarchy, [*rows, *written], offered) if offered else []
 
@@ -73,7 +73,7 @@ def repair(q: QMatrix, given: Hierarchy | None = None, candidates: QMatrix | Non
         [*q.rows, *(offered[i] for i in taken), *written],
     )
     repaired = replace(repaired, steps=q.steps)
-    verified = not Design(hierarchy_for(repaired, given), first_rows(repaired)).gaps().size
+    verified = not Design.thinned(hierarchy_for(repaired, given), first_rows(repaired)).gaps().size
     write = tuple(tuple(hierarchy.named(row)) for row in written)
     return Repair(use, write, minimal and not q.steps, verified, hierarchy, repaired)
 
@@ -99,7 +99,7 @@ def _offered(q: QMatrix, candidates: QMatrix | None) -> tuple[list[str], list[in
 
 def _unbroken(hierarchy: Hierarchy, rows: Sequence[int]) -> Hierarchy:
     reach = list(hierarchy.reach)
-    for row in rows:
+    for row in set(rows):
         for k in bits(row):
             reach[k] &= row
     return Hierarchy(hierarchy.attributes, tuple(reach))
@@ -107,16 +107,16 @@ def _unbroken(hierarchy: Hierarchy, rows: Sequence[int]) -> Hierarchy:
 
 def _take(hierarchy: Hierarchy, fixed: Sequence[int], offered: Sequence[int]) -> list[int]:
     """Positions in `offered` that close the gaps of `fixed`: the most helpful first, none spare."""
-    design = Design(hierarchy, [*offered, *fixed])
-    items = design.everything >> len(offered) << len(offered)
-    waiting = sorted(range(len(offered)), key=lambda i: offered[i].bit_count())
+    waiting = sorted(first_copies(offered), key=lambda i: offered[i].bit_count())
+    design = Design(
+        hierarchy, [*(offered[i] for i in waiting), *(fixed[i] for i in first_copies(fixed))]
+    )
+    items = design.everything >> len(waiting) << len(waiting)
     taken = []
-    while waiting and design.gaps(items).size:
-        best = min(waiting, key=lambda i: design.gaps(items | 1 << i).size)
-        waiting.remove(best)
-        taken.append(best)
-        items |= 1 << best
+    while (left := design.everything ^ items) and (gaps := design.gaps(items)).size:
+        taken.append(next(bits(most_held(design.helpers(gaps), left))))
+        items |= 1 << taken[-1]
     for i in reversed(taken):
         if not design.gaps(items & ~(1 << i)).size:
             items &= ~(1 << i)
-    return sorted(i for i in taken if items >> i & 1)
+    return sorted(waiting[i] for i in taken if items >> i & 1)

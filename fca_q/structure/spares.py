@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any
 
-from fca_q.structure.conditions import Design, hierarchy_for
+from fca_q.structure.conditions import Design, first_copies, hierarchy_for
 from fca_q.structure.hierarchies import Hierarchy
-from fca_q.structure.masks import bits, transpose
+from fca_q.structure.masks import bits, is_intent, transpose
 from fca_q.structure.stepwise import cumulative_rows, first_rows, whole_items
 from fca_q.tables.named import QMatrix
 
@@ -34,39 +35,60 @@ def droppable(q: QMatrix, given: Hierarchy | None = None) -> Droppable:
     >>> droppable(QMatrix.from_rows("12345", "a", [1] * 5)).items
     ('4', '5')
     """
-    design = Design(hierarchy_for(q, given), q.rows)
-    written = transpose(q.rows, len(q.attributes))
-    designs = [design]
-    if q.steps:
-        designs += [Design(design.hierarchy, rows) for rows in (first_rows(q), cumulative_rows(q))]
+    hierarchy = hierarchy_for(q, given)
+    views = [q.rows, first_rows(q), cumulative_rows(q)] if q.steps else [q.rows]
+    rows = list(zip(*views, strict=True))
+    items = {name: tuple([rows[j] for j in own]) for name, own in whole_items(q).items()}
+    size = {own: max(row[0].bit_count() for row in own) for own in set(items.values())}
+    by_size = sorted(sorted(items), key=lambda name: size[items[name]])
+    # The last items go first, and an item surely goes while enough copies stand before it.
+    names = [by_size[i] for i in first_copies(items[name] for name in by_size)]
+    steps = [row for name in names for row in items[name]]
+    starts = [0, *accumulate(len(items[name]) for name in names)]
+    layers = [[row[view] for row in steps] for view in range(len(views))]
+    kept = {names[i] for i in _needed(hierarchy, layers, starts)}
+    return Droppable(tuple(sorted(items.keys() - kept)), tuple(sorted(kept)))
+
+
+def _needed(
+    hierarchy: Hierarchy, views: Sequence[Sequence[int]], starts: Sequence[int]
+) -> Iterator[int]:
+    """The items that stay when each one that can go does, last first.
+
+    Item i has the rows from `starts[i]` to `starts[i + 1]` of each view; the first is as written.
+    """
+    designs = [Design(hierarchy, rows) for rows in views]
+    contexts = [
+        (views[0], transpose(views[0], len(hierarchy.attributes))),
+        (designs[0].closed, designs[0].needing),
+    ]
 
     def lacks(items: int) -> list[object]:
         return [(each.gaps(items), each.confounded(items)) for each in designs]
 
-    items, kept = whole_items(q), design.everything
-    before, gone = lacks(kept), set()
-    by_size = sorted(
-        items, key=lambda name: (max(q.rows[j].bit_count() for j in items[name]), name)
-    )
-    for name in reversed(by_size):
-        rest = kept & ~sum(1 << j for j in items[name])
-        if (
-            all(
-                _is_intent(q.rows[j], written, rest)
-                and _is_intent(design.closed[j], design.needing, rest)
-                for j in items[name]
-            )
-            and lacks(rest) == before
-        ):
+    def without(first: int, last: int) -> int:
+        return kept ^ (1 << starts[last + 1]) - (1 << starts[first])
+
+    kept = designs[0].everything
+    before = lacks(kept)
+    # Fewer items never lack less. So where the gaps can do without a whole run of items, they can
+    # do without any part of it, and one look clears the run.
+    cleared, run = len(starts), 1
+    for item in reversed(range(len(starts) - 1)):
+        rest = without(item, item)
+        spare = all(
+            is_intent(rows[j], rows, columns, rest)
+            and all(columns[k] & rest for k in bits(rows[j]))
+            for rows, columns in contexts
+            for j in range(starts[item], starts[item + 1])
+        )
+        while spare and item < cleared:
+            first = max(item + 1 - run, 0)
+            if lacks(without(first, item)) == before:
+                cleared, run = first, 2 * run
+            else:
+                spare, run = first < item, 1
+        if spare:
             kept = rest
-            gone.add(name)
-    return Droppable(tuple(sorted(gone)), tuple(sorted(items.keys() - gone)))
-
-
-def _is_intent(row: int, columns: Sequence[int], items: int) -> bool:
-    """Whether `row` is what some of `items` have in common, and they still use its attributes."""
-    if not all(columns[k] & items for k in bits(row)):
-        return False
-    for k in bits(row):
-        items &= columns[k]
-    return all(items & ~column for k, column in enumerate(columns) if not row >> k & 1)
+        else:
+            yield item

@@ -15,6 +15,8 @@ from fca_q.tables.named import QMatrix
 
 def first_rows(q: QMatrix) -> list[int]:
     """Each row that everybody tries, and 0 in place of a later step's."""
+    if not q.steps:
+        return list(q.rows)
     return [0 if q.steps.before(name) else row for name, row in zip(q.items, q.rows, strict=True)]
 
 

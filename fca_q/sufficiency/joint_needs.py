@@ -1,14 +1,13 @@
 """The part of a Q-matrix's Duquenne-Guigues basis that its hierarchy does not already state."""
 
+from collections import Counter
 from collections.abc import Sequence
-from functools import reduce
-from operator import or_
 from typing import NamedTuple
 
 from fca_q.errors import LimitError
 from fca_q.lattices import Lattice
 from fca_q.structure import Hierarchy
-from fca_q.structure.masks import bits
+from fca_q.structure.masks import union
 from fca_q.tables import QMatrix, names_in
 
 # The basis takes time in proportion to concepts x implications x attributes squared.
@@ -34,8 +33,11 @@ def joint_needs(rows: Sequence[int], order: Hierarchy) -> tuple[JointNeed, ...] 
     """
     names = order.attributes
     cap = min(MAX_IMPLICATIONS, max(MAX_CONCEPTS_BY_WIDTH_SQUARED // len(names) ** 2, 1))
+    copies = Counter(rows)
+    if len(copies) > cap:
+        return None  # each distinct row is a concept
     try:
-        table = QMatrix.from_rows(map(str, range(len(rows))), names, rows)
+        table = QMatrix.from_rows(map(str, range(len(copies))), names, copies)
         lattice = Lattice(table, max_concepts=cap)
         lattice.max_concepts = MAX_IMPLICATIONS
         basis = lattice.implications()
@@ -43,16 +45,16 @@ def joint_needs(rows: Sequence[int], order: Hierarchy) -> tuple[JointNeed, ...] 
         return None
 
     def inherited(mask: int) -> int:
-        return reduce(or_, (order.prerequisites[k] for k in bits(mask)), 0)
+        return union(order.prerequisites, mask)
 
     found, everything = [], (1 << len(names)) - 1
     for premise, conclusion in basis.masks():
-        if conclusion | premise == everything and everything not in rows:
+        if conclusion | premise == everything and everything not in copies:
             continue  # no item needs the premise
         # What every item needs is in the hierarchy already, as a prerequisite of the rest.
         news = conclusion & ~inherited(premise | conclusion if premise else everything)
         if news:
             own = premise & ~inherited(premise)
-            items = sum(row & premise == premise for row in rows)
+            items = sum(n for row, n in copies.items() if row & premise == premise)
             found.append(JointNeed(names_in(own, names), names_in(news, names), items))
     return tuple(sorted(found, key=lambda need: (-need.items, len(need.premise), need)))

@@ -25,7 +25,23 @@ def names_in(mask: int, names: Sequence[str]) -> tuple[str, ...]:
     >>> names_in(0b101, ["a", "b", "c"])
     ('a', 'c')
     """
-    return tuple(name for bit, name in enumerate(names) if mask >> bit & 1)
+    found, mask = [], int(mask) & (1 << len(names)) - 1
+    while mask:
+        found.append(names[(mask & -mask).bit_length() - 1])
+        mask &= mask - 1
+    return tuple(found)
+
+
+def entries_of(rows: Iterable[int], width: int) -> NDArray[np.uint8]:
+    """Bit masks as a (rows, width) 0/1 table.
+
+    >>> entries_of([0b001, 0b110], 3).tolist()
+    [[1, 0, 0], [0, 1, 1]]
+    """
+    size, everything = width // 8 + 1, (1 << width) - 1
+    octets = b"".join([(int(row) & everything).to_bytes(size, "little") for row in rows])
+    packed = np.frombuffer(octets, np.uint8).reshape(-1, size)
+    return np.unpackbits(packed, axis=1, count=width, bitorder="little")
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,9 +73,7 @@ class QMatrix:
         cls, items: Iterable[str], attributes: Sequence[str], rows: Iterable[int]
     ) -> Self:
         """Build one from bit masks."""
-        bits = [[row >> bit & 1 for bit in range(len(attributes))] for row in rows]
-        entries = np.array(bits, np.uint8).reshape(len(bits), len(attributes))
-        return cls(tuple(items), tuple(attributes), entries)
+        return cls(tuple(items), tuple(attributes), entries_of(rows, len(attributes)))
 
     @cached_property
     def rows(self) -> tuple[int, ...]:

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, reduce
+from functools import cache
 from math import prod
-from operator import and_
+from typing import NamedTuple
 
 from fca_q.lattices import Lattice
-from fca_q.sufficiency.tags import Tag
+from fca_q.structure.masks import is_intent, transpose
 from fca_q.tables import QMatrix
 
 Distance = Callable[[Lattice, Lattice], float]
@@ -27,6 +28,16 @@ def upper_bound(moves: float, trials: float) -> float:
     from scipy.special import betaincinv
 
     return float(betaincinv(moves + 1, trials - moves, CONFIDENCE)) if moves < trials else 1.0
+
+
+class Trial(NamedTuple):
+    """A raw item: its accepted `row`, or None and the chances of the `rows` that it may have.
+
+    What the chances leave short of 1 belongs to an unknown row, which counts as a move.
+    """
+
+    row: int | None
+    rows: Mapping[int, float]
 
 
 @dataclass(frozen=True)
@@ -60,7 +71,7 @@ def lattice_of(
 
 def novelty(
     expert: Sequence[int],
-    families: Sequence[Sequence[Tag]],
+    families: Sequence[Sequence[Trial]],
     attributes: Sequence[str],
     distance: Distance,
     tolerance: float,
@@ -68,42 +79,50 @@ def novelty(
     """Count the families of raw items that move the lattice by more than `tolerance`.
 
     A family of accepted items does so if its removal would. Other items count for the
-    probability that their row would; rejected ones are no trials.
+    probability that their row would. An empty family is no trial.
+
+    >>> raw = [[Trial(0b01, {})], [Trial(0b11, {})], [Trial(None, {0b01: 0.75})]]
+    >>> novelty([0b001, 0b010], raw, "abc", Lattice.distance, 0)
+    Novelty(moves=1.25, doubtful=0.25, trials=3)
     """
-    trials = [[tag for tag in family if tag.report.status != "rejected"] for family in families]
-    trials = [family for family in trials if family]
-    added = [[tag.row for tag in family if tag.report.status == "accepted"] for family in trials]
-    rows = [*expert, *(row for family in added for row in family)]
-    everything = (1 << len(attributes)) - 1
-    whole = lattice_of(rows, attributes)
+    trials = [family for family in families if family]
+    added = [tuple(sorted(t.row for t in family if t.row is not None)) for family in trials]
+    copies = Counter([*expert, *(row for own in added for row in own)])
+    distinct = list(copies)
+    place = {row: at for at, row in enumerate(distinct)}
+    columns, everything = transpose(distinct, len(attributes)), (1 << len(distinct)) - 1
     jaccard = distance is Lattice.distance
 
-    def is_intent(row: int, among: Iterable[int]) -> bool:
-        return reduce(and_, (other for other in among if other & row == row), everything) == row
+    def lattice(rows: Counter[int]) -> Lattice:
+        """Only a distance of the user's can tell how many copies a row has."""
+        return lattice_of(list(rows if jaccard else rows.elements()), attributes)
 
-    def moves_it(changed: Iterable[int], without: Sequence[int], other: Sequence[int]) -> bool:
-        """Whether the lattice of `other` is far from the whole, which it differs from by rows."""
-        if jaccard and all(row in without or is_intent(row, without) for row in changed):
+    whole = cache(lambda: lattice(copies))
+
+    def moves_it(changed: Iterable[int], others: int, rows: Callable[[], Counter[int]]) -> bool:
+        """Whether the lattice of `rows` is far from the whole; both have the `others`."""
+        if jaccard and all(is_intent(row, distinct, columns, others) for row in changed):
             return False
-        return (jaccard and not tolerance) or distance(
-            whole, lattice_of(other, attributes)
-        ) > tolerance
+        return (jaccard and not tolerance) or distance(whole(), lattice(rows())) > tolerance
 
     @cache
     def moved_by(row: int) -> bool:
-        return moves_it([row], rows, [*rows, row])
+        return moves_it([row], everything, lambda: copies + Counter([row]))
+
+    @cache
+    def moved_without(own: tuple[int, ...]) -> bool:
+        gone = [row for row, n in Counter(own).items() if n == copies[row]]
+        others = everything ^ sum(1 << place[row] for row in gone)
+        return moves_it(gone, others, lambda: copies - Counter(own))
 
     moves = doubtful = 0.0
-    first = len(expert)
     for family, own in zip(trials, added, strict=True):
-        rest = rows[:first] + rows[first + len(own) :]
-        first += len(own)
-        if own and moves_it(own, rest, rest):
+        if own and moved_without(own):
             moves += 1
             continue
         doubtful += 1 - prod(
-            sum(chance for row, chance in tag.rows.items() if not moved_by(row))
-            for tag in family
-            if tag.report.status != "accepted"
+            sum(chance for row, chance in trial.rows.items() if not moved_by(row))
+            for trial in family
+            if trial.row is None
         )
     return Novelty(moves + doubtful, doubtful, len(trials))

@@ -18,7 +18,7 @@ from fca_q.structure import (
     repair,
 )
 from fca_q.structure.phrases import braced
-from fca_q.sufficiency.convergence import Novelty, novelty
+from fca_q.sufficiency.convergence import Novelty, Trial, novelty
 from fca_q.sufficiency.loop import Pass
 from fca_q.sufficiency.results import CheckResult, Judgement
 from fca_q.sufficiency.review import Review, stated_hierarchy
@@ -194,7 +194,13 @@ def _novelty(run: Pass) -> Novelty:
     for family in families:
         tags = [run.tags[item] for column in family if (item := bench.items[column]) in run.tags]
         if len(tags) == len(family):
-            trials.append(tags)
+            trials.append(
+                [
+                    Trial(tag.row if tag.report.status == "accepted" else None, tag.rows)
+                    for tag in tags
+                    if tag.report.status != "rejected"
+                ]
+            )
         else:
             fixed += [tag.row for tag in tags if tag.report.status == "accepted"]
     return novelty(fixed, trials, q.attributes, run.settings.distance, run.settings.tolerance)

@@ -10,8 +10,17 @@ import numpy as np
 from _fca_q import patterns
 from numpy.typing import NDArray
 
+from fca_q.tables.named import Log, Places, Responses
+
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
+
+_DENSE = 16  # cells per answer up to which a matrix is about as small as a log, and quicker
+
+
+def _scrambled(size: int) -> NDArray[np.uint64]:
+    """A fixed pseudo-random number for each cell. NumPy keeps a bit generator's stream stable."""
+    return np.random.PCG64(0).random_raw(size)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +48,50 @@ class Answers:
         pattern_of, starts, cells = patterns.merge(scores, order, width)
         weights = np.bincount(pattern_of + 1, minlength=len(starts))[1:].astype(float)
         return cls(scores.shape[1], width, starts, cells, weights, pattern_of)
+
+    @classmethod
+    def from_responses(cls, responses: Responses, columns: Places, width: int = 2) -> Self:
+        """The answers to the items at `columns`, numbered in that order.
+
+        Time and memory grow with the answers of a log. The patterns and their order are the same
+        for a table and for a log of the same answers.
+        """
+        given = responses.take(columns)
+        held, n_items = given.held, len(given.items)
+        if isinstance(held, Log):
+            lengths = np.bincount(held.person, minlength=held.n_people)
+        else:
+            lengths = np.count_nonzero(held >= 0, axis=1)
+        active = np.flatnonzero(lengths)
+        if len(active) * n_items > _DENSE * lengths.sum():
+            return cls._from_log(given.log, lengths, width)
+        if not isinstance(held, Log):
+            return cls.from_scores(held, width)
+        scores = np.full((len(active), n_items), -1, np.int8)
+        scores[(np.cumsum(lengths > 0) - 1)[held.person], held.item] = held.score
+        found = cls.from_scores(scores, width)
+        pattern_of = np.full(held.n_people, -1, np.int64)
+        pattern_of[active] = found.pattern_of
+        return replace(found, pattern_of=pattern_of)
+
+    @classmethod
+    def _from_log(cls, log: Log, lengths: Integers, width: int) -> Self:
+        """`lengths` counts each person's answers. A pattern is known by a 64-bit hash."""
+        if log.score.max(initial=0) >= width:
+            raise ValueError(f"scores must be below {width}")
+        size, active = len(log.items) * width, np.flatnonzero(lengths)
+        keys = log.person.astype(np.int64) * size + (log.item * width + log.score)
+        keys.sort()
+        cells, lengths = (keys % size).astype(np.int32), lengths[active]
+        firsts = lengths.cumsum() - lengths
+        hashes = np.add.reduceat(_scrambled(size)[cells], firsts)
+        _, kept, which = np.unique(hashes, return_index=True, return_inverse=True)
+        starts = np.append(0, lengths[kept].cumsum())
+        places = np.repeat(firsts[kept] - starts[:-1], lengths[kept]) + np.arange(starts[-1])
+        pattern_of = np.full(log.n_people, -1, np.int64)
+        pattern_of[active] = which
+        weights = np.bincount(which).astype(float)
+        return cls(len(log.items), width, starts, cells[places], weights, pattern_of)
 
     def __len__(self) -> int:
         return len(self.weights)

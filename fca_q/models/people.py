@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from fca_q.latent.answers import Integers
 from fca_q.tables import MISSING, Bank, Log, QMatrix, Reading, Responses, Source, read_bank
-from fca_q.tables.logs import widened
 from fca_q.tables.names import places_of
 from fca_q.tables.partial_credit import in_steps
 from fca_q.tables.people import person_index
@@ -49,10 +48,10 @@ def scores_on(
     reading = replace(reading, max_score=None)
     entries = np.ones((len(expected), len(q.attributes)), np.uint8)
     items = QMatrix(tuple(expected), q.attributes, entries, q.source, q.named)
-    blank = replace(given, scores=np.zeros((1, len(given.items)), np.int8))
+    blank = replace(given, held=np.zeros((1, len(given.items)), np.int8))
     matched = read_bank(items, source if log and not q.named else blank, reading)
     kept = list(found.values())
-    own = replace(given, items=tuple(found), scores=given.scores.take(kept, axis=1))
+    own = replace(given.take(kept), items=tuple(found))
     tops = {at: len(q.steps.of[item]) for at, item in enumerate(found) if item in q.steps.of}
     scored = Scored(own, lambda person, item: where(person, kept[item]))
     coded, _ = in_steps(scored, reading, wholes, tops, known=q.steps)
@@ -65,7 +64,7 @@ def scores_on(
 
 def logged_scores(log: Log, wanted: Sequence[str]) -> Responses:
     """The responses to the `wanted` items of a log, in that order."""
-    scores = widened(log).scores.take(columns_of(wanted, log.items), axis=1)
+    scores = Responses.of_log(log).scores.take(columns_of(wanted, log.items), axis=1)
     return Responses(tuple(wanted), scores, log.people, notes=log.notes)
 
 

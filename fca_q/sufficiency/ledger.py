@@ -12,6 +12,7 @@ from fca_q.errors import InputError
 from fca_q.structure import Hierarchy
 from fca_q.structure.hierarchies import require_known
 from fca_q.tables import MISSING, Bank, QMatrix, Responses, Steps, names_in
+from fca_q.tables.banks import tagged_first
 from fca_q.tables.names import places_of, require
 from fca_q.tagging.workbench import Workbench
 
@@ -31,19 +32,19 @@ class Ledger:
     testlets: Sequence[Sequence[str]]
     decided: Mapping[str, int] = field(default_factory=dict)
 
-    def workbench(self) -> Workbench:
+    def decided_bank(self) -> Bank:
         """The bank for tagging, in which decided items count as the expert's."""
-        bank = self.bank
-        if self.decided:
-            q, responses = bank.q, bank.responses
-            tagged = [*q.items, *self.decided]
-            items = (*tagged, *(item for item in bank.raw_items if item not in self.decided))
-            place = {item: at for at, item in enumerate(responses.items)}
-            scores = responses.scores[:, [place[item] for item in items]]
-            q = QMatrix.from_rows(tagged, q.attributes, [*q.rows, *self.decided.values()])
-            q = replace(q, steps=responses.steps.among(tagged))
-            bank = Bank(q, replace(responses, items=items, scores=scores))
-        return Workbench(bank, self.given, self.families, self.testlets)
+        if not self.decided:
+            return self.bank
+        q, responses = self.bank.q, self.bank.responses
+        tagged = (*q.items, *self.decided)
+        added = QMatrix.from_rows(self.decided, q.attributes, self.decided.values())
+        entries = np.vstack([q.entries, added.entries])
+        q = QMatrix(tagged, q.attributes, entries, q.source, steps=responses.steps.among(tagged))
+        return replace(self.bank, q=q, responses=tagged_first(responses, tagged))
+
+    def workbench(self) -> Workbench:
+        return Workbench(self.decided_bank(), self.given, self.families, self.testlets)
 
     def items_named(self, name: str) -> tuple[str, ...]:
         """The item or step of that name; or all the steps of a partial-credit item."""
@@ -105,7 +106,7 @@ class Ledger:
             )
         scores[np.ix_(rows, columns)] = np.maximum(before, batch.scores)
         steps = replace(old.steps, of={**batch.steps.of, **old.steps.of})
-        responses = replace(old, items=tuple(items), scores=scores, people=people, steps=steps)
+        responses = replace(old, items=tuple(items), held=scores, people=people, steps=steps)
         notes = tuple(dict.fromkeys((*self.bank.notes, *batch.notes)))
         return replace(self, bank=Bank(self.bank.q, responses, notes))
 

@@ -8,7 +8,7 @@ from fca_q.tables.files import read_text
 from fca_q.tables.groups import Groups, read_groups
 from fca_q.tables.headers import read_cells
 from fca_q.tables.named import MISSING, Bank, Context, Log, QMatrix, Responses, names_in
-from fca_q.tables.options import MAX_SCORE, FilePath, Reading, Source
+from fca_q.tables.options import MAX_SCORE, FilePath, Reading, Source, Text
 from fca_q.tables.partial_credit import read_steps
 from fca_q.tables.q_matrices import read_q
 from fca_q.tables.responses import read_responses, read_scores
@@ -35,6 +35,7 @@ __all__ = [
     "Responses",
     "Source",
     "Steps",
+    "Text",
     "context_format",
     "json_text",
     "names_in",

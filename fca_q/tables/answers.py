@@ -16,11 +16,11 @@ from fca_q.tables.banks import (
     unanswered,
 )
 from fca_q.tables.logs import Entries, log_columns
-from fca_q.tables.named import MISSING, Log, QMatrix, Responses
+from fca_q.tables.named import Log, QMatrix, Responses
 from fca_q.tables.names import nearest, numbers_of, places_of
 from fca_q.tables.options import DEFAULT, Reading, Source, option
 from fca_q.tables.q_matrices import read_q
-from fca_q.tables.responses import load_responses, not_binary, read_table
+from fca_q.tables.responses import binary, load_responses, not_binary, read_table
 from fca_q.tables.tops import Scored
 from fca_q.wording import quoted
 
@@ -80,36 +80,16 @@ def _read(q: QMatrix, source: Source, reading: Reading) -> tuple[Log, bool, bool
     if isinstance(source, Log):
         return source, True, True
     if isinstance(source, Responses):
-        return _listed(Scored(source, source.where)), source.named, False
+        return binary(Scored(source, source.where)).log, source.named, False
     table, tagged = load_responses(source, reading), q.items if q.named else ()
     if not (columns := log_columns(table, reading)):
         scored = read_table(table, tagged, reading)
-        return _listed(scored), scored.responses.named, False
+        return binary(scored).log, scored.responses.named, False
     entries = Entries(table, columns, reading, tagged)
     if entries.marks.max() > 1:
         row = int(entries.marks.argmax())
         raise not_binary(entries.where(row), entries.marks[row])
-    person, item, score = entries.sparse()
-    people, items = entries.people.texts, tuple(entries.items.texts)
-    person, item = person.astype(np.int32, copy=False), item.astype(np.int32, copy=False)
-    notes = tuple(table.notes)
-    return Log(people, len(people), items, person, item, score, table.source, notes), True, True
-
-
-def _listed(scored: Scored) -> Log:
-    """The answers of a wide table."""
-    found, answered = scored.responses, scored.responses.scores != MISSING
-    score = found.scores[answered]
-    person, item = (
-        at[answered]
-        for at in np.broadcast_arrays(*np.indices(answered.shape, np.int32, sparse=True))
-    )
-    if score.max(initial=0) > 1:
-        at = score.argmax()
-        raise not_binary(scored.where(int(person[at]), int(item[at])), score[at])
-    return Log(
-        found.people, len(answered), found.items, person, item, score, found.source, found.notes
-    )
+    return entries.log(), True, True
 
 
 def _refuse_slips(

@@ -1,49 +1,79 @@
-"""Match a Q-matrix with its responses."""
+"""Match a Q-matrix with its responses and its wording."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 
 from fca_q.errors import InputError
-from fca_q.tables.named import Bank, QMatrix, Responses
+from fca_q.tables.named import Bank, QMatrix, Responses, Wording
 from fca_q.tables.names import counts_up, folded, nearest, places_of, refuse_repeats
-from fca_q.tables.odd_names import refuse_split_items
-from fca_q.tables.options import DEFAULT, Reading, Source, option
+from fca_q.tables.odd_names import refuse_split_items, slips
+from fca_q.tables.options import DEFAULT, Reading, Source, Text, option
 from fca_q.tables.partial_credit import in_steps
 from fca_q.tables.q_matrices import read_q
 from fca_q.tables.responses import scores_to
 from fca_q.tables.steps import Steps, parse_step
+from fca_q.tables.tops import Scored
+from fca_q.tables.wordings import read_wording, with_wording
 from fca_q.wording import quoted
 
 
 def read_bank(
-    q: Source, responses: Source, reading: Reading | None = None, *, unknown: bool = False
+    q: Source,
+    responses: Source | None,
+    reading: Reading | None = None,
+    *,
+    text: Text | Literal[False] | None = False,
+    unknown: bool = False,
 ) -> Bank:
-    """Read both tables and match their items: by name, or by position if a side has no names.
+    """Read the tables and match their items: by name, or by position if a side has no names.
+
+    `text` is the items' wording: None takes the Q-matrix's column of prose, if it has one, and
+    False reads no wording. An item with wording needs no responses, and is raw if it has no row.
+    A log stays a log, and without `responses` there are no people.
 
     A partial-credit item becomes a 0/1 item for each of its steps, in both.
 
     >>> bank = read_bank([["item", "add"], ["Q2", 1]], [["q1", "q2"], [0, 1]])
     >>> bank.responses.items, bank.responses.scores.tolist(), bank.raw_items
     (('Q2', 'q1'), [[1, 0]], ('q1',))
+    >>> bank = read_bank([["item", "add"], ["Q1", 1]], None, text={"q1": "2 + 3", "Q2": "9 - 4"})
+    >>> bank.raw_items, bank.wording
+    (('Q2',), {'Q1': '2 + 3', 'Q2': '9 - 4'})
     """
     reading = reading or DEFAULT
-    q = read_q(q, reading, unknown=unknown)
-    tagged = (*q.items, *(parse_step(name)[0] for name in q.items)) if q.named else ()
-    scored = scores_to(tagged, responses, reading)
+    q = read_q(q, reading, unknown=unknown, worded=text is None)
+    wording = q.wording if text is None else None if text is False else read_wording(text, reading)
+    if responses is None:
+        nobody = Responses((), np.empty((0, 0), np.int8))
+        scored = Scored(nobody, nobody.where)
+    else:
+        tagged = (*q.items, *(parse_step(name)[0] for name in q.items)) if q.named else ()
+        scored = scores_to((*tagged, *(wording.texts if wording else ())), responses, reading)
     given = scored.responses
     q = facing(q, given, reading)
+    wording = q.wording if text is None else wording
+    if wording and q.named:
+        q = _without_blank_rows(q, wording)
     notes = (*q.notes, *given.notes)
 
     if not given.steps.of.keys().isdisjoint(q.items):
         q = _by_step(q, [(item, 0) for item in q.items], given.steps)
     rows = _rows(q, given)
     whole = replace(q, items=tuple(dict.fromkeys(item for item, _ in rows)))
-    if by_name(whole, given):
+    in_order = responses is not None and not by_name(whole, given)
+    if responses is None:
+        given = given.with_unanswered(whole.items)
+        places, items = list(range(len(whole.items))), whole.items
+    elif not in_order:
+        if wording and (absent := _worded_only(whole, given, wording, reading)):
+            given = given.with_unanswered(absent)
+            notes += (f"Not in {given.source}, so known only by their wording: {quoted(absent)}.",)
         places = _places_by_name(whole, given, reading)
         spelt = dict(zip(places, whole.items, strict=True))
         items = tuple(spelt.get(at, item) for at, item in enumerate(given.items))
@@ -52,6 +82,11 @@ def read_bank(
         items = names_by_position(whole, given, scored.log, reading)
         if q.named or given.named or len(items) > len(places):
             notes += (position_note(whole, given),)
+        if wording and text is None:
+            renamed = dict(zip(whole.items, items, strict=False))
+            wording = replace(
+                wording, texts={renamed.get(i, i): t for i, t in wording.texts.items()}
+            )
     place = dict(zip(whole.items, places, strict=True))
     exact = {place[i]: len(q.steps.of.get(i, (i,))) for i in q.counted if i in place}
     least: dict[int, int] = {}
@@ -61,7 +96,70 @@ def read_bank(
     scored = scored._replace(responses=replace(given, items=items))
     given, remarks = in_steps(scored, reading, [items[at] for at in places], exact, least)
     q = _by_step(q, [(items[place[item]], step) for item, step in rows], given.steps)
-    return Bank(q, _tagged_first(given, q.items), (*notes, *remarks))
+    bank = Bank(q, tagged_first(given, q.items), (*notes, *remarks))
+    if wording is None:
+        return bank
+    worded = with_wording(bank, wording, reading)
+    if in_order:
+        _refuse_unpaired(bank, worded, wording)
+    return worded
+
+
+def _without_blank_rows(q: QMatrix, wording: Wording) -> QMatrix:
+    """`q` less the items that have wording and nothing written in their row, which are raw."""
+    worded = set(map(folded, wording.texts)) if q.blank else set()
+    raw = {i for i in q.blank if folded(i) in worded or folded(q.steps.item_of(i)) in worded}
+    if not raw:
+        return q
+    kept = [at for at, item in enumerate(q.items) if item not in raw]
+    if not kept:
+        raise InputError(f"Every row of {q.source} is blank. Tag some of the items.")
+    items = tuple(q.items[at] for at in kept)
+    note = (
+        f"Blank in {q.source}, so taken to be untagged: {quoted(i for i in q.items if i in raw)}."
+    )
+    return replace(
+        q,
+        items=items,
+        entries=q.entries[kept],
+        unknown=None if q.unknown is None else q.unknown[kept],
+        steps=q.steps.among(items),
+        notes=(*q.notes, note),
+    )
+
+
+def _worded_only(q: QMatrix, given: Responses, wording: Wording, reading: Reading) -> list[str]:
+    """The items of `q` that have wording and no responses, if any other item has responses."""
+    places = places_of(q.items, given.items)
+    if None not in places or set(places) == {None}:
+        return []
+    worded = {folded(parse_step(name)[0]) for name in wording.texts}
+    absent = [
+        i for i, at in zip(q.items, places, strict=True) if at is None and folded(i) in worded
+    ]
+    matched, raw = set(places), set(reading.raw)
+    spare = [
+        name
+        for at, name in enumerate(given.items)
+        if at not in matched and name not in raw and folded(name) not in worded
+    ]
+    for name, item in slips(spare, absent, spare):
+        raise InputError(
+            f"{item!r} of {q.source} has no responses in {given.source}, which has {name!r}. If "
+            f"they are one item, spell it alike in both; if not, use {option('raw', [name])}."
+        )
+    return absent
+
+
+def _refuse_unpaired(bank: Bank, worded: Bank, wording: Wording) -> None:
+    """Raise if raw items that were matched by position may be those known by their wording."""
+    added = worded.raw_items[len(bank.raw_items) :]
+    if added and bank.raw_items and worded.wording.keys().isdisjoint(bank.raw_items):
+        raise InputError(
+            f"Cannot tell which raw items of {bank.responses.source} ({quoted(bank.raw_items)}) "
+            f"have the wording of {quoted(added)} in {wording.source}. Give the items the same "
+            "names throughout."
+        )
 
 
 def facing(q: QMatrix, given: Responses, reading: Reading) -> QMatrix:
@@ -102,7 +200,7 @@ def _rows(q: QMatrix, given: Responses) -> list[tuple[str, int]]:
     if given.named:
         plain = [place is not None for place in places_of(q.items, given.items)]
     else:
-        wide = len(given.items) >= len(q.items) and given.scores.max(initial=0) <= 1
+        wide = len(given.items) >= len(q.items) and given.top_score <= 1
         plain = [wide and not q.counted] * len(rows)
     rows = [(n, 0) if own else row for n, own, row in zip(q.items, plain, rows, strict=True)]
     if both := sorted({item for item, step in rows if step}.intersection(q.items)):
@@ -132,13 +230,12 @@ def _by_step(q: QMatrix, rows: list[tuple[str, int]], steps: Steps) -> QMatrix:
     )
 
 
-def _tagged_first(given: Responses, tagged: tuple[str, ...]) -> Responses:
+def tagged_first(given: Responses, tagged: tuple[str, ...]) -> Responses:
+    """The responses with the `tagged` items first, in that order."""
     if given.items[: len(tagged)] == tagged:
         return given
     place = {item: at for at, item in enumerate(given.items)}
-    order = [*(place.pop(item) for item in tagged), *place.values()]
-    items = tuple(given.items[at] for at in order)
-    return replace(given, items=items, scores=given.scores.take(order, axis=1))
+    return given.take([*(place.pop(item) for item in tagged), *place.values()])
 
 
 def _is_sideways(q: QMatrix, given: Responses) -> bool:

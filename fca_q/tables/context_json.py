@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from fca_q.errors import InputError
-from fca_q.tables.grids import check_shape
+from fca_q.tables.limits import check_shape
 from fca_q.tables.named import Context
 from fca_q.tables.options import FilePath
 from fca_q.tables.writing import read_json, write_json

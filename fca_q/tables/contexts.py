@@ -12,8 +12,8 @@ from fca_q.errors import InputError
 from fca_q.tables.context_json import read_context_json
 from fca_q.tables.files import read_noted_text
 from fca_q.tables.fimi import is_fimi, parse_fimi
-from fca_q.tables.grids import check_shape
 from fca_q.tables.incidence import read_incidence
+from fca_q.tables.limits import check_shape
 from fca_q.tables.named import Context, QMatrix
 from fca_q.tables.names import numbered
 from fca_q.tables.options import DEFAULT, FilePath, Reading, Source

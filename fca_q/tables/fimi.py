@@ -8,7 +8,7 @@ from itertools import chain
 import numpy as np
 
 from fca_q.errors import InputError
-from fca_q.tables.grids import check_shape
+from fca_q.tables.limits import check_shape
 from fca_q.tables.named import Context
 from fca_q.tables.names import numbered
 from fca_q.wording import quoted

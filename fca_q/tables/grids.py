@@ -15,10 +15,8 @@ from numpy.typing import NDArray
 
 from fca_q.errors import InputError, LimitError
 from fca_q.tables.cells import OTHER, text_of, tick_of, unguarded
+from fca_q.tables.limits import check_shape
 from fca_q.tables.names import ITEM, PERSON, heading
-
-MAX_CELLS = 500_000_000
-MAX_COLUMNS = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,15 +44,6 @@ class Grid:
             codes = codes.compress(columns, axis=1)
         return replace(
             self, codes=codes, row_numbers=numbers, column_numbers=self.column_numbers[columns]
-        )
-
-
-def check_shape(rows: int, columns: int, source: str) -> None:
-    """Refuse a table that is past the limits."""
-    if columns > MAX_COLUMNS or rows * columns > MAX_CELLS:
-        raise LimitError(
-            f"There are {rows:,} rows and {columns:,} columns in {source}; the limits are "
-            f"{MAX_COLUMNS:,} columns and {MAX_CELLS:,} cells. Use a part of it."
         )
 
 

@@ -11,24 +11,25 @@ from numpy.typing import NDArray
 
 from fca_q.errors import InputError
 from fca_q.tables.cells import OTHER, UNKNOWN, is_cross, mark_of, number, tick_of
-from fca_q.tables.grids import check_shape
-from fca_q.tables.named import MISSING
+from fca_q.tables.limits import check_shape
+from fca_q.tables.named import MISSING, Wording
 from fca_q.tables.names import (
     ATTRIBUTE,
     ITEM,
+    NAME,
     REMARK,
     SERIAL,
     TOTAL,
     counts_up,
     folded,
     heading,
+    numbered,
     require,
 )
 from fca_q.tables.options import Reading, option
+from fca_q.tables.prose import prose_beside_ids, wording_column, wording_in
 from fca_q.tables.table import Table
 from fca_q.wording import quoted
-
-_NAME_HEADINGS = ITEM | {"id", "name"}
 
 
 class Incidence(NamedTuple):
@@ -36,7 +37,8 @@ class Incidence(NamedTuple):
 
     `corner` is the heading over the rows' names. `untagged` are the rows left wholly blank in a
     table that writes its zeros out. `unknown` marks the "?" cells, which are 0 in `entries`.
-    `steps` holds each row's step, where the table numbers them.
+    `steps` holds each row's step, where the table numbers them. `blank` are the other rows
+    with nothing written in them, which are zeros in `entries`.
     """
 
     rows: tuple[str, ...] | None
@@ -46,15 +48,50 @@ class Incidence(NamedTuple):
     untagged: tuple[int, ...] = ()
     unknown: NDArray[np.bool_] | None = None
     steps: Sequence[int] = ()
+    blank: tuple[int, ...] = ()
+    wording: Wording | None = None
 
 
 def read_incidence(
-    table: Table, reading: Reading, unknown: bool = False, steps: Sequence[int] = ()
+    table: Table,
+    reading: Reading,
+    unknown: bool = False,
+    steps: Sequence[int] = (),
+    worded: bool = False,
 ) -> Incidence:
-    """The incidence that a table of any layout gives, as it stands: nothing is transposed."""
+    """The incidence that a table of any layout gives, as it stands: nothing is transposed.
+
+    If `worded`, the column of prose that words the rows is kept.
+    """
     ignored = require(reading.q_ignore, table.names, table.source, option("q_ignore"))
     columns = [at for at in range(len(table.names)) if at not in ignored]
+    questions = prose_beside_ids(table, columns) if worded else []
+    columns = [at for at in columns if at not in questions]
     rows, corner = _take_names(table, columns, reading, bool(steps))
+    wording = None
+    if worded:
+        names = rows or numbered("Item", len(table.marks))
+        # Under q_layout, columns with any heading may name the attributes.
+        listing = reading.q_layout in ("pairs", "lists")
+        at = wording_column(table, [*questions, *columns], names, headed_only=listing)
+        if at is None and corner and corner in table.names:  # items named by their wording
+            at = wording_column(table, [table.names.index(corner)], names, sentences_only=True)
+        if at is not None:
+            wording = wording_in(table, at, names, steps)
+            columns = [other for other in columns if other != at]
+    found = _read_entries(table, columns, rows, corner, reading, unknown, steps)
+    return found._replace(wording=wording)
+
+
+def _read_entries(
+    table: Table,
+    columns: list[int],
+    rows: tuple[str, ...] | None,
+    corner: str,
+    reading: Reading,
+    unknown: bool,
+    steps: Sequence[int],
+) -> Incidence:
     if rows is not None:
         keys = tuple(f"{s}:{row}" for row, s in zip(rows, steps, strict=True)) if steps else rows
         if found := _list_columns(table, columns, keys, reading):
@@ -82,7 +119,10 @@ def read_incidence(
     names = tuple(table.names[at] for at in columns) if table.headed else None
     if names and "" in names:
         raise InputError(f"{table.source}: {table.title(columns[names.index('')])} has no name.")
-    return Incidence(rows, names, entries, corner, untagged, asked, steps)
+    blank: list[int] = []
+    if not untagged and columns and not entries.any(axis=1).all():
+        blank = np.flatnonzero((table.marks[:, columns] == MISSING).all(axis=1)).tolist()
+    return Incidence(rows, names, entries, corner, untagged, asked, steps, tuple(blank))
 
 
 def _take_names(
@@ -96,7 +136,7 @@ def _take_names(
     def holds_names(at: int) -> bool:
         texts = table.column(at).texts
         odd = sum(tick_of(text) == OTHER for text in texts)
-        if table.headed and heading(table.names[at]) in SERIAL | _NAME_HEADINGS:
+        if table.headed and heading(table.names[at]) in SERIAL | NAME:
             serial = len(texts) == len(table.marks) and counts_up(texts)
             worded = (stepped or len(texts) == len(table.marks)) and all(map(str.isalpha, texts))
             return odd > 0 or serial or worded or not texts or reading.q_layout == "pairs"
@@ -116,7 +156,7 @@ def _take_names(
     if columns and table.labels is None:
         first = columns[0]
         suspect = first in unclear or (table.headed and heading(table.names[first]) in SERIAL)
-        if (suspect or heading(table.names[first]) in _NAME_HEADINGS) and holds_names(first):
+        if (suspect or heading(table.names[first]) in NAME) and holds_names(first):
             leading = first
     chosen = telling[0] if telling and heading(table.corner) not in ITEM else leading
     if chosen == leading == 0 and _numbers_then_names(table, columns):
@@ -135,7 +175,7 @@ def _numbers_then_names(table: Table, columns: list[int]) -> bool:
         return False
     word, names = heading(table.names[columns[1]]), table.column(columns[1]).texts
     return (
-        word in ATTRIBUTE | SERIAL | _NAME_HEADINGS | {"x"}
+        word in ATTRIBUTE | SERIAL | NAME | {"x"}
         and counts_up(table.column(0).texts)
         and len(names) == len(table.marks)
         and all(tick_of(name) == OTHER and name[0] != "[" for name in names)
@@ -229,7 +269,9 @@ def _from_lists(
     entries = np.zeros((len(items), len(names)), np.uint8)
     for row, name in links:
         entries[items[rows[row]], place[name]] |= held[row]
-    return Incidence(tuple(items), tuple(names), entries, "item")
+    linked = {rows[row] for row, _ in links}
+    blank = tuple(at for item, at in items.items() if item not in linked)
+    return Incidence(tuple(items), tuple(names), entries, "item", blank=blank)
 
 
 def _split(text: str, whole: bool) -> list[str]:

@@ -8,9 +8,8 @@ import numpy as np
 from _fca_q import cells as kernel
 from numpy.typing import NDArray
 
-from fca_q.errors import InputError, LimitError
+from fca_q.errors import InputError
 from fca_q.tables.cells import UNREAD
-from fca_q.tables.grids import check_shape
 from fca_q.tables.named import MISSING, Log, Responses
 from fca_q.tables.names import ITEM, PERSON, SCORE, folded, heading, require
 from fca_q.tables.options import Reading, option
@@ -71,15 +70,14 @@ class Entries:
         item = self.items.texts[self.items.codes[row]]
         return f"{self.table.where(row, self.columns[2])} (item {item!r})"
 
-    def dense(self) -> NDArray[np.int8]:
-        """The (people, items) scores."""
-        height, width = len(self.people.texts), len(self.items.texts)
-        _check_dense(height, width, self.table.source)
-        cells, marks = self._answered(np.intp)
-        return self._settled(cells, marks, range(height * width)).reshape(height, width)
+    def log(self) -> Log:
+        """The answers, once each, in the order of the rows."""
+        person, item, score = self._distinct()
+        person, item = person.astype(np.int32, copy=False), item.astype(np.int32, copy=False)
+        people, items, table = self.people.texts, tuple(self.items.texts), self.table
+        return Log(people, len(people), items, person, item, score, table.source, (*table.notes,))
 
-    def sparse(self) -> tuple[NDArray[np.integer], NDArray[np.integer], NDArray[np.int8]]:
-        """The person, item and score of each answer, once each, in the order of the log."""
+    def _distinct(self) -> tuple[NDArray[np.integer], NDArray[np.integer], NDArray[np.int8]]:
         width = len(self.items.texts)
         kind = np.int32 if len(self.people.texts) * width < 2**31 else np.int64
         if kernel.rising(self.people.codes, self.items.codes, width) or self._once_each(kind):
@@ -105,7 +103,7 @@ class Entries:
         return cells, self.marks
 
     def _settled(
-        self, places: NDArray, marks: NDArray[np.int8], cells: range | NDArray
+        self, places: NDArray, marks: NDArray[np.int8], cells: NDArray
     ) -> NDArray[np.int8]:
         """One score for each of `cells`, among which the `marks` have their `places`."""
         scores = np.full(len(cells), MISSING, np.int8)
@@ -128,31 +126,13 @@ class Entries:
 def read_log(table: Table, columns: list[int], reading: Reading) -> Scored:
     """Responses from a log, with people and items in order of first appearance."""
     entries = Entries(table, columns, reading)
-    people, items, scores = entries.people, entries.items, entries.dense()
+    found = Responses.of_log(entries.log())
 
     def where(person: int, item: int) -> str:
-        own = (people.codes == person) & (items.codes == item)
-        return entries.where(int((own & (entries.marks == scores[person, item])).argmax()))
+        own = (entries.people.codes == person) & (entries.items.codes == item)
+        return entries.where(int((own & (entries.marks == found.column(item)[person])).argmax()))
 
-    notes = tuple(table.notes)
-    found = Responses(tuple(items.texts), scores, people.texts, table.source, notes=notes)
     return Scored(found, where, log=True)
-
-
-def widened(log: Log) -> Responses:
-    """A `Log` as a matrix."""
-    _check_dense(log.n_people, len(log.items), log.source)
-    scores = np.full((log.n_people, len(log.items)), MISSING, np.int8)
-    scores[log.person, log.item] = log.score
-    return Responses(log.items, scores, log.people, log.source, notes=log.notes)
-
-
-def _check_dense(people: int, items: int, source: str) -> None:
-    try:
-        check_shape(people, items, source)
-    except LimitError as error:
-        hint = "Or use fca_q.neural (fca-q neural), which keeps a log sparse."
-        raise LimitError(f"{error} {hint}") from None
 
 
 def _marks(

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fca_q.tables.limits import check_shape
 from fca_q.tables.steps import MISSING as MISSING
 from fca_q.tables.steps import Steps
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 NO_STEPS = Steps()
+Places: TypeAlias = "Sequence[int] | NDArray[np.integer]"
 
 
 def names_in(mask: int, names: Sequence[str]) -> tuple[str, ...]:
@@ -29,12 +31,26 @@ def names_in(mask: int, names: Sequence[str]) -> tuple[str, ...]:
 
 
 @dataclass(frozen=True, eq=False)
+class Wording:
+    """The `texts` of items, by name as the source spells it; none is blank.
+
+    `notes` is as in `Bank`.
+    """
+
+    texts: Mapping[str, str]
+    source: str = "the wording"
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
 class QMatrix:
     """Which attributes each item needs. `entries` is (items, attributes), 0 or 1.
 
     `named` is false where the source gave no item names. `notes` is as in `Bank`. `unknown` marks
     the entries written "?", which are 0 in `entries`. `steps` says which rows are the steps of one
     item. `counted` holds the items whose steps a column numbered, so that they have no others.
+    `blank` holds the items whose row of zeros had nothing written in it. `wording` is the source's
+    column of prose, where it was asked for.
     """
 
     items: tuple[str, ...]
@@ -46,6 +62,8 @@ class QMatrix:
     unknown: NDArray[np.bool_] | None = None
     steps: Steps = NO_STEPS
     counted: frozenset[str] = frozenset()
+    blank: frozenset[str] = frozenset()
+    wording: Wording | None = None
 
     @property
     def unknown_entries(self) -> NDArray[np.bool_]:
@@ -91,19 +109,89 @@ class Context:
 
 @dataclass(frozen=True, eq=False)
 class Responses:
-    """People's scores. `scores` is (people, items), with `MISSING` where there is no answer.
+    """People's scores, `held` as a (people, items) matrix or as a `Log`.
 
-    `people` holds the IDs, or is None where the source has none. `named` is false where the source
-    gave no item names. `notes` is as in `Bank`. `steps` says which columns are an item's steps.
+    `scores` and `log` give either form, whichever is held; nothing else here turns a log into a
+    matrix. `people` holds the IDs, or is None where the source has none. `named` is false where the
+    source gave no item names. `notes` is as in `Bank`. `steps` says which columns are an item's
+    steps.
+
+    >>> given = Responses(("a", "b"), np.array([[1, -1], [0, 1]], np.int8)).take([1, 0])
+    >>> given.items, given.log.item.tolist(), given.log.score.tolist()
+    (('b', 'a'), [1, 0, 1], [1, 1, 0])
     """
 
     items: tuple[str, ...]
-    scores: NDArray[np.int8]
+    held: NDArray[np.int8] | Log
     people: Sequence[str] | None = None
     source: str = "the responses"
     named: bool = True
     notes: tuple[str, ...] = ()
     steps: Steps = NO_STEPS
+
+    @classmethod
+    def of_log(cls, log: Log) -> Self:
+        """The answers of a log, under its own names."""
+        return cls(log.items, log, log.people, log.source, notes=log.notes)
+
+    @property
+    def n_people(self) -> int:
+        """How many people there are, with or without answers."""
+        return self.held.n_people if isinstance(self.held, Log) else len(self.held)
+
+    @property
+    def top_score(self) -> int:
+        """The highest score, or 0."""
+        return int((self.held.score if isinstance(self.held, Log) else self.held).max(initial=0))
+
+    @cached_property
+    def scores(self) -> NDArray[np.int8]:
+        """The (people, items) matrix, with `MISSING` where there is no answer.
+
+        Raises `LimitError` for a log whose matrix would be past the limits of a table.
+        """
+        if not isinstance(self.held, Log):
+            return self.held
+        remedy = "Use a part of it. Or use fca_q.neural (fca-q neural), which keeps a log sparse."
+        check_shape(self.n_people, len(self.items), self.source, remedy)
+        scores = np.full((self.n_people, len(self.items)), MISSING, np.int8)
+        scores[self.held.person, self.held.item] = self.held.score
+        return scores
+
+    @cached_property
+    def log(self) -> Log:
+        """An entry for each answer, whose `item` is a place among `items`."""
+        if isinstance(self.held, Log):
+            person, item, score = self.held.person, self.held.item, self.held.score
+        else:
+            answered = self.held != MISSING
+            places = np.broadcast_arrays(*np.indices(answered.shape, np.int32, sparse=True))
+            person, item, score = places[0][answered], places[1][answered], self.held[answered]
+        return Log(
+            self.people, self.n_people, self.items, person, item, score, self.source, self.notes
+        )
+
+    def column(self, item: int) -> NDArray[np.int8]:
+        """Each person's score on one item."""
+        if not isinstance(self.held, Log):
+            return self.held[:, item]
+        own = np.flatnonzero(self.held.item == item)
+        scores = np.full(self.n_people, MISSING, np.int8)
+        scores[self.held.person[own]] = self.held.score[own]
+        return scores
+
+    def take(self, columns: Places) -> Self:
+        """The items at those places, in that order, with all the same people and `steps`."""
+        places = np.asarray(columns, np.intp)
+        if isinstance(self.held, Log):
+            log = self.log.take_items(places)
+            return replace(self, items=log.items, held=log)
+        items = tuple(self.items[at] for at in places.tolist())
+        return replace(self, items=items, held=self.held.take(places, axis=1))
+
+    def with_unanswered(self, items: Sequence[str]) -> Self:
+        """The same answers, with more items after the others."""
+        return replace(self, items=(*self.items, *items), held=self.log) if items else self
 
     def where(self, person: int, item: int) -> str:
         """A cell, for a message."""
@@ -137,20 +225,38 @@ class Log:
             self, person=self.person[answers], item=self.item[answers], score=self.score[answers]
         )
 
+    def take_items(self, columns: Places) -> Log:
+        """The answers to the items at those places, numbered in that order. Places may repeat."""
+        places = np.asarray(columns, np.intp)
+        items = tuple(self.items[at] for at in places.tolist())
+        copies = np.bincount(places, minlength=len(self.items))
+        if copies.max(initial=0) <= 1:
+            kept = self if copies.all() else self.take((copies > 0)[self.item])
+            renumbered = np.zeros(len(self.items), np.int32)
+            renumbered[places] = np.arange(len(places))
+            return replace(kept, items=items, item=renumbered[kept.item])
+        order, firsts = np.argsort(places).astype(np.int32), copies.cumsum() - copies
+        times = copies[self.item]
+        kept = self.take(np.repeat(np.arange(len(self)), times))
+        copy = np.arange(len(kept)) - np.repeat(times.cumsum() - times, times)
+        return replace(kept, items=items, item=order[firsts[kept.item] + copy])
+
 
 @dataclass(frozen=True, eq=False)
 class Bank:
     """A Q-matrix with its responses.
 
     The response columns are the items of `q`, in its order, then the raw items in their input
-    order. `notes` tells the user how the input was read, where that is not obvious.
+    order. `notes` tells the user how the input was read, where that is not obvious. `wording`
+    is keyed by the names of those columns, and has no entry for an item without any.
     """
 
     q: QMatrix
     responses: Responses
     notes: tuple[str, ...] = ()
+    wording: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def raw_items(self) -> tuple[str, ...]:
-        """The answered items that have no row in the Q-matrix."""
+        """The items with answers or wording that have no row in the Q-matrix."""
         return self.responses.items[len(self.q.items) :]

@@ -7,9 +7,12 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from heapq import nlargest
 
 from fca_q.errors import InputError
 from fca_q.wording import quoted
+
+_SHORTLIST = 1000  # names compared letter by letter, of those that share the most pairs of letters
 
 
 def _headings(stems: str, others: str) -> frozenset[str]:
@@ -36,6 +39,13 @@ STEP = _headings(
     "step category cat score", "categories scorecategory scorelevel scorestep 步骤 类别"
 )
 REMARK = _headings("comment remark note description", "备注 说明")
+WORDING = _headings(
+    "",
+    "text wording stem question prompt problem task exercise statement itemtext itemwording "
+    "itemstem itemcontent questiontext questionwording questionstem questioncontent problemtext "
+    "frage fragetext aufgabe aufgabentext 题干 题目 试题 题面 题目内容 试题内容 题目文本",
+)
+NAME = ITEM | {"id", "name"}
 TOTAL = _headings("total sum", "totalscore sumscore rawscore count mean average 总分 合计 总计")
 _ABOUT_PEOPLE = _headings(
     "class classroom school teacher group grade booklet form cohort country district",
@@ -98,8 +108,14 @@ def nearest(name: str, names: Iterable[str]) -> list[str]:
     """Up to three of `names` that `name` may be a slip for."""
     from difflib import get_close_matches
 
-    spelt = {folded(other)[:60]: other for other in names}
-    return [spelt[close] for close in get_close_matches(folded(name)[:60], spelt, 3, 0.5)]
+    spelt, wanted = {folded(other)[:60]: other for other in names}, folded(name)[:60]
+    pairs = {wanted[at : at + 2] for at in range(len(wanted))}
+
+    def likeness(other: str) -> int:
+        return 2 * sum(map(other.__contains__, pairs)) - abs(len(other) - len(wanted))
+
+    rivals = nlargest(_SHORTLIST, spelt, likeness) if len(spelt) > _SHORTLIST else spelt
+    return [spelt[close] for close in get_close_matches(wanted, rivals, 3, 0.5)]
 
 
 def places_of(wanted: Sequence[str], names: Sequence[str]) -> list[int | None]:

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
-
-import numpy as np
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from fca_q.errors import InputError
 from fca_q.tables.named import MISSING, Responses
@@ -16,6 +14,7 @@ from fca_q.wording import quoted
 
 _FAMILY = 3  # so many names of one pattern are a series of items
 _COMPARED = 200  # odd names searched for slips
+_PAIRS = 200_000  # pairs of names compared in that search
 
 
 def odd_names(items: Sequence[str], known: Collection[str]) -> list[str]:
@@ -58,27 +57,47 @@ def refuse_split_items(tagged: Sequence[int], given: Responses, reading: Reading
     """
     if len(tagged) == len(given.items):
         return
-    place = {given.items[at]: at for at in tagged}
+    place = {item: at for at, item in enumerate(given.items)}
+    known = [given.items[at] for at in tagged]
+    passed = {*known, *reading.raw}
+    for name, item in slips((n for n in given.items if n not in passed), known, given.items):
+        own, other = (given.column(place[n]) != MISSING for n in (name, item))
+        if own.any() and not (own & other).any():
+            raise InputError(
+                f"{given.source} has answers to {name!r}, which has no row in the Q-matrix "
+                f"(nearest: {item!r}), and nobody answered both. If they are one item, spell "
+                f"it alike throughout; if not, use {option('raw', [name])}."
+            )
+
+
+def slips(
+    names: Iterable[str], items: Iterable[str], beside: Iterable[str]
+) -> Iterator[tuple[str, str]]:
+    """Each of `names` that may be a slip for one of `items`, with that item.
+
+    The two have the same numbers. A name in a series among those `beside` it is a slip only if it
+    differs in leading zeros.
+
+    >>> list(slips(["Q02", "R1"], ["Q1", "Q2"], ["Q02", "R1", "R2", "R3"]))
+    [('Q02', 'Q2')]
+    """
     alike: dict[tuple[str, ...], list[str]] = {}
-    for item in place:
+    padded: dict[str, list[str]] = {}
+    for item in items:
         alike.setdefault(numbers_of(item), []).append(item)
-    uses = Counter(map(_stem, given.items))
-    compared = 0
-    for at, name in enumerate(given.items):
-        if name in place or name in reading.raw:
-            continue
-        rivals = alike.get(numbers_of(name), [])
+        padded.setdefault(_unpadded(item), []).append(item)
+    uses = Counter(map(_stem, beside))
+    compared = pairs = 0
+    for name in names:
         if uses[_stem(name)] >= _FAMILY:
-            rivals = [item for item in rivals if _unpadded(item) == _unpadded(name)]
-        compared += bool(rivals)
-        for item in nearest(name, rivals) if rivals and compared <= _COMPARED else ():
-            answered = given.scores[:, [at, place[item]]] != MISSING
-            if answered[:, 0].any() and not np.all(answered, axis=1).any():
-                raise InputError(
-                    f"{given.source} has answers to {name!r}, which has no row in the Q-matrix "
-                    f"(nearest: {item!r}), and nobody answered both. If they are one item, spell "
-                    f"it alike throughout; if not, use {option('raw', [name])}."
-                )
+            rivals = padded.get(_unpadded(name), [])
+        else:
+            rivals = alike.get(numbers_of(name), []) if pairs < _PAIRS else []
+        if rivals:
+            yield from ((name, item) for item in nearest(name, rivals))
+            compared, pairs = compared + 1, pairs + len(rivals)
+        if compared == _COMPARED:
+            return
 
 
 def _unpadded(name: str) -> str:

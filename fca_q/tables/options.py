@@ -20,6 +20,7 @@ Source: TypeAlias = (
     "FilePath | pd.DataFrame | np.ndarray | Sequence[Sequence[Any]] | QMatrix | Responses | Log"
     " | Context"
 )
+Text: TypeAlias = "FilePath | pd.Series | pd.DataFrame | Mapping[Any, Any]"
 
 MAX_SCORE = 20
 CHOICES = {

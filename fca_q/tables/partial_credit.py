@@ -48,7 +48,7 @@ def in_steps(
     if given.steps or given.steps.lowest:
         return given, ()
     plain = not (least or reading.max_score or (known is not None and known.lowest))
-    if plain and max(exact.values(), default=1) == 1 and given.scores.max(initial=0) <= 1:
+    if plain and max(exact.values(), default=1) == 1 and given.top_score <= 1:
         return given, ()
     tally = Tally(scored, reading)
     lowest = _lowest(tally, {**least, **exact}) if known is None else known.lowest

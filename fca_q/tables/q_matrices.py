@@ -18,10 +18,12 @@ from fca_q.tables.table import Table, load
 from fca_q.wording import quoted
 
 
-def read_q(source: Source, reading: Reading | None = None, *, unknown: bool = False) -> QMatrix:
+def read_q(
+    source: Source, reading: Reading | None = None, *, unknown: bool = False, worded: bool = False
+) -> QMatrix:
     """Read a Q-matrix from a file, a DataFrame, an array or nested lists.
 
-    A "?" is refused, unless `unknown` allows it.
+    A "?" is refused, unless `unknown` allows it. If `worded`, a column of prose is kept.
 
     >>> q = read_q([["item", "add", "carry"], ["1.1", "x", ""], ["1.10", "x", "x"]])
     >>> q.items, q.attributes, q.rows
@@ -36,20 +38,20 @@ def read_q(source: Source, reading: Reading | None = None, *, unknown: bool = Fa
     else:
         table = load(source, reading, "q", "the Q-matrix")
         if column := step_column(table, reading):
-            return _read_steps(table, *column, reading, unknown)
-        found = read_incidence(table, reading, unknown)
+            return _read_steps(table, *column, reading, unknown, worded)
+        found = read_incidence(table, reading, unknown, worded=worded)
         called, notes = table.source, table.notes
     q = _matrix(found, called, notes, reading)
     return replace(q, steps=spelt_steps(q.items))
 
 
 def _read_steps(
-    table: Table, at: int, steps: list[int], reading: Reading, unknown: bool
+    table: Table, at: int, steps: list[int], reading: Reading, unknown: bool, worded: bool
 ) -> QMatrix:
     """A Q-matrix in which column `at` holds the `steps` of the rows."""
     name, called = table.names[at], table.source
     reading = replace(reading, q_ignore=(*reading.q_ignore, name))
-    found = read_incidence(table, reading, unknown, steps)
+    found = read_incidence(table, reading, unknown, steps, worded)
     if found.rows is None:
         raise InputError(
             f"{called} numbers steps in column {name!r}, but names no items. Add a column headed "
@@ -57,11 +59,13 @@ def _read_steps(
         )
     items, steps = list(found.rows), list(found.steps)
     order, names, named = named_steps(items, steps, called, name)
+    place = {row: at for at, row in enumerate(order)}
     found = found._replace(
         rows=names,
         entries=found.entries[order],
         corner="item",
-        untagged=tuple(place for place, row in enumerate(order) if row in found.untagged),
+        untagged=tuple(sorted(place[row] for row in found.untagged)),
+        blank=tuple(place[row] for row in found.blank),
         unknown=None if found.unknown is None else found.unknown[order],
     )
     if not named:
@@ -77,12 +81,14 @@ def _read_steps(
 
 
 def _matrix(found: Incidence, called: str, notes: list[str], reading: Reading) -> QMatrix:
-    items, attributes, entries, corner, untagged, asked, _ = found
+    items, attributes, entries, corner, untagged, asked, *_ = found
+    blank, wording = [items[row] for row in found.blank] if items else [], found.wording
     numbers = items is not None and heading(corner) in SERIAL and counts_up(items)
 
     if reading.q_layout == "attributes-in-rows" or (not reading.q_layout and _sideways(found)):
         items, attributes, entries = attributes, items, np.ascontiguousarray(entries.T)
         numbers, asked = False, None if asked is None else asked.T
+        blank, wording = [], None
         if not reading.q_layout:
             notes.append(
                 f"Read the rows of {called} as attributes. If they are items, use "
@@ -110,6 +116,8 @@ def _matrix(found: Incidence, called: str, notes: list[str], reading: Reading) -
         named=items is not None and not numbers,
         notes=tuple(notes),
         unknown=asked,
+        blank=frozenset(blank),
+        wording=wording,
     )
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from fca_q.errors import InputError
 from fca_q.tables.cells import OTHER, UNREAD, canonical, mark_of, number
-from fca_q.tables.logs import log_columns, read_log, widened
+from fca_q.tables.logs import log_columns, read_log
 from fca_q.tables.named import MISSING, Log, Responses
 from fca_q.tables.names import (
     BACKGROUND,
@@ -42,10 +42,16 @@ def read_responses(source: Source, reading: Reading | None = None) -> Responses:
     >>> found.items, found.people, found.scores.tolist()
     (('Q1', 'Q2'), ['ann', 'bo'], [[1, -1], [0, 1]])
     """
-    found, where, _ = scores_to((), source, reading or DEFAULT)
-    if found.scores.max(initial=0) > 1:
-        person, item = np.unravel_index(found.scores.argmax(), found.scores.shape)
-        raise not_binary(where(int(person), int(item)), found.scores[person, item])
+    return binary(scores_to((), source, reading or DEFAULT))
+
+
+def binary(scored: Scored) -> Responses:
+    """The responses, once it is clear that no score is above 1."""
+    found, where, _ = scored
+    if found.top_score > 1:
+        log = found.log
+        at = log.score.argmax()
+        raise not_binary(where(int(log.person[at]), int(log.item[at])), log.score[at])
     return found
 
 
@@ -76,7 +82,7 @@ def read_scores(source: Source, reading: Reading | None = None) -> Responses:
 def scores_to(tagged: Sequence[str], source: Source, reading: Reading) -> Scored:
     """Whole scores, not yet checked for strays, in which the `tagged` names are items."""
     if isinstance(source, Log):
-        source = widened(source)
+        source = Responses.of_log(source)
     if isinstance(source, Responses):
         return Scored(source, source.where)
     table = load_responses(source, reading)

@@ -17,13 +17,16 @@ from fca_q.tables.options import FilePath, Reading, option
 from fca_q.tables.workbook_limits import check_extent, check_workbook
 from fca_q.wording import quoted
 
-Role = Literal["q", "responses", "hierarchy", "key", "parameters", "testlets", "families"]
+Role = Literal[
+    "q", "responses", "wording", "hierarchy", "key", "parameters", "testlets", "families"
+]
 
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _SHEET_OPTIONS = {"q": "q_sheet", "responses": "sheet"}
 _SHEET_NAMES = {
     "q": {"q", "qmatrix", "qmat", "context", "q矩阵"},
     "responses": {"responses", "response", "answers", "scores", "data", "作答", "作答数据"},
+    "wording": {"wording", "text", "items", "questions", "题干", "题目"},
     "hierarchy": {"hierarchy", "prerequisites", "层级"},
     "key": {"key", "answerkey", "答案"},
     "parameters": {"parameters", "anchors"},

@@ -87,17 +87,10 @@ class Steps:
         places = places_of(tuple(self.of), responses.items)
         held = {at: item for item, at in zip(self.of, places, strict=True) if at is not None}
         runs = [self.of[held[a]] if a in held else (i,) for a, i in enumerate(responses.items)]
-        counts, scores = np.array([len(run) for run in runs], np.int8), responses.scores
-        if not held and not self.lowest and scores.max(initial=0) <= 1:
+        counts = np.array([len(run) for run in runs], np.int8)
+        if not held and not self.lowest and responses.top_score <= 1:
             return responses
-        outside = (scores > counts + self.lowest) | (scores == (0 if self.lowest else -2))
-        if outside.any():
-            person, at = np.argwhere(outside)[0].tolist()
-            raise InputError(
-                f"{responses.where(person, at)}: '{scores[person, at]}' is not a score from "
-                f"{self.lowest} to {counts[at] + self.lowest}. Correct it, or if it means no "
-                "answer, use Reading(missing=...) or --missing."
-            )
+        self._refuse_outside(responses, counts)
         taken = {folded(name): name for at in held for name in runs[at]}
         for item in responses.items:
             if folded(item) in taken:
@@ -105,9 +98,29 @@ class Steps:
                     f"{responses.source} has an item {item!r}, which is also the name of a step "
                     f"of {self.item_of(taken[folded(item)])!r}. Rename one of them."
                 )
-        needed = np.concatenate([np.arange(1, count + 1, dtype=np.int8) for count in counts])
-        coded = np.repeat(scores, counts, axis=1)
-        coded -= needed + np.int8(self.lowest - 1)
-        np.clip(coded, MISSING, 1, out=coded)
+        # A step is failed with the score just below it, and not reached with any lower one.
+        failed = np.array([s + self.lowest for run in runs for s in range(len(run))], np.int8)
+        coded = responses.take(np.repeat(np.arange(len(runs)), counts)).held
+        if isinstance(coded, np.ndarray):
+            coded -= failed
+            np.clip(coded, MISSING, 1, out=coded)
+        else:
+            coded = replace(coded, score=np.minimum(coded.score - failed[coded.item], 1))
+            coded = coded.take(coded.score >= 0)
         names = tuple(name for run in runs for name in run)
-        return replace(responses, items=names, scores=coded, steps=self.among(names))
+        return replace(responses, items=names, held=coded, steps=self.among(names))
+
+    def _refuse_outside(self, responses: Responses, counts: np.ndarray) -> None:
+        """Raise at a score that is off the scale of its item, which has `counts` steps."""
+        held, tops = responses.held, counts + self.lowest
+        scores, top = (
+            (held, tops) if isinstance(held, np.ndarray) else (held.score, tops[held.item])
+        )
+        if ((scores > top) | (scores == (0 if self.lowest else -2))).any():
+            log = responses.log
+            at = ((log.score > tops[log.item]) | (log.score < self.lowest)).argmax()
+            raise InputError(
+                f"{responses.where(int(log.person[at]), int(log.item[at]))}: '{log.score[at]}' is "
+                f"not a score from {self.lowest} to {tops[log.item[at]]}. Correct it, or if it "
+                "means no answer, use Reading(missing=...) or --missing."
+            )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple, overload
@@ -14,8 +14,9 @@ from numpy.typing import NDArray
 
 from fca_q.errors import InputError
 from fca_q.tables.cells import MARKS, OTHER, SCORES, UNREAD, text_of
-from fca_q.tables.grids import Grid, check_shape, grid_of_rows
+from fca_q.tables.grids import Grid, grid_of_rows
 from fca_q.tables.headers import split_header
+from fca_q.tables.limits import check_shape
 from fca_q.tables.named import MISSING
 from fca_q.tables.options import Reading
 from fca_q.tables.sheets import Role, read_grid
@@ -60,6 +61,9 @@ class Labels(Sequence[str]):
 
     def __len__(self) -> int:
         return len(self._index)
+
+    def __iter__(self) -> Iterator[str]:
+        return map(text_of, self._index)
 
     @overload
     def __getitem__(self, at: int) -> str: ...

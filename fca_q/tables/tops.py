@@ -11,7 +11,7 @@ import numpy as np
 from _fca_q import cells as kernel
 
 from fca_q.errors import InputError
-from fca_q.tables.named import Responses
+from fca_q.tables.named import Log, Responses
 from fca_q.tables.names import BACKGROUND, DIGIT, PERSON, folded, require, words_of
 from fca_q.tables.options import MAX_SCORE, Reading, option
 
@@ -38,13 +38,21 @@ def declared_tops(responses: Responses, reading: Reading) -> dict[int, int]:
     return dict(zip(places, reading.max_score.values(), strict=True))
 
 
+def _score_counts(given: Responses) -> np.ndarray:
+    """How many people got each score: (items, scores)."""
+    width = max(given.top_score, MAX_SCORE) + 1
+    if not isinstance(given.held, Log):
+        return kernel.tally(np.ascontiguousarray(given.held, np.int8), width - 1)
+    cells = given.held.item.astype(np.intp) * width + given.held.score
+    return np.bincount(cells, minlength=len(given.items) * width).reshape(-1, width)
+
+
 class Tally:
     """How often each item got each score, and the checks that those counts allow."""
 
     def __init__(self, scored: Scored, reading: Reading) -> None:
         self.scored, self.reading, self.items = scored, reading, scored.responses.items
-        scores = np.ascontiguousarray(scored.responses.scores, np.int8)
-        self.counts = kernel.tally(scores, max(int(scores.max(initial=0)), MAX_SCORE))
+        self.counts = _score_counts(scored.responses)
         self.used = self.counts > 0
         self.tops = (self.used * np.arange(self.used.shape[1])).max(axis=1)
         self.answered = self.used.any(axis=1)
@@ -56,7 +64,7 @@ class Tally:
 
     def error(self, at: int, score: int, fault: str, *remedies: str) -> InputError:
         """An error at the first cell of an item that holds `score`."""
-        person = int((self.scored.responses.scores[:, at] == score).argmax())
+        person = int((self.scored.responses.column(at) == score).argmax())
         return InputError(
             f"{self.scored.where(person, at)}: '{score}' {fault}. " + " ".join(remedies)
         )
@@ -148,14 +156,13 @@ class Tally:
 
     def _refuse_background(self, at: int) -> None:
         """Raise at a column of numbers that may describe the people."""
-        name, scores = self.items[at], self.scored.responses.scores
         if self.scored.log:
             return
-        numbered = self.numbered
+        name, numbered = self.items[at], self.numbered
         if (
             len(self.items) > 3
             and np.count_nonzero(self.tops >= self.tops[at]) == 1
-            and (scores[:200].clip(0).sum(axis=1) == 2 * scores[:200, at].clip(0)).all()
+            and self._is_total(at)
         ):
             fault = "is the total of the other columns"
         elif (not numbered[at] and self._most_others(at, numbered | (self.tops <= 1))) or (
@@ -173,6 +180,15 @@ class Tally:
             else "If the column is not an item, remove it.",
             f"If it is one, use {max_score_option(name, int(self.tops[at]))}.",
         )
+
+    def _is_total(self, at: int) -> bool:
+        """Whether a column is the sum of the others, for the first people."""
+        given = self.scored.responses
+        if isinstance(given.held, Log):
+            totals = np.bincount(given.held.person, given.held.score, given.n_people)[:200]
+        else:
+            totals = given.held[:200].clip(0).sum(axis=1)
+        return bool((totals == 2 * given.column(at)[:200].clip(0)).all())
 
     def _named_alike(self, at: int) -> bool:
         """Whether several other items share a word with this one's name."""

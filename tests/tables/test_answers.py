@@ -119,8 +119,9 @@ def test_a_sparse_log_past_the_dense_limit():
     tracemalloc.stop()
     assert np.array_equal(log.item, frame["item"])
     assert peak < 30e6
+    given = read_bank(q, frame).responses
     with pytest.raises(LimitError, match="fca-q neural"):
-        read_bank(q, frame)
+        given.scores.max()
 
 
 @needs_data

@@ -14,7 +14,7 @@ from fca_q.errors import InputError
 from fca_q.lattices import Lattice
 from fca_q.structure import read_hierarchy
 from fca_q.sufficiency.convergence import Distance
-from fca_q.sufficiency.ledger import Ledger
+from fca_q.sufficiency.ledger import SAVED_VERSION, Ledger
 from fca_q.sufficiency.loop import Pass
 from fca_q.sufficiency.results import CheckResult, Step
 from fca_q.sufficiency.settings import Settings
@@ -181,7 +181,7 @@ class Calibration:
     @classmethod
     def load(cls, path: FilePath, distance: Distance | None = None) -> Self:
         """Resume a saved calibration. A distance of your own is not saved: pass it again."""
-        data, loop = read_json(path, _KIND), object.__new__(cls)
+        data, loop = read_json(path, _KIND, SAVED_VERSION), object.__new__(cls)
         try:
             custom = data["settings"]["distance"] == "custom"
             saved = {name: data["settings"][name] for name in _SAVED_SETTINGS}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
@@ -11,12 +12,16 @@ import numpy as np
 from fca_q.errors import InputError
 from fca_q.structure import Hierarchy
 from fca_q.structure.hierarchies import require_known
-from fca_q.tables import MISSING, Bank, QMatrix, Responses, Steps, names_in
+from fca_q.tables import Bank, QMatrix, Reading, Responses, Steps, Text, names_in
 from fca_q.tables.banks import tagged_first
+from fca_q.tables.batches import joined
 from fca_q.tables.names import places_of, require
+from fca_q.tables.options import DEFAULT
+from fca_q.tables.saved_answers import log_lines, read_log_lines, read_mark_lines
+from fca_q.tables.wordings import read_wording, with_wording
 from fca_q.tagging.workbench import Workbench
 
-_MARKS = np.frombuffer(b".01", np.uint8)  # no answer, wrong, right
+SAVED_VERSION = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,53 +67,40 @@ class Ledger:
         row = sum(1 << k for k, attribute in enumerate(q.attributes) if attribute in names)
         if item not in q.items:
             return replace(self, decided={**self.decided, item: row})
-        rows = [row if other == item else old for other, old in zip(q.items, q.rows, strict=True)]
-        q = replace(q, entries=QMatrix.from_rows(q.items, q.attributes, rows).entries)
-        return replace(self, bank=replace(self.bank, q=q))
+        entries = q.entries.copy()
+        entries[q.items.index(item)] = [attribute in names for attribute in q.attributes]
+        return replace(self, bank=replace(self.bank, q=replace(q, entries=entries)))
 
     def with_batch(self, batch: Responses) -> Self:
         """More answers. An ID that is known is the same person, and any other row a new one."""
-        old = self.bank.responses
-        given, wanted = (len(r.steps.items_behind(r.items)) for r in (batch, old))
-        if not batch.named and given != wanted:
-            raise InputError(
-                f"{batch.source} has no item names, and {given} columns for {wanted} items. "
-                "Name its columns."
-            )
-        if not batch.named and old.named:
-            raise InputError(f"{batch.source} has no item names. Name its columns as before.")
-        for item, at in zip(
-            batch.steps.of, places_of(tuple(batch.steps.of), old.items), strict=True
-        ):
-            if at is not None:
-                raise InputError(
-                    f"{batch.source} gives partial credit for {item}, which was right or wrong "
-                    "before. Start again, and give its top score with max_score."
-                )
-        items, columns = list(old.items), []
-        for name, place in zip(batch.items, places_of(batch.items, old.items), strict=True):
-            columns.append(len(items) if place is None else place)
-            items += [name] * (place is None)
-        people = list(old.people or [""] * len(old.scores))
-        known, rows = {person: at for at, person in enumerate(people) if person}, []
-        for person in batch.people or [""] * len(batch.scores):
-            rows.append(known.get(person, len(people)))
-            people += [person] * (person not in known)
-        scores = np.full((len(people), len(items)), MISSING, np.int8)
-        scores[: len(old.scores), : len(old.items)] = old.scores
-        before = scores[np.ix_(rows, columns)]
-        clash = (before != batch.scores) & (before != MISSING) & (batch.scores != MISSING)
-        if clash.any():
-            row, column = np.argwhere(clash)[0]
-            raise InputError(
-                f"{batch.source} changes the answer of {people[rows[row]]!r} to "
-                f"{items[columns[column]]}. If this is another person, give another ID."
-            )
-        scores[np.ix_(rows, columns)] = np.maximum(before, batch.scores)
-        steps = replace(old.steps, of={**batch.steps.of, **old.steps.of})
-        responses = replace(old, items=tuple(items), held=scores, people=people, steps=steps)
-        notes = tuple(dict.fromkeys((*self.bank.notes, *batch.notes)))
-        return replace(self, bank=Bank(self.bank.q, responses, notes))
+        bank = self._ready_for(batch.steps)
+        notes = tuple(dict.fromkeys((*bank.notes, *batch.notes)))
+        bank = replace(bank, responses=joined(bank.responses, batch), notes=notes)
+        return replace(self, bank=bank)
+
+    def _ready_for(self, steps: Steps) -> Bank:
+        """The bank less the raw items, known only by their wording, that turn out to have `steps`.
+
+        Their steps inherit the wording.
+        """
+        bank, old = self.bank, self.bank.responses
+        fixed = {*bank.q.items, *self.decided, *chain(*self.families, *self.testlets)}
+        wording, gone = dict(bank.wording), set()
+        for own, at in zip(steps.of.values(), places_of(tuple(steps.of), old.items), strict=True):
+            if at is None or old.items[at] in fixed or old.items[at] not in wording:
+                continue
+            if not (old.log.item == at).any():
+                wording.update(dict.fromkeys(own, wording.pop(old.items[at])))
+                gone.add(at)
+        if not gone:
+            return bank
+        kept = [at for at in range(len(old.items)) if at not in gone]
+        return replace(bank, responses=old.take(kept), wording=wording)
+
+    def with_wording(self, text: Text, reading: Reading | None = None) -> Self:
+        """Wording for items, in place of any that they had. A new name is a new raw item."""
+        wording = read_wording(text, reading)
+        return replace(self, bank=with_wording(self.bank, wording, reading or DEFAULT))
 
     def to_dict(self) -> dict[str, Any]:
         q, responses = self.bank.q, self.bank.responses
@@ -117,6 +109,7 @@ class Ledger:
             return {item: list(names_in(row, q.attributes)) for item, row in rows}
 
         return {
+            "version": SAVED_VERSION,
             "attributes": list(q.attributes),
             "q": named(zip(q.items, q.rows, strict=True)),
             "decided": named(self.decided.items()),
@@ -129,7 +122,8 @@ class Ledger:
             "lowest_score": responses.steps.lowest,
             "named": responses.named,
             "people": None if responses.people is None else list(responses.people),
-            "answers": [row.tobytes().decode() for row in _MARKS[responses.scores + 1]],
+            "answers": log_lines(responses),
+            "wording": dict(self.bank.wording),
         }
 
     @classmethod
@@ -141,27 +135,27 @@ class Ledger:
             return {item: sum(1 << attributes.index(a) for a in row) for item, row in rows.items()}
 
         rows, decided = masks(data["q"]), masks(data["decided"])
-        marks = np.array([np.frombuffer(row.encode(), np.uint8) for row in data["answers"]])
+        first = data["version"] == 1
+        held = (read_mark_lines if first else read_log_lines)(data["answers"], items)
+        wording = {} if first else {item: text.strip() for item, text in data["wording"].items()}
         stated = data.get("steps", {})  # optional in version 1, as is the lowest score
         counts = {item: min(count, len(items) + 1) for item, count in stated.items()}
         steps = Steps.up_to(counts, (0, 1)[data.get("lowest_score", 0)])
         named = {
             *decided,
+            *wording,
             *(step for own in steps.of.values() for step in own),
             *(item for key in ("families", "testlets") for g in data[key] for item in g),
         }
         if (
-            marks.shape[1:] != (len(items),)
-            or not np.isin(marks, _MARKS).all()
-            or items[: len(rows)] != tuple(rows)
+            items[: len(rows)] != tuple(rows)
             or not named <= set(items)
-            or len(data["people"] or marks) != len(marks)
+            or len(data["people"] or data["answers"]) != len(data["answers"])
         ):
             raise ValueError("its answers, people and items do not match")
-        scores = (np.searchsorted(_MARKS, marks) - 1).astype(np.int8)
-        responses = Responses(items, scores, data["people"], named=data["named"], steps=steps)
+        responses = Responses(items, held, data["people"], named=data["named"], steps=steps)
         q = replace(QMatrix.from_rows(rows, attributes, rows.values()), steps=steps.among(rows))
-        bank = Bank(q, responses, tuple(data["notes"]))
+        bank = Bank(q, responses, tuple(data["notes"]), wording)
         edges = data["hierarchy"]
         given = None if edges is None else Hierarchy.from_edges(attributes, edges)
         return cls(bank, given, data["families"], data["testlets"], decided)

@@ -14,7 +14,9 @@ from fca_q.wording import quoted
 
 _FAMILY = 3  # so many names of one pattern are a series of items
 _COMPARED = 200  # odd names searched for slips
+_OPAQUE = 500  # past so many patterns the names are codes, of which some are alike by chance
 _PAIRS = 200_000  # pairs of names compared in that search
+_PADDING = re.compile(r"(?<!\d)0+")
 
 
 def odd_names(items: Sequence[str], known: Collection[str]) -> list[str]:
@@ -75,24 +77,26 @@ def slips(
 ) -> Iterator[tuple[str, str]]:
     """Each of `names` that may be a slip for one of `items`, with that item.
 
-    The two have the same numbers. A name in a series among those `beside` it is a slip only if it
-    differs in leading zeros.
+    The two have the same numbers. A name in a series among those `beside` it, or among hundreds
+    of opaque codes, is a slip only if it differs in leading zeros.
 
     >>> list(slips(["Q02", "R1"], ["Q1", "Q2"], ["Q02", "R1", "R2", "R3"]))
     [('Q02', 'Q2')]
     """
+    uses = Counter(map(_stem, beside))
     alike: dict[tuple[str, ...], list[str]] = {}
     padded: dict[str, list[str]] = {}
+    loose = len(uses) <= _OPAQUE and min(uses.values(), default=0) < _FAMILY
     for item in items:
-        alike.setdefault(numbers_of(item), []).append(item)
         padded.setdefault(_unpadded(item), []).append(item)
-    uses = Counter(map(_stem, beside))
+        if loose:
+            alike.setdefault(numbers_of(item), []).append(item)
     compared = pairs = 0
     for name in names:
-        if uses[_stem(name)] >= _FAMILY:
-            rivals = padded.get(_unpadded(name), [])
+        if loose and pairs < _PAIRS and uses[_stem(name)] < _FAMILY:
+            rivals = alike.get(numbers_of(name), [])
         else:
-            rivals = alike.get(numbers_of(name), []) if pairs < _PAIRS else []
+            rivals = padded.get(_unpadded(name), [])
         if rivals:
             yield from ((name, item) for item in nearest(name, rivals))
             compared, pairs = compared + 1, pairs + len(rivals)
@@ -101,4 +105,4 @@ def slips(
 
 
 def _unpadded(name: str) -> str:
-    return re.sub(r"(?<!\d)0+", "", folded(name))
+    return _PADDING.sub("", folded(name))

@@ -8,20 +8,23 @@ from Cython.Build import cythonize
 from setuptools import Extension, find_packages, setup
 
 KERNELS = Path("ext/_fca_q")
-EXAMPLE = "fca_q.simulation.fractions"  # where an installed copy keeps the example bank
+# Where an installed copy keeps each example bank, and where a clone does.
+EXAMPLES = {
+    f"fca_q.simulation.{name}": f"examples/{name}" for name in ("fractions", "word_problems")
+}
 CHECKED = bool(os.environ.get("FCA_Q_CHECKED"))  # keep bounds checks, for testing the kernels
 # Sums may be reordered, so that they vectorise; infinities and NaN keep their meaning.
 REORDER = ["-fno-math-errno", "-fno-trapping-math", "-fno-signed-zeros", "-fassociative-math"]
 FLAGS = ["/O2"] if sys.platform == "win32" else ["-O3", "-g0", *REORDER]
 
 setup(
-    packages=[*find_packages(include=["fca_q*"]), "_fca_q", EXAMPLE],
-    package_dir={"_fca_q": KERNELS.as_posix(), EXAMPLE: "examples/fractions"},
+    packages=[*find_packages(include=["fca_q*"]), "_fca_q", *EXAMPLES],
+    package_dir={"_fca_q": KERNELS.as_posix(), **EXAMPLES},
     package_data={
         "fca_q": ["py.typed"],
         "fca_q.render": ["templates/*"],
         "_fca_q": ["py.typed", "*.pyi"],
-        EXAMPLE: ["q.csv", "responses.csv"],
+        **{package: ["q.csv", "responses.csv"] for package in EXAMPLES},
     },
     include_package_data=False,
     ext_modules=cythonize(

@@ -1,4 +1,4 @@
-"""The simulated example bank that comes with the package."""
+"""The example banks that come with the package."""
 
 from __future__ import annotations
 
@@ -7,31 +7,38 @@ from typing import NamedTuple
 
 from fca_q.errors import InputError
 from fca_q.tables import FilePath, write_bytes
+from fca_q.wording import quoted
 
-_INSTALLED = Path(__file__).with_name("fractions")  # setup.py puts it there
-_IN_A_CLONE = Path(__file__).parents[2] / "examples" / "fractions"
+_INSTALLED = Path(__file__).parent  # setup.py puts them there
+_IN_A_CLONE = Path(__file__).parents[2] / "examples"
+_FILES = {"fractions": ("q.csv", "responses.csv"), "word_problems": ("q.csv",)}
 
 
 class ExampleBank(NamedTuple):
-    """The paths of a Q-matrix and its responses."""
+    """The paths of a Q-matrix and its responses, if it has any."""
 
     q: Path
-    responses: Path
+    responses: Path | None = None
 
 
-def example_bank(folder: FilePath | None = None) -> ExampleBank:
+def example_bank(folder: FilePath | None = None, *, name: str = "fractions") -> ExampleBank:
     """A simulated fractions test: 15 tagged items, 72 raw items, 5 skills and 1,000 people.
+
+    The `name` "word_problems" gives 60 tagged and 20 raw items on 5 skills, with wording and no
+    responses. Its rows are model-labelled.
 
     With `folder`, the files are copied there, though never over different ones.
 
     >>> [path.name for path in example_bank()]
     ['q.csv', 'responses.csv']
     """
-    home = _INSTALLED if _INSTALLED.is_dir() else _IN_A_CLONE
-    bank = ExampleBank(home / "q.csv", home / "responses.csv")
+    if name not in _FILES:
+        raise InputError(f"There is no example bank {name!r}. Choose from {quoted(_FILES)}.")
+    home = _INSTALLED if (_INSTALLED / name).is_dir() else _IN_A_CLONE
+    paths = [home / name / file for file in _FILES[name]]
     if folder is None:
-        return bank
-    copies = {Path(folder, path.name).expanduser(): path.read_bytes() for path in bank}
+        return ExampleBank(*paths)
+    copies = {Path(folder, path.name).expanduser(): path.read_bytes() for path in paths}
     for copy, data in copies.items():
         if copy.exists() and copy.read_bytes() != data:
             raise InputError(f"{copy} exists, and is not the example's. Name another folder.")

@@ -34,10 +34,10 @@ def joined(old: Responses, batch: Responses) -> Responses:
     back = np.zeros(len(people), bool)
     back[rows] = True
     theirs, again = before.take(back[before.person]), np.flatnonzero(new.person < old.n_people)
-    cells = (
+    had, got = (
         log.person.astype(np.int64) * len(items) + log.item for log in (theirs, new.take(again))
     )
-    _, earlier, later = np.intersect1d(*cells, assume_unique=True, return_indices=True)
+    _, earlier, later = np.intersect1d(had, got, assume_unique=True, return_indices=True)
     repeated = again[later]
     if (changed := repeated[theirs.score[earlier] != new.score[repeated]]).size:
         raise InputError(

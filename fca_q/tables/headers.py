@@ -9,7 +9,17 @@ from itertools import compress, count
 
 from fca_q.tables.cells import OTHER, canonical, mark_of, number, score_of, tick_of
 from fca_q.tables.grids import Grid
-from fca_q.tables.names import ATTRIBUTE, ITEM, PERSON, TOTAL, counts_up, heading, numbered
+from fca_q.tables.names import (
+    ATTRIBUTE,
+    ITEM,
+    NAME,
+    PERSON,
+    TOTAL,
+    WORDING,
+    counts_up,
+    heading,
+    numbered,
+)
 from fca_q.tables.options import DEFAULT, FilePath, Reading
 from fca_q.tables.sheets import Role, read_grid
 from fca_q.wording import quoted
@@ -56,7 +66,9 @@ def _top_score(rows: list[list[str]]) -> int:
     return next(top for top in count(1) if top + 1 not in scores)
 
 
-def _header_row(rows: list[list[str]], data: Callable[[int], bool]) -> int | None:
+def _header_row(
+    rows: list[list[str]], data: Callable[[int], bool], corners: frozenset[str]
+) -> int | None:
     """The first row of names that spans the table; one with a telling corner comes before it."""
     filled = [sum(map(bool, row)) for row in rows]
     full = max(filled)
@@ -74,7 +86,7 @@ def _header_row(rows: list[list[str]], data: Callable[[int], bool]) -> int | Non
         spans = 3 * (filled[at] + (not row[left])) > 2 * full
         if spans:
             spanning.append(at)
-        words = [heading(cell) in _CORNERS for cell in row if cell]
+        words = [heading(cell) in corners for cell in row if cell]
         if len(words) > 1 and words[0] and (spans or words[1]):
             return at
     return next(iter(spanning), None)
@@ -93,7 +105,7 @@ def split_header(grid: Grid, reading: Reading, role: Role) -> tuple[Grid, bool, 
     rows = grid.rows(0, _SAMPLE)
     top = _top_score(rows[1 + len(rows) // 4 :]) if role == "responses" else 1
     data = cache(lambda at: _is_data(rows[at], reading, role, top))
-    header = start = _header_row(rows, data)
+    header = start = _header_row(rows, data, NAME | WORDING if role == "wording" else _CORNERS)
     if start is None:
         start = next((at for at, row in enumerate(rows) if not _is_remark(row)), 0)
         header = None if data(start) else start

@@ -22,6 +22,7 @@ from fca_q.tables.table import Table, load
 from fca_q.wording import counted, quoted
 
 _CALLED = "the wording"
+_LACKING = "There is no wording for"
 
 
 def read_wording(source: Text, reading: Reading | None = None) -> Wording:
@@ -113,12 +114,12 @@ def with_wording(bank: Bank, wording: Wording, reading: Reading) -> Bank:
             worded[item] = text
     lacking = given.steps.items_behind(item for item in given.items if item not in worded)
     _refuse_slips(added, lacking, wording, reading)
-    notes = [*bank.notes, *wording.notes]
+    notes = [*(note for note in bank.notes if not note.startswith(_LACKING)), *wording.notes]
     if added and given.n_people:
         notes.append(f"Raw, with wording in {wording.source} and no answers: {quoted(added)}.")
     if lacking:
         many = counted(len(lacking), "item")
-        notes.append(f"No wording in {wording.source} for {many}: {quoted(lacking)}.")
+        notes.append(f"{_LACKING} {many}: {quoted(lacking)}.")
     return Bank(bank.q, given, tuple(dict.fromkeys(notes)), worded)
 
 

@@ -1,0 +1,80 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from fca_q import InputError
+from fca_q.sufficiency.ledger import Ledger
+from fca_q.tables import Reading, read_bank, read_steps
+
+VERSION_1 = Path(__file__).parent / "data" / "calibration_v1.json"
+Q = [["item", "add", "carry"], ["Q1", 1, 0], ["Q2", 1, 1]]
+TEXT = {"Q1": "Add 2 and 3", "Q2": "Add 58 and 67", "R1": "Add 9 and 8", "R2": "Add 1 and 1"}
+
+
+def log(*rows):
+    return [["person", "item", "score"], *rows]
+
+
+@pytest.fixture
+def ledger():
+    return Ledger(read_bank(Q, None, text=TEXT), None, [], [])
+
+
+def test_batches_join_a_bank_that_began_with_wording_alone(ledger):
+    ledger = ledger.with_batch(read_steps(log(["ann", "r2", 1], ["bo", "Q1", 0])))
+    ledger = ledger.with_batch(read_steps(log(["cy", "N", 1], ["bo", "Q1", 0], ["bo", "Q2", 1])))
+    given = ledger.bank.responses
+    assert (given.people, len(given.log), ledger.bank.wording) == (["ann", "bo", "cy"], 4, TEXT)
+    assert given.scores.tolist() == [[-1, -1, -1, 1, -1], [0, 1, -1, -1, -1], [-1, -1, -1, -1, 1]]
+    with pytest.raises(InputError, match="'bo' to Q2"):
+        ledger.with_batch(read_steps(log(["ann", "R2", 1], ["bo", "Q2", 0])))
+    bank = ledger.with_row("R2", ["carry"]).with_row("Q1", ["add", "carry"]).decided_bank()
+    assert (bank.q.rows, bank.raw_items, bank.wording) == ((3, 3, 2), ("R1", "N"), TEXT)
+    assert bank.responses.scores[0].tolist() == [-1, -1, 1, -1, -1]
+
+
+def test_an_unanswered_raw_item_may_turn_out_to_have_steps(ledger):
+    batch = read_steps([["R1"], [0], [1], [2]], Reading(max_score={"R1": 2}))
+    bank = ledger.with_batch(batch).bank
+    assert bank.raw_items == ("R2", "R1 step 1", "R1 step 2")
+    assert list(map(bank.wording.get, ("R1", "R1 step 2"))) == [None, TEXT["R1"]]
+
+
+def test_later_wording_corrects_and_adds(ledger):
+    bank = ledger.with_wording({"q1": "Add 2 and 4"}).with_wording({"R3": "Add 5 and 5"}).bank
+    assert bank.wording == {**TEXT, "Q1": "Add 2 and 4", "R3": "Add 5 and 5"}
+    assert bank.raw_items == ("R1", "R2", "R3")
+
+
+def test_the_saved_form_keeps_wording_without_people(ledger):
+    data = json.loads(json.dumps(ledger.with_row("R1", ["add"]).to_dict()))
+    assert (data["version"], data["wording"]) == (2, TEXT)
+    assert Ledger.from_dict(data).to_dict() == data
+
+
+def test_a_log_too_large_for_a_matrix_is_joined_and_saved(ledger):
+    people = np.arange(30_000)
+    frame = pd.DataFrame({"person": people, "item": people % 20_000, "score": people % 2})
+    ledger = ledger.with_batch(read_steps(frame)).with_batch(read_steps(frame[:9]))
+    data = ledger.with_row("7", ["add"]).to_dict()
+    assert len(json.dumps(data)) < 1e6
+    again = Ledger.from_dict(data)
+    assert again.to_dict() == data
+    assert len(again.decided_bank().responses.log) == 30_000
+
+
+@pytest.mark.parametrize("line", ["0", "5", "1 -1", "2 1", "x", "9" * 30])
+def test_damaged_answers_are_refused(ledger, line):
+    with pytest.raises(ValueError, match=r"do not match|invalid"):
+        Ledger.from_dict({**ledger.to_dict(), "answers": [line]})
+
+
+def test_version_1_opens_whole():
+    old = json.loads(VERSION_1.read_text("utf-8"))
+    new = Ledger.from_dict(old).to_dict()
+    assert all(new[key] == old[key] for key in {*new} & {*old} - {"version", "answers"})
+    scores = Ledger.from_dict(new).bank.responses.scores
+    assert ["".join(".01"[score + 1] for score in row) for row in scores] == old["answers"]

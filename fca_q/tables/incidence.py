@@ -65,15 +65,16 @@ def read_incidence(
     """
     ignored = require(reading.q_ignore, table.names, table.source, option("q_ignore"))
     columns = [at for at in range(len(table.names)) if at not in ignored]
-    questions = prose_beside_ids(table, columns) if worded else []
-    columns = [at for at in columns if at not in questions]
+    usable, questions = columns, prose_beside_ids(table, columns) if worded else []
+    columns = [at for at in usable if at not in questions]
     rows, corner = _take_names(table, columns, reading, bool(steps))
     wording = None
     if worded:
         names = rows or numbered("Item", len(table.marks))
         # Under q_layout, columns with any heading may name the attributes.
         listing = reading.q_layout in ("pairs", "lists")
-        at = wording_column(table, [*questions, *columns], names, headed_only=listing)
+        others = [at for at in usable if at in columns or table.names[at] != corner]
+        at = wording_column(table, others, names, headed_only=listing)
         if at is None and corner and corner in table.names:  # items named by their wording
             at = wording_column(table, [table.names.index(corner)], names, sentences_only=True)
         if at is not None:

@@ -10,7 +10,6 @@ from fca_q.tables.cells import OTHER, mark_of, number, tick_of
 from fca_q.tables.named import MISSING, Wording
 from fca_q.tables.names import (
     ATTRIBUTE,
-    ITEM,
     NAME,
     REMARK,
     SCORE,
@@ -55,9 +54,9 @@ def _sample(table: Table, at: int) -> list[str]:
 
 def prose_beside_ids(table: Table, columns: Sequence[int]) -> list[int]:
     """The columns headed like "question" that hold sentences, where others name the items."""
-    naming = [at for at in columns if heading(table.names[at]) in NAME]
-    prose = [at for at in naming if heading(table.names[at]) in ITEM and holds_sentences(table, at)]
-    ids = [at for at in naming if at not in prose and not counts_up(table.column(at).texts)]
+    prose = [a for a in columns if heading(table.names[a]) in WORDING and holds_sentences(table, a)]
+    naming = [at for at in columns if heading(table.names[at]) in NAME and at not in prose]
+    ids = [at for at in naming if not counts_up(table.column(at).texts)]
     return prose if table.labels is not None or not set(ids).isdisjoint(table.unclear()) else []
 
 
@@ -122,7 +121,8 @@ def texts_by_name(pairs: Iterable[tuple[str, str]], source: str) -> dict[str, st
             continue
         if not name:
             raise InputError(f"In {source}, {text[:60]!r} has no item name. Give it one.")
-        if texts.setdefault(name, text).split() != text.split():
+        text = text.replace("\xa0", " ")
+        if texts.setdefault(name, text) != text and texts[name].split() != text.split():
             raise InputError(
                 f"In {source}, {name!r} has two wordings: {texts[name][:60]!r} and {text[:60]!r}. "
                 "Keep one, or give each item its own name."

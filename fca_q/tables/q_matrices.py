@@ -88,6 +88,8 @@ def _matrix(found: Incidence, called: str, notes: list[str], reading: Reading) -
     if reading.q_layout == "attributes-in-rows" or (not reading.q_layout and _sideways(found)):
         items, attributes, entries = attributes, items, np.ascontiguousarray(entries.T)
         numbers, asked = False, None if asked is None else asked.T
+        if wording:
+            notes.append(f"Left out the column of prose in {called}: it describes attributes.")
         blank, wording = [], None
         if not reading.q_layout:
             notes.append(

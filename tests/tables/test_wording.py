@@ -22,6 +22,7 @@ LAYOUTS = {
     "ticks": f"item,题干,add,carry\nQ1,{ONE},x,\nQ2,{TWO},x,x\nR1,{RAW},,\n",
     "pairs": f"item,skill,stem\nQ1,add,{ONE}\nQ2,add,{TWO}\nQ2,carry,\nR1,,{RAW}\n",
     "lists": f"item,content,skills\nQ1,{ONE},add\nQ2,{TWO},add; carry\nR1,{RAW},\n",
+    "first": f"text,add,carry,item\n{ONE},1,0,Q1\n{TWO},1,1,Q2\n{RAW},,,R1\n".replace(" ", "\xa0"),
     "ids": f"id,question,add,carry\nQ1,{ONE},1,0\nQ2,{TWO},1,1\nR1,{RAW},,\n",
     "remarks": f'item,notes,add,carry,content\nQ1,{TWO[:-1]} Ask the panel about it.",1,0,{ONE}\n'
     f'Q2,{RAW[:-1]} Or so it was last year.",1,1,{TWO}\nR1,Not tagged as yet,,,{RAW}\n',
@@ -32,7 +33,11 @@ LAYOUTS = {
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_the_prose_of_a_q_matrix_is_its_wording(save, layout, responses):
     path = save(LAYOUTS[layout])
-    for q in (path, pd.read_csv(path), pd.read_csv(path, index_col=0)):
+    for q in (
+        path,
+        pd.read_csv(path),
+        pd.read_csv(path, index_col="id" if layout == "ids" else "item"),
+    ):
         bank = read_bank(q, responses, text=None)
         assert (bank.q.items, bank.q.rows, bank.raw_items) == (("Q1", "Q2"), (1, 3), ("R1",))
         assert bank.wording == TEXT

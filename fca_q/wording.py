@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 
 
@@ -39,3 +40,13 @@ def conjoined(names: Sequence[str], most: int = 4) -> str:
     if len(names) > most + 1:
         return listed(names, most)
     return " and ".join([listed(names[:-1]), names[-1]] if len(names) > 1 else names)
+
+
+def name_order(name: str) -> tuple[list[str | int], str]:
+    """Sort names as people would.
+
+    >>> sorted(["i10", "i9", "a"], key=name_order)
+    ['a', 'i9', 'i10']
+    """
+    parts = re.split("([0-9]{1,18})", name)
+    return [int(part) if at % 2 else part for at, part in enumerate(parts)], name

@@ -9,6 +9,7 @@ from fca_q.cli.options import AsJson, GivenHierarchy, QFile, ResponsesFile, with
 from fca_q.cli.output import print_json, say_written
 from fca_q.progress import progress_bar
 from fca_q.tagging import calibration
+from fca_q.thresholds import ERROR
 
 if TYPE_CHECKING:
     from fca_q.tables import Reading
@@ -29,6 +30,12 @@ def run(
     q: QFile,
     responses: ResponsesFile = None,
     *,
+    text: Annotated[
+        str | None,
+        typer.Option(
+            metavar="FILE", help="The items' wording; by default, a column of prose in Q."
+        ),
+    ] = None,
     hierarchy: GivenHierarchy = None,
     testlet: Annotated[list[str] | None, _group_option("Items that share a passage")] = None,
     family: Annotated[
@@ -43,6 +50,12 @@ def run(
     strict: Annotated[
         bool, typer.Option("--strict", help="Exit with 1 unless the verdict is sufficient.")
     ] = False,
+    error: Annotated[
+        float, _loop_option("The most of the accepted tags that may be wrong.")
+    ] = ERROR,
+    text_model: Annotated[
+        str | None, _loop_option("A sentence model's name, which downloads it, or its folder.")
+    ] = None,
     method: Annotated[
         str, _loop_option(f"How a raw item's row is estimated: {', '.join(calibration.METHODS)}.")
     ] = "posterior",
@@ -62,12 +75,16 @@ def run(
 
     if out is not None:
         refuse_overwrite(
-            files_in(out), [q, responses, hierarchy, reading.key, *(testlet or ()), *(family or ())]
+            files_in(out),
+            [q, responses, text, hierarchy, reading.key, *(testlet or ()), *(family or ())],
         )
     with progress_bar():
         result = fca_q.check(
             q,
             responses,
+            text=text,
+            text_model=text_model,
+            error=error,
             hierarchy=hierarchy,
             families=family,
             testlets=testlet,

@@ -64,7 +64,7 @@ def run(
     reading: "Reading",
 ) -> None:
     """Diagnose many skills with a neural network, or new learners with a saved one."""
-    from fca_q.neural.extra import require_extra
+    from fca_q.extras import require_extra
     from fca_q.render.neural_folder import neural_files, people_table, save_neural
     from fca_q.render.neural_text import fit_page
     from fca_q.tables import read_answers, refuse_overwrite
@@ -90,7 +90,7 @@ def run(
     if out is not None:
         inputs = [*files, saved, test, validation, reading.key]
         refuse_overwrite(neural_files(out, trained=saved is None), inputs)
-    require_extra()
+    require_extra("neural")
 
     written: list[Path] = []
     with progress_bar():

@@ -17,6 +17,7 @@ from fca_q.latent.mixture import Mixture
 _NODES = np.linspace(-4.5, 4.5, 32)
 _NORMAL = normal_weights(_NODES)
 _FLOOR = 1 / (1 + np.exp(12))
+_CLOSE = 2e-5  # log-likelihood for each answer: a step that gains less moves no residual
 _RIDGE = 0.02  # keeps the curve of a perfectly separated item finite
 
 
@@ -67,7 +68,9 @@ def fit_one_factor(answers: Answers, items: Sequence[int], bends: bool = False) 
         own=np.ones(start.shape, bool),
     )
     engine = Engine(design, mixture, _NODES, _RIDGE, None, _FLOOR, np.array(shapes))
-    end = climb(engine.step, start.ravel(), 0.2, 200)
+    end = climb(
+        engine.step, start.ravel(), max(0.2, _CLOSE * answers.counts[list(items)].sum()), 200
+    )
     table = end.point.reshape(start.shape)
     loglik = end.trace[-1] + float(engine.penalties(table).sum())
     return OneFactor(mixture, engine.curves(table)[1].reshape(-1, len(_NODES)), loglik, start.size)

@@ -7,30 +7,36 @@ from dataclasses import dataclass
 from statistics import NormalDist
 
 import numpy as np
-from _fca_q import patterns
+from _fca_q import neighbours as kernel
 from numpy.typing import NDArray
 
+from fca_q import thresholds
 from fca_q.latent.answers import Answers, Floats, Integers
+from fca_q.latent.similarity import Similarity, by_item
 from fca_q.models.em import Solution
+from fca_q.structure.masks import joined
 
-_SHARED = 0.2
-_ALIKE = 0.75
-_FEWEST = 30  # people who answered both items of a pair
+_PARTNERS = 16  # for each item: enough to connect any group, while the pairs grow as the items do
 
 
 @dataclass(frozen=True, eq=False)
 class Residuals:
-    """Residual correlations and their z-scores, (items, items); 0 for a pair that few saw."""
+    """The `pairs` (2, n) of `columns` in which each item's residuals go most with another's.
+
+    `people` answered both items. `tests` counts all the pairs that these were picked from.
+    """
 
     columns: Integers
+    pairs: Integers
     correlation: Floats
     z: Floats
-    people: Floats  # who answered both items of each pair tested
+    people: Floats
+    tests: float
 
     @property
     def critical(self) -> float:
         """The z-score that is significant at 0.05, with Bonferroni's correction."""
-        return -NormalDist().inv_cdf(0.05 / max(len(self.people), 1))
+        return -NormalDist().inv_cdf(0.05 / max(self.tests, 1))
 
     @property
     def significant(self) -> NDArray[np.bool_]:
@@ -40,21 +46,14 @@ class Residuals:
     @property
     def strong(self) -> NDArray[np.bool_]:
         """The significant pairs that correlate enough to share a cause."""
-        return self.significant & (self.correlation > _SHARED)
+        return self.significant & (self.correlation > thresholds.SHARED_CAUSE)
 
-    def groups(self, links: NDArray[np.bool_], fewest: int) -> list[list[int]]:
-        """The columns in each connected set of at least `fewest` linked items."""
-        left, found = set(np.flatnonzero(links.any(axis=1)).tolist()), []
-        while left:
-            group = [min(left)]
-            left.remove(group[0])
-            for member in group:
-                joined = left.intersection(np.flatnonzero(links[member]).tolist())
-                left -= joined
-                group.extend(joined)
-            if len(group) >= fewest:
-                found.append(sorted(self.columns[group].tolist()))
-        return found
+    def groups(
+        self, links: NDArray[np.bool_] | None = None, fewest: int = thresholds.GROUP
+    ) -> list[list[int]]:
+        """The columns in each large enough set that some pairs connect, by default the strong."""
+        found = joined(self.pairs[:, self.strong if links is None else links].T.tolist())
+        return [group for group in found if len(group) >= fewest]
 
 
 def correlate(
@@ -64,40 +63,32 @@ def correlate(
     excused: Sequence[Sequence[int]] = (),
 ) -> Residuals:
     """Correlate answers minus their predictions, except within each `excused` set of columns."""
-    columns = np.asarray(columns, np.int64)
-    place = np.full(answers.n_items, -1, np.int32)
-    place[columns] = np.arange(len(columns))
-    residual = ((answers.cells & 1) - predicted).astype(np.float32)
-    cross, squares, spread, both = patterns.pair_sums(
-        answers.starts, place[answers.cells >> 1], residual, answers.weights, len(columns)
-    )
-    tested = both >= _FEWEST
-    np.fill_diagonal(tested, False)
-    tested &= ~_in_sequence(answers, columns, place, both)
+    columns, labels = np.asarray(columns, np.int64), np.arange(answers.n_items)
     for group in excused:
-        inside = place[list(group)]
-        tested[np.ix_(inside[inside >= 0], inside[inside >= 0])] = False
-    correlation = tested * cross / np.sqrt(spread * spread.T + 1e-12)
-    return Residuals(
-        columns, correlation, tested * cross / np.sqrt(squares + 1e-12), both[np.triu(tested)]
+        labels[list(group)] = group[0]
+    residual = (answers.cells & 1) - predicted.clip(1e-6, 1 - 1e-6)
+    weighted = by_item(answers, residual * np.sqrt(answers.spread(answers.weights)))
+    partners = Similarity.cosine(weighted).nearest(columns, labels, _PARTNERS).index[columns]
+    pairs = np.sort([columns.repeat(partners.shape[1]), partners.ravel()], axis=0)
+    keys = np.unique((pairs[0] * answers.n_items + pairs[1])[pairs[0] >= 0])
+    first, second = np.divmod(keys, answers.n_items)
+    both, cross, squares, xx, yy, *right = kernel.moments(
+        by_item(answers, residual), answers.weights, first, second
     )
-
-
-def _in_sequence(
-    answers: Answers, columns: Integers, place: NDArray[np.int32], both: Floats
-) -> NDArray[np.bool_]:
-    """The pairs in which one item was answered only after a success on the other.
-
-    Two steps of an item are such a pair. The earlier does not vary, so they have no correlation.
-    """
-    counts = answers.counts[columns]
-    found = (both >= _FEWEST) & (both == counts.sum(axis=1)) & (both <= counts[:, 1:])
-    np.fill_diagonal(found, False)
-    if found.any():
-        items, scores = place[answers.cells >> 1], (answers.cells & 1).astype(np.float32)
-        sums = patterns.pair_sums(answers.starts, items, scores, answers.weights, len(columns))
-        found &= sums[2] == both
-    return found | found.T
+    # Of two steps of an item, the later is answered only by those who passed the earlier.
+    seen = answers.counts.sum(axis=1)
+    in_sequence = (both == seen[second]) & (right[0] == both)
+    in_sequence |= (both == seen[first]) & (right[1] == both)
+    kept = (both >= thresholds.PAIR_PEOPLE) & ~in_sequence
+    together = answers.weights @ np.diff(answers.starts) ** 2 / thresholds.PAIR_PEOPLE
+    return Residuals(
+        columns,
+        np.array([first, second])[:, kept],
+        (cross / np.sqrt(xx * yy + 1e-12))[kept],
+        (cross / np.sqrt(squares + 1e-12))[kept],
+        both[kept],
+        min(len(columns) * (len(columns) - 1), together) / 2,
+    )
 
 
 def residuals(
@@ -111,10 +102,10 @@ def residuals(
     return correlate(answers, predicted, columns, excused)
 
 
-def lookalikes(answers: Answers, columns: Integers) -> list[list[int]]:
-    """Groups of three or more items whose answers agree nearly throughout."""
+def lookalikes(answers: Answers, columns: Sequence[int] | Integers, fewest: int) -> list[list[int]]:
+    """Groups of items whose answers agree nearly throughout."""
     plain = correlate(answers, _means(answers)[answers.cells >> 1], columns)
-    return plain.groups(plain.correlation > _ALIKE, 3)
+    return plain.groups(plain.correlation > thresholds.SAME_ANSWERS, fewest)
 
 
 def _means(answers: Answers) -> Floats:

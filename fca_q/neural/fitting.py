@@ -10,7 +10,7 @@ import numpy as np
 
 from fca_q.arguments import require_whole
 from fca_q.errors import InputError
-from fca_q.neural.extra import require_extra
+from fca_q.extras import require_extra
 from fca_q.neural.results import NeuralFit, Roster, Training
 from fca_q.neural.sheets import Sheets, summarise_items
 from fca_q.neural.splitting import split
@@ -49,7 +49,7 @@ def fit(
     Training stops after `patience` epochs without progress on it, and keeps the best epoch.
     `batch_size` counts learners.
     """
-    require_extra()
+    require_extra("neural")
     import torch
 
     from fca_q.neural.networks.catalogue import build, model_name

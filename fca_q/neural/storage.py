@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fca_q.errors import InputError
-from fca_q.neural.extra import require_extra
+from fca_q.extras import require_extra
 from fca_q.neural.results import Epoch, NeuralFit, Roster, Training
 from fca_q.neural.sheets import SUMMARIES
 from fca_q.tables import FilePath, QMatrix, refuse_overwrite, write_bytes
@@ -44,7 +44,7 @@ def load(
     path: FilePath, *, diagnostic: Builder | None = None, predictive: Builder | None = None
 ) -> NeuralFit:
     """Read what `NeuralFit.save` wrote. The file holds no code: pass your own modules again."""
-    require_extra()
+    require_extra("neural")
     from safetensors import SafetensorError
     from safetensors import numpy as safe
 

@@ -8,21 +8,13 @@ from math import log
 
 import numpy as np
 
-from fca_q import progress
+from fca_q import progress, thresholds
 from fca_q.latent.answers import Floats
 from fca_q.models.em import Smoothing, Solution
 from fca_q.models.population import mastery_table, smooth
-from fca_q.prerequisites.breaks import Pair
+from fca_q.structure.hierarchies import Pair
 
-_FEWEST_EXPECTED = 20  # people who would be against the edge if its attributes were independent
-_WORTH_A_LOOK = 0.4  # people against it, as a share of those expected
-_FEW = 0.25
-_VERY_FEW = 0.13
-_NEXT_TO_NONE = 0.03
-_RATIO_PER_PERSON = 0.05  # likelihood ratio allowed for each of those expected
-_ODD_PEOPLE = 3.5  # the choice among nearly equal rows can invent this many
 _SPLITS = 3
-_STABLE = 0.8
 _TOLERANCE = 0.02
 
 
@@ -90,7 +82,8 @@ class Population:
         return float(
             np.mean(
                 [
-                    found[pair] <= (_FEW if strictly else _WORTH_A_LOOK) * apart[pair]
+                    found[pair]
+                    <= (thresholds.FEW if strictly else thresholds.WORTH_A_LOOK) * apart[pair]
                     for found, apart in self._halves
                 ]
             )
@@ -99,20 +92,25 @@ class Population:
     def supports(self, pair: Pair, strictly: bool = False) -> bool:
         """Whether next to nobody is against the edge, judged by share and not by significance."""
         found, apart = (shares[pair] for shares in self._shares(self._fit))
-        if found > (_VERY_FEW if strictly else _FEW) * apart:
+        if found > (thresholds.VERY_FEW if strictly else thresholds.FEW) * apart:
             return False
-        if found <= _NEXT_TO_NONE * apart or (strictly and found * self._people < _ODD_PEOPLE):
+        if found <= thresholds.NEXT_TO_NONE * apart or (
+            strictly and found * self._people < thresholds.ODD_PEOPLE
+        ):
             return True
         prior = self._fit.prior.copy()
         kept = self._holds[:, pair[0]] >= self._holds[:, pair[1]]
         prior[: len(kept)] *= kept
         ratio = 2 * (self._fit.loglik - self._refit(prior).loglik)
         chance = log(self._people) + 2 * self._size
-        return bool(ratio < max(chance, _RATIO_PER_PERSON * apart * self._people))
+        return bool(ratio < max(chance, thresholds.RATIO_PER_PERSON * apart * self._people))
 
     def refutes(self, pair: Pair) -> bool:
         """Whether clearly more than a few people are against the edge."""
-        return not self.supports(pair) and self.against(pair) * self._people >= _FEWEST_EXPECTED / 2
+        return (
+            not self.supports(pair)
+            and self.against(pair) * self._people >= thresholds.FEWEST_EXPECTED / 2
+        )
 
     def edges(self, known: set[Pair], strictly: bool) -> list[Pair]:
         """The stable edges that the answers support, but for `known` ones; the clearest first.
@@ -124,12 +122,12 @@ class Population:
             pair
             for pair in permutations(range(self._size), 2)
             if pair not in known
-            and apart[pair] * self._people >= _FEWEST_EXPECTED
-            and found[pair] <= _WORTH_A_LOOK * apart[pair]
+            and apart[pair] * self._people >= thresholds.FEWEST_EXPECTED
+            and found[pair] <= thresholds.WORTH_A_LOOK * apart[pair]
         ]
         likely.sort(key=lambda pair: found[pair] / apart[pair])
         return [
             pair
             for pair in likely
-            if self.supports(pair, strictly) and self.stability(pair, strictly) >= _STABLE
+            if self.supports(pair, strictly) and self.stability(pair, strictly) >= thresholds.STABLE
         ]

@@ -8,7 +8,6 @@ import numpy as np
 
 from fca_q.models.em import Solution
 from fca_q.models.information import information
-from fca_q.prerequisites.breaks import pairs
 from fca_q.prerequisites.outcomes import LEVEL, StateShare, ZTest
 from fca_q.prerequisites.proposal import Proposal
 from fca_q.structure import Hierarchy, inseparable
@@ -42,7 +41,7 @@ def z_test(proposal: Proposal, full: Solution) -> ZTest:
 
     names, rows = order.attributes, proposal.least[kept].tolist()
     occupied = QMatrix.from_rows(map(str, rows), names, rows)
-    found = pairs(Hierarchy.implied_by(occupied))
+    found = Hierarchy.implied_by(occupied).pairs
     edges = [(names[a], names[b]) for a, b in found if proposal.can_see((a, b))]
     return ZTest(
         "rejected" if rejected else "not rejected",

@@ -12,8 +12,8 @@ from fca_q.errors import LimitError
 from fca_q.latent.answers import Answers, Integers
 from fca_q.models.em import Model
 from fca_q.models.forms import Item, partition
-from fca_q.prerequisites.breaks import Pair, pairs
 from fca_q.structure import Hierarchy
+from fca_q.structure.hierarchies import Pair
 
 STATE_LIMIT = 1 << 16
 CLASS_LIMIT = 1 << 10
@@ -37,7 +37,7 @@ class Proposal:
     def of(cls, order: Hierarchy, rows: Sequence[int], form: str) -> Proposal:
         """Edges that the rows imply are kept in the full model too: no item could break them."""
         names = order.attributes
-        implied = [(names[a], names[b]) for a, b in pairs(order) if not _breaks(rows, (a, b))]
+        implied = [(names[a], names[b]) for a, b in order.pairs if not _breaks(rows, (a, b))]
         states = Hierarchy.from_edges(names, implied).states(STATE_LIMIT)
         classes = np.zeros(len(states), np.int64)
         for row in sorted(set(rows)):

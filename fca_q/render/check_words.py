@@ -25,6 +25,7 @@ VERDICTS = {
 NEXT_STEPS = {
     "structure only": "Nothing to mend so far. Give responses too, to try the Q-matrix on them.",
     "not tried on raw items": "Nothing to mend so far. Add answers to raw items, to try those too.",
+    "tried on the wording of raw items": "Nothing to mend so far. Give responses too.",
     "tried on raw items": "Nothing: this check found no fault to mend.",
 }
 
@@ -102,7 +103,7 @@ def remedies(result: CheckResult, most: int | None) -> list[str]:
     if result.suspect_rows:
         rows = (
             f"{row.item} may need {row_of(row.suggested)}, not {row_of(row.attributes)} "
-            f"({row.probability:.2f} under the model)"
+            f"(probability {row.probability:.2f})"
             for row in result.suspect_rows
         )
         found.append(f"Have the expert look again: {listed(rows, most, '; ')}.")

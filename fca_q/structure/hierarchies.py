@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 STATE_LIMIT = 1 << 20
 
+Pair = tuple[int, int]  # the places of (before, after)
+
 
 @dataclass(frozen=True)
 class Hierarchy:
@@ -130,6 +132,19 @@ class Hierarchy:
             for after, parents in enumerate(self._parents)
             for before in bits(parents)
         )
+
+    @cached_property
+    def pairs(self) -> list[Pair]:
+        """Every prerequisite, direct or not."""
+        return [(a, b) for b, earlier in enumerate(self.prerequisites) for a in bits(earlier)]
+
+    def with_pairs(self, pairs: Iterable[Pair]) -> Hierarchy:
+        """With each of these prerequisites that makes no cycle."""
+        reach = list(self.reach)
+        for before, after in pairs:
+            if not reach[before] >> after & 1 and not reach[after] >> before & 1:
+                reach = [mask | reach[before] if mask >> after & 1 else mask for mask in reach]
+        return Hierarchy(self.attributes, tuple(reach))
 
     def close(self, mask: int) -> int:
         """These attributes with all their prerequisites."""

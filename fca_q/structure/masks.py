@@ -112,3 +112,21 @@ def matching(options: Sequence[int]) -> dict[int, int] | None:
             return None
         taken |= 1 << next(reversed(holder))
     return holder
+
+
+def joined(groups: Iterable[Sequence[int]]) -> list[list[int]]:
+    """Merge the groups that overlap.
+
+    >>> joined([[1, 2], [5], [3, 2]])
+    [[1, 2, 3], [5]]
+    """
+    home: dict[int, set[int]] = {}
+    for group in groups:
+        parts = {id(part): part for member in group for part in [home.get(member) or {member}]}
+        merged = max(parts.values(), key=len, default=set())
+        for part in parts.values():
+            if part is not merged:
+                merged |= part
+                home.update(dict.fromkeys(part, merged))
+        home.update(dict.fromkeys(group, merged))
+    return sorted(sorted(part) for part in {id(part): part for part in home.values()}.values())

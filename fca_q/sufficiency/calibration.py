@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
-from itertools import chain, zip_longest
 from math import inf
 from os import PathLike
 from pathlib import Path
@@ -12,30 +12,32 @@ from typing import Any, Self
 
 from fca_q.errors import InputError
 from fca_q.lattices import Lattice
-from fca_q.structure import read_hierarchy
 from fca_q.sufficiency.convergence import Distance
+from fca_q.sufficiency.diagnose import diagnose
+from fca_q.sufficiency.grow import Growth, grow
+from fca_q.sufficiency.judge import judge, judge_structure
 from fca_q.sufficiency.ledger import SAVED_VERSION, Ledger
-from fca_q.sufficiency.loop import Pass
+from fca_q.sufficiency.prepare import prepare, read_ledger
 from fca_q.sufficiency.results import CheckResult, Step
 from fca_q.sufficiency.settings import Settings
-from fca_q.sufficiency.verdict import judge
+from fca_q.sufficiency.tag import Published, tag
 from fca_q.tables import (
     FilePath,
     Groups,
     Reading,
-    Responses,
     Source,
-    read_bank,
-    read_groups,
+    Text,
     read_json,
     read_steps,
     refuse_overwrite,
     write_json,
 )
 from fca_q.tagging.results import RawItem
+from fca_q.tagging.tagger import Tagging
+from fca_q.thresholds import ERROR
 
 _KIND = "fca-q calibration"
-_SAVED_SETTINGS = ("method", "stop", "max_steps", "tolerance", "risk")
+_DERIVED_SETTINGS = ("distance", "text_model", "accept")
 
 
 class Calibration:
@@ -51,8 +53,11 @@ class Calibration:
     def __init__(
         self,
         q: Source,
-        responses: Source,
+        responses: Source | None = None,
         *,
+        text: Text | None = None,
+        text_model: str | None = None,
+        error: float = ERROR,
         hierarchy: Any = None,
         families: Groups | None = None,
         testlets: Groups | None = None,
@@ -65,28 +70,26 @@ class Calibration:
         reading: Reading | None = None,
     ) -> None:
         self._settings = Settings(
-            method, stop, max_steps, tolerance, risk, distance or Lattice.distance
+            method,
+            stop,
+            max_steps,
+            tolerance,
+            risk,
+            distance or Lattice.distance,
+            error,
+            text_model,
         )
-        bank = read_bank(q, responses, reading)
-        self._ledger = Ledger(
-            bank,
-            None if hierarchy is None else read_hierarchy(hierarchy, bank.q.attributes, reading),
-            [
-                [step for step in alike if step is not None]
-                for family in _in_steps(families, bank.responses, "families", reading)
-                for alike in zip_longest(*family)
-            ],
-            [
-                list(chain(*testlet))
-                for testlet in _in_steps(testlets, bank.responses, "testlets", reading)
-            ],
-        )
-        self._inputs = _paths(q, responses, hierarchy)
+        self._ledger = read_ledger(q, responses, text, hierarchy, families, testlets, reading)
+        self._inputs = _paths(q, responses, text, hierarchy)
         self._told: dict[str, tuple[str, ...]] = {}  # the tags that iteration has given
 
     @cached_property
-    def _pass(self) -> Pass:
-        return Pass(self._ledger, self._settings)
+    def _tagging(self) -> Tagging | Published:
+        return tag(prepare(self._ledger), self._settings)
+
+    @cached_property
+    def _growth(self) -> Growth:
+        return grow(self._ledger, self._tagging, self._settings)
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -96,18 +99,18 @@ class Calibration:
     @property
     def lattice(self) -> Lattice:
         """The lattice after the steps taken so far."""
-        return self._pass.lattice
+        return self._growth.lattice
 
     @property
     def steps(self) -> tuple[Step, ...]:
         """The steps taken so far."""
-        return tuple(self._pass.steps)
+        return tuple(self._growth.steps)
 
     def __iter__(self) -> Self:
         return self
 
     def __next__(self) -> Step:
-        for step in self._pass.remaining:
+        for step in self._growth.remaining:
             if self._told.get(step.item) != step.attributes:
                 self._told[step.item] = step.attributes
                 return step
@@ -116,15 +119,25 @@ class Calibration:
     @cached_property
     def result(self) -> CheckResult:
         """The verdict, after any steps that remain."""
+        ledger, settings = self._ledger, self._settings
+        if not (ledger.bank.responses.n_people or ledger.bank.wording):
+            return replace(judge_structure(ledger.bank.q, ledger.given), inputs=self._inputs)
         for _ in self:
             pass
-        return judge(self._pass, self._inputs)
+        tagging = self._tagging.finished()
+        found = diagnose(ledger, tagging, self._growth)
+        return replace(judge(ledger, tagging, self._growth, found, settings), inputs=self._inputs)
 
     def add_responses(self, responses: Source, reading: Reading | None = None) -> None:
         """Take in new people, new raw items, or more answers from people with known IDs."""
         batch = read_steps(responses, reading, self._ledger.bank.responses.steps)
         self._update(self._ledger.with_batch(batch))
         self._inputs += _paths(responses)
+
+    def add_text(self, text: Text, reading: Reading | None = None) -> None:
+        """Take in the wording of items, in place of any that they had. A new name is a raw item."""
+        self._update(self._ledger.with_wording(text, reading))
+        self._inputs += _paths(text)
 
     def most_needed(self, count: int | None = None) -> list[RawItem]:
         """The undecided items that more answers would settle, the most useful first.
@@ -138,7 +151,7 @@ class Calibration:
         known = self.lattice.intents()
 
         def usefulness(raw: RawItem) -> tuple[float, float]:
-            rows = self._pass.tags[raw.item].rows
+            rows = self._growth.tags[raw.item].rows
             return round(
                 sum(p for row, p in rows.items() if row in known), 1
             ), raw.more_people or inf
@@ -168,7 +181,7 @@ class Calibration:
 
     def _update(self, ledger: Ledger) -> None:
         self._ledger = ledger
-        for name in ("_pass", "result"):
+        for name in ("_tagging", "_growth", "result"):
             vars(self).pop(name, None)
 
     def save(self, path: FilePath) -> Path:
@@ -179,28 +192,29 @@ class Calibration:
         return write_json(path, data, _KIND)
 
     @classmethod
-    def load(cls, path: FilePath, distance: Distance | None = None) -> Self:
-        """Resume a saved calibration. A distance of your own is not saved: pass it again."""
+    def load(
+        cls, path: FilePath, distance: Distance | None = None, text_model: str | None = None
+    ) -> Self:
+        """Resume a saved calibration. Pass a distance of your own, or a sentence model, again.
+
+        A file never makes fca-q fetch a model by itself.
+        """
         data, loop = read_json(path, _KIND, SAVED_VERSION), object.__new__(cls)
         try:
             custom = data["settings"]["distance"] == "custom"
-            saved = {name: data["settings"][name] for name in _SAVED_SETTINGS}
-            loop._settings = Settings(**saved, distance=distance or Lattice.distance)
+            saved = {k: v for k, v in data["settings"].items() if k not in _DERIVED_SETTINGS}
+            loop._settings = Settings(
+                **saved, distance=distance or Lattice.distance, text_model=text_model
+            )
             loop._ledger, loop._inputs = Ledger.from_dict(data), ()
             loop._told = {item: tuple(row) for item, row in data["told"].items()}
         except (LookupError, TypeError, ValueError, AttributeError) as error:
             raise InputError(f"{path} is damaged ({error}). Use an earlier copy.") from None
         if custom and distance is None:
             raise InputError(f"{path} was run with a distance of your own. Pass it as distance=.")
+        if (named := data["settings"].get("text_model")) and text_model is None:
+            raise InputError(f"{path} was run with the model {named!r}. Pass it as text_model=.")
         return loop
-
-
-def _in_steps(
-    groups: Groups | None, given: Responses, option: str, reading: Reading | None
-) -> list[list[tuple[str, ...]]]:
-    """Each member of each group as the columns that it stands for."""
-    found = read_groups(groups, (*given.items, *given.steps.of), option, reading)
-    return [[given.steps.of.get(name, (name,)) for name in group] for group in found]
 
 
 def _paths(*sources: object) -> tuple[str, ...]:

@@ -5,22 +5,23 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from fca_q.lattices import Lattice
 from fca_q.prerequisites.results import HierarchyResult
 from fca_q.structure import read_hierarchy
 from fca_q.sufficiency.calibration import Calibration
 from fca_q.sufficiency.convergence import Distance
+from fca_q.sufficiency.edges import stated_hierarchy
 from fca_q.sufficiency.results import CheckResult
-from fca_q.sufficiency.review import stated_hierarchy
-from fca_q.sufficiency.settings import Settings
-from fca_q.sufficiency.verdict import judge_structure
-from fca_q.tables import Groups, Reading, Source, read_q
+from fca_q.tables import Groups, Reading, Source, Text, read_q
+from fca_q.thresholds import ERROR
 
 
 def check(
     q: Source,
     responses: Source | None = None,
     *,
+    text: Text | None = None,
+    text_model: str | None = None,
+    error: float = ERROR,
     hierarchy: Any = None,
     families: Groups | None = None,
     testlets: Groups | None = None,
@@ -39,6 +40,11 @@ def check(
     as "a -> b -> c". `testlets` are sets of items that share a passage, and `families` sets of
     clones, each as a list of lists of names.
 
+    `text` gives the items' wording, as a file, a Series or a mapping; a column of prose in `q` is
+    the default. An item with wording and no row is raw too. `text_model` names a sentence model or
+    its folder. At most a share `error` of the accepted tags is wrong, as the expert's own rows
+    measure it.
+
     The lattice has converged when the chance that one more item moves it by more than
     `tolerance` is below `risk`. `distance(a, b)` measures a move, and `max_steps` caps the items
     added. `method="mle", stop="first"` is the published procedure.
@@ -46,21 +52,23 @@ def check(
     >>> check([[1, 1, 0], [1, 0, 1], [0, 1, 1]]).answers["complete"]
     'no'
     """
-    settings = Settings(method, stop, max_steps, tolerance, risk, distance or Lattice.distance)
-    if responses is not None:
-        return Calibration(
-            q,
-            responses,
-            hierarchy=hierarchy,
-            families=families,
-            testlets=testlets,
-            reading=reading,
-            **vars(settings),
-        ).result
-    table = read_q(q, reading)
-    return judge_structure(
-        table, None if hierarchy is None else read_hierarchy(hierarchy, table.attributes, reading)
-    )
+    return Calibration(
+        q,
+        responses,
+        text=text,
+        text_model=text_model,
+        error=error,
+        hierarchy=hierarchy,
+        families=families,
+        testlets=testlets,
+        method=method,
+        stop=stop,
+        max_steps=max_steps,
+        tolerance=tolerance,
+        risk=risk,
+        distance=distance,
+        reading=reading,
+    ).result
 
 
 def hierarchy(

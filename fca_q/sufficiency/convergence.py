@@ -13,10 +13,9 @@ from typing import NamedTuple
 from fca_q.lattices import Lattice
 from fca_q.structure.masks import is_intent, transpose
 from fca_q.tables import QMatrix
+from fca_q.thresholds import CONFIDENCE
 
 Distance = Callable[[Lattice, Lattice], float]
-
-CONFIDENCE = 0.95
 
 
 def upper_bound(moves: float, trials: float) -> float:
@@ -31,7 +30,7 @@ def upper_bound(moves: float, trials: float) -> float:
 
 
 class Trial(NamedTuple):
-    """A raw item: its accepted `row`, or None and the chances of the `rows` that it may have.
+    """A raw item: its accepted `row` or None, and the chances of the `rows` that it may have.
 
     What the chances leave short of 1 belongs to an unknown row, which counts as a move.
     """
@@ -78,10 +77,10 @@ def novelty(
 ) -> Novelty:
     """Count the families of raw items that move the lattice by more than `tolerance`.
 
-    A family of accepted items does so if its removal would. Other items count for the
+    A family of accepted items does so if its removal would. Otherwise items count for the
     probability that their row would. An empty family is no trial.
 
-    >>> raw = [[Trial(0b01, {})], [Trial(0b11, {})], [Trial(None, {0b01: 0.75})]]
+    >>> raw = [[Trial(0b01, {0b01: 1})], [Trial(0b11, {0b11: 1})], [Trial(None, {0b01: 0.75})]]
     >>> novelty([0b001, 0b010], raw, "abc", Lattice.distance, 0)
     Novelty(moves=1.25, doubtful=0.25, trials=3)
     """
@@ -123,6 +122,5 @@ def novelty(
         doubtful += 1 - prod(
             sum(chance for row, chance in trial.rows.items() if not moved_by(row))
             for trial in family
-            if trial.row is None
         )
     return Novelty(moves + doubtful, doubtful, len(trials))

@@ -19,7 +19,6 @@ from fca_q.tables.names import places_of, require
 from fca_q.tables.options import DEFAULT
 from fca_q.tables.saved_answers import log_lines, read_log_lines, read_mark_lines
 from fca_q.tables.wordings import read_wording, with_wording
-from fca_q.tagging.workbench import Workbench
 
 SAVED_VERSION = 2
 
@@ -47,9 +46,6 @@ class Ledger:
         entries = np.vstack([q.entries, added.entries])
         q = QMatrix(tagged, q.attributes, entries, q.source, steps=responses.steps.among(tagged))
         return replace(self.bank, q=q, responses=tagged_first(responses, tagged))
-
-    def workbench(self) -> Workbench:
-        return Workbench(self.decided_bank(), self.given, self.families, self.testlets)
 
     def items_named(self, name: str) -> tuple[str, ...]:
         """The item or step of that name; or all the steps of a partial-credit item."""

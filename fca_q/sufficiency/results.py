@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -13,12 +13,13 @@ from fca_q.lattices import Lattice
 from fca_q.prerequisites.results import HierarchyResult
 from fca_q.structure import Droppable, Finding, Repair
 from fca_q.sufficiency.joint_needs import JointNeed, joint_needs
-from fca_q.tables import QMatrix, Steps
-from fca_q.tagging.ability import AbilityComparison
-from fca_q.tagging.results import LeftOut, RawItem, SuspectRow
-from fca_q.tagging.selfcheck import SelfCheck
+from fca_q.tables import QMatrix, Steps, names_in
+from fca_q.tagging.diagnostic.ability import AbilityComparison
+from fca_q.tagging.results import LeftOut, RawItem, SelfCheck, SuspectRow
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from fca_q.render.diagram import Diagram
 
 Verdict = Literal["sufficient", "insufficient", "undecided"]
@@ -73,11 +74,10 @@ class Judgement:
     @property
     def scope(self) -> str:
         """What the verdict was tried against."""
+        tried = self.answers["maximal"] != "not_asked"
         if self.answers["explained"] == "not_asked":
-            return "structure only"
-        if self.answers["maximal"] == "not_asked":
-            return "not tried on raw items"
-        return "tried on raw items"
+            return "tried on the wording of raw items" if tried else "structure only"
+        return "tried on raw items" if tried else "not tried on raw items"
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -150,6 +150,28 @@ class CheckResult(Judgement):
     @property
     def maximal(self) -> bool | None:
         return {"yes": True, "no": False}.get(self.answers["maximal"])
+
+    @property
+    def items(self) -> pd.DataFrame:
+        """A row per item, the expert's first. `attributes` is its row, or its best row if raw."""
+        import pandas as pd
+
+        suspects = {row.item: row for row in self.suspect_rows}
+        left_out = {entry.item: entry.reason for entry in self.left_out}
+        lines: list[dict[str, Any]] = []
+        for item, row in zip(self.q.items, self.q.rows, strict=True):
+            line = {
+                "item": item,
+                "status": "expert",
+                "attributes": names_in(row, self.q.attributes),
+            }
+            if item in suspects:
+                line |= {"status": "suspect", "suggested": suspects[item].suggested}
+            elif item in left_out:
+                line |= {"status": "left out", "reason": left_out[item]}
+            lines.append(line)
+        columns = [*(each.name for each in fields(RawItem)), "suggested"]
+        return pd.DataFrame([*lines, *map(vars, self.raw_items)], columns=columns).set_index("item")
 
     def to_dict(self) -> dict[str, Any]:
         """Everything but the lattices, as `fca-q check --json` prints it."""

@@ -24,9 +24,8 @@ from fca_q.tagging import calibration
 from fca_q.tagging.calibrated import CalibratedItems, NewItem
 from fca_q.tagging.calibration.problem import Calibrated, Linked, NewItems
 from fca_q.tagging.catalogue import method_named
-from fca_q.tagging.workbench import name_order
 from fca_q.threads import one_blas_thread
-from fca_q.wording import quoted
+from fca_q.wording import name_order, quoted
 
 FEW_PEOPLE = 30
 _PSEUDO_ANSWERS = 2.0  # for each fitted slip and guess, so that none is 0

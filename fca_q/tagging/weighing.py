@@ -14,11 +14,9 @@ from fca_q.latent.answers import Floats, Integers
 from fca_q.models.forms import FORMS, Item
 from fca_q.models.population import mastery_table
 from fca_q.tagging.scoring import Scores
+from fca_q.thresholds import BACKWARDS
 
-ACCEPT = 0.97  # the probability at which a row is accepted
-MISFIT = 6.0  # past this `misfit`, the model is in doubt
 _MOST_REPEATS = 4  # or the commonest tag would draw ever more items to itself
-_BACKWARDS = 4.0  # z-score
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,17 +81,12 @@ class RowPrior:
 
 @dataclass(frozen=True, eq=False)
 class Weighing:
-    """Row probabilities for some items, with each log-likelihood divided by `temperature`.
-
-    `size_cost` is taken off for each attribute of a row: where the model misfits, a large row can
-    stand in for general ability.
-    """
+    """Row probabilities for some items, with each log-likelihood divided by `temperature`."""
 
     scores: Scores
     prior: RowPrior
     n_attributes: int
     temperature: float = 1.0
-    size_cost: float = 0.0
 
     def blind(self) -> Self:
         """The same, as if no item had an expert's row."""
@@ -112,7 +105,6 @@ class Weighing:
     @cached_property
     def _by_form(self) -> Floats:
         evidence = self.scores.gain / self.temperature - self.scores.penalty
-        evidence -= self.size_cost * np.bitwise_count(self.rows)[..., None]
         highest = np.nan_to_num(evidence.max(axis=(1, 2), keepdims=True), neginf=0)
         joint = np.exp(evidence - highest) * self.prior.of(self.scores)[..., None]
         return joint / (joint.sum(axis=(1, 2), keepdims=True) + 1e-300)
@@ -157,7 +149,7 @@ class Weighing:
     def backwards(self) -> NDArray[np.bool_]:
         """Which items are clearly answered worse by those who know more."""
         lean = self.scores.lean
-        return (lean < -_BACKWARDS) & (lean**2 / 2 > self.gain)
+        return (lean < -BACKWARDS) & (lean**2 / 2 > self.gain)
 
     @property
     def misfit(self) -> float:

@@ -12,7 +12,6 @@ import pandas as pd
 
 from fca_q.simulation.studies.trials import ADAPTIVE, BANK, Trial
 from fca_q.sufficiency import check
-from fca_q.sufficiency.methods import METHODS as LOOP_METHODS
 from fca_q.tagging import calibration, estimation, validation
 from fca_q.tagging.calibrating import calibrate
 from fca_q.tagging.catalogue import method_named, options_of
@@ -114,7 +113,7 @@ TASKS = {
         estimation.METHODS, _options(estimation, "seed"), _estimate, _score_estimation, _RECOVERY
     ),
     "sufficiency": Task(
-        LOOP_METHODS,
+        calibration.METHODS,
         lambda _: ["stop", "max_steps", "tolerance", "risk"],
         _check,
         _score_check,

@@ -16,8 +16,9 @@ from fca_q.latent.answers import Floats, Integers
 from fca_q.models.forms import CONJUNCTIVE, FORMS, Item
 from fca_q.tagging.calibration.problem import LEAST, Calibrated, NewItems
 from fca_q.tagging.scoring import Search, score_rows
-from fca_q.tagging.weighing import ACCEPT, RowPrior, Weighing
+from fca_q.tagging.weighing import RowPrior, Weighing
 from fca_q.threads import one_blas_thread
+from fca_q.thresholds import SURE
 
 _LIKE_THE_BANK = 0.9
 _QUANTILES = (0.1, 0.37, 0.63, 0.9)
@@ -99,7 +100,7 @@ def _remark(item: Item, probability: float, backwards: bool) -> str:
         return "Those who know more get it wrong more: check its key."
     if not probability:
         return "No row helps to predict its answers."
-    remarks = ["Undecided: collect more answers."] * int(probability < ACCEPT)
+    remarks = ["Undecided: collect more answers."] * int(probability < SURE)
     if item.form != CONJUNCTIVE:
         remarks.append(f"Its answers fit the {item.form} form best.")
     return " ".join(remarks)

@@ -15,13 +15,13 @@ from fca_q.tagging.estimation.posterior import learn
 from fca_q.tagging.problem import Problem, Suggestion
 from fca_q.tagging.relearning import Learnt, prior_for, relearn, weigh
 from fca_q.tagging.scoring import Search
-from fca_q.tagging.selfcheck import TEMPERATURES
-from fca_q.tagging.weighing import MISFIT
 from fca_q.threads import one_blas_thread
+from fca_q.thresholds import MISFIT
 
 _MANY_ERRORS = 0.06  # past this share of entries, the provisional rows may be a poor start
 _SURENESS = 4  # a row changes only if its probability is below this many times the error rate
 _EXPERT_ERROR = 0.03
+TEMPERATURES = (1.0, 1.5, 2.0, 3.0, 4.0, 6.0, 8.0, 12.0, 16.0, 24.0, 32.0)
 
 
 @one_blas_thread()

@@ -1,25 +1,15 @@
 """Edges that an item breaks, by needing the later attribute without the earlier."""
 
-from collections.abc import Iterator
-
 import numpy as np
 from numpy.typing import NDArray
 
+from fca_q import thresholds
 from fca_q.models.forms import CONJUNCTIVE, DISJUNCTIVE, FORMS, Item
 from fca_q.structure import Hierarchy
-from fca_q.structure.masks import bits
+from fca_q.structure.hierarchies import Pair
 from fca_q.tagging.weighing import Weighing
 
-Pair = tuple[int, int]  # (before, after)
-
-CLEARLY = 0.999
-_POSSIBLY = 0.002
 _DOUBT = np.exp(-3.0)  # prior odds on a row that breaks the edge
-
-
-def pairs(order: Hierarchy) -> Iterator[Pair]:
-    """Every prerequisite, direct or not."""
-    return ((a, b) for b, earlier in enumerate(order.prerequisites) for a in bits(earlier))
 
 
 def _breaking(weighing: Weighing, pair: Pair) -> NDArray[np.bool_]:
@@ -34,7 +24,7 @@ def challengers(order: Hierarchy, weighing: Weighing) -> dict[int, Item]:
     """
     chances = weighing.in_form(CONJUNCTIVE)
     best = chances.argmax(axis=1)
-    possible = weighing.signal & (chances.max(axis=1) >= _POSSIBLY)
+    possible = weighing.signal & (chances.max(axis=1) >= thresholds.CHALLENGES)
     items = (
         weighing.fitted(at, best[at], FORMS.index(CONJUNCTIVE))
         for at in np.flatnonzero(possible).tolist()
@@ -43,7 +33,7 @@ def challengers(order: Hierarchy, weighing: Weighing) -> dict[int, Item]:
 
 
 def breakers(
-    order: Hierarchy, weighing: Weighing, certainty: float = CLEARLY
+    order: Hierarchy, weighing: Weighing, certainty: float = thresholds.BREAKS
 ) -> dict[Pair, list[int]]:
     """For each pair of `order`, the items that break it with at least this probability.
 
@@ -51,7 +41,7 @@ def breakers(
     needs no one attribute, so it breaks nothing.
     """
     found, needing = {}, weighing.probability - weighing.in_form(DISJUNCTIVE)
-    for pair in pairs(order):
+    for pair in order.pairs:
         chance = (needing * _breaking(weighing, pair)).sum(axis=1)
         clear = weighing.signal & (_DOUBT * chance * (1 - certainty) > (1 - chance) * certainty)
         if clear.any():

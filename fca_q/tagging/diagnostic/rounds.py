@@ -5,63 +5,53 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
-from fca_q import progress
+from fca_q import progress, thresholds
 from fca_q.irt.logistic import OneFactor, fit_one_factor
 from fca_q.latent.answers import Floats
 from fca_q.models.em import Solution
 from fca_q.models.forms import CONJUNCTIVE, FREE, Item
+from fca_q.models.population import mastery_table
 from fca_q.models.residuals import Residuals, residuals
 from fca_q.models.smoothed import smoothed_fit
 from fca_q.structure import Hierarchy
 from fca_q.tagging.chains import ability_predictions
+from fca_q.tagging.diagnostic.skills import Skills
 from fca_q.tagging.scoring import Search, score_rows
-from fca_q.tagging.weighing import ACCEPT, RowPrior, Weighing
-from fca_q.tagging.workbench import Workbench
+from fca_q.tagging.weighing import RowPrior, Weighing
 
 Evidence = Mapping[int, Item]
 
+WIDE = 8.0  # the `breadth` of a search for rows under a model that is in doubt
 _MOST_ROUNDS = 8
 _PLAUSIBLE = 0.1  # of the probability of the item's tag
 _MOST_EXTRA = 3  # attributes that an unsure tag may be widened by
-_LINKED = 0.7  # of an item's answers; with fewer, what its people know is not in the model
-
-
-@dataclass(frozen=True)
-class Caution:
-    """How far the model is believed: log-likelihoods are divided by `temperature`.
-
-    General `ability` joins an item's fit always, never, or where it helps.
-    """
-
-    temperature: float = 1.0
-    ability: Literal["always", "never", "where it helps"] = "where it helps"
 
 
 @dataclass(frozen=True, eq=False)
 class Round:
     """A fit of the `evidence` under `order`, and the rows weighed under that fit."""
 
-    bench: Workbench
+    skills: Skills
     order: Hierarchy
     evidence: Evidence
     fit: Solution
     weighing: Weighing
-    caution: Caution
+    with_ability: bool
 
     @cached_property
     def expert(self) -> dict[int, int]:
         """The expert's rows, with their prerequisites."""
-        return {column: self.order.close(row) for column, row in self.bench.expert.items()}
+        return {column: self.order.close(row) for column, row in self.skills.expert.items()}
 
     @cached_property
     def exact(self) -> dict[int, int]:
         """Those that are meant exactly: a whole item's row is not, for any one of its steps."""
-        loose = self.bench.loose
-        return {c: row for c, row in self.expert.items() if c not in loose} or self.expert
+        whole = self.skills.bank.whole_item_rows
+        return {c: row for c, row in self.expert.items() if c not in whole} or self.expert
 
     @cached_property
     def backwards(self) -> set[int]:
@@ -75,21 +65,25 @@ class Round:
         return [
             column
             for column, chance in zip(self.expert, chances, strict=True)
-            if chance < 1 - ACCEPT and signal[self.weighing.place[column]]
+            if chance < 1 - thresholds.SURE and signal[self.weighing.place[column]]
         ]
 
     @cached_property
     def as_written(self) -> dict[int, Item]:
         """The expert's items in the expert's rows, each in the form that suits it."""
         rows = self.expert.items()
-        return {c: self.weighing.in_row(c, row) for c, row in rows if c not in self.bench.echoes}
+        return {
+            c: self.weighing.in_row(c, row)
+            for c, row in rows
+            if c not in self.skills.bank.stand_ins
+        }
 
     @cached_property
     def tags(self) -> dict[int, Item]:
         """The evidence for the next round: sound rows as written, other items in their best."""
         weighing, tags = self.weighing, {}
         for column, at in weighing.place.items():
-            if column in self.bench.echoes or column in self.backwards:
+            if column in self.skills.bank.stand_ins or column in self.backwards:
                 continue
             if column in self.expert and column not in self.suspects:
                 tags[column] = self.as_written[column]
@@ -130,31 +124,57 @@ class Round:
         )
 
     @cached_property
+    def self_check(self) -> tuple[NDArray[np.bool_], Floats]:
+        """For each expert item, tagged as if raw: whether its row came back, and how surely."""
+        blind, whole = self.weighing.blind(), self.skills.bank.whole_item_rows
+        # A step may need any part of its whole item's row.
+        same = [blind.best(c).row | row * (c in whole) == row for c, row in self.expert.items()]
+        places = [blind.place[column] for column in self.expert]
+        return np.array(same), (blind.signal * blind.confidence)[places]
+
+    @cached_property
+    def unanchored(self) -> int:
+        """The mask of skills that most of the expert's items for them turn out not to need.
+
+        The model's skill of that name may then be another than the one that the expert meant.
+        """
+        blind, size = self.weighing.blind(), len(self.skills)
+        places = [blind.place[column] for column in self.exact]
+        written = mastery_table(np.array(list(self.exact.values())), size)
+        tried = blind.rows[places, :, None] >> np.arange(size) & 1
+        needed = np.einsum("it,itk->ik", blind.probability[places], tried)
+        denied = written * (needed < thresholds.DENIED) * blind.signal[places, None]
+        doubted = 2 * denied.sum(axis=0) >= np.maximum(written.sum(axis=0), 1)
+        return sum(1 << k for k in np.flatnonzero(doubted).tolist())
+
+    @cached_property
     def residuals(self) -> Residuals:
         """What the items share beyond the fit, among those that are sound and linked to it."""
-        bench, scores = self.bench, self.weighing.scores
-        linked = scores.people >= _LINKED * bench.answers.counts[scores.columns].sum(axis=1)
-        usable = linked & bench.varied[scores.columns] & ~self.weighing.backwards
-        columns = [c for c in scores.columns[usable].tolist() if c not in bench.echoes]
-        return residuals(self.fit, columns, bench.related)
+        bank, scores = self.skills.bank, self.weighing.scores
+        linked = scores.people >= thresholds.LINKED * bank.answers.counts[scores.columns].sum(
+            axis=1
+        )
+        usable = linked & bank.varied[scores.columns] & ~self.weighing.backwards
+        columns = [c for c in scores.columns[usable].tolist() if c not in bank.stand_ins]
+        return residuals(self.fit, columns, bank.related)
 
 
-class Tagger:
-    """Runs rounds on one workbench. Ability is measured on the `distinct` items."""
+class Rounds:
+    """Runs rounds on one bank. Ability is measured on the `distinct` items."""
 
-    def __init__(self, bench: Workbench, without: Collection[int] = ()) -> None:
-        self.bench = bench
-        usable = [*bench.expert, *(column for column in bench.raw if bench.varied[column])]
-        self.distinct = sorted(set(usable).difference(bench.echoes, without) or usable)
+    def __init__(self, skills: Skills, without: Collection[int] = ()) -> None:
+        self.skills, bank = skills, skills.bank
+        usable = [*skills.expert, *(column for column in bank.raw if bank.varied[column])]
+        self.distinct = sorted(set(usable).difference(bank.stand_ins, without) or usable)
 
     @cached_property
     def one_factor(self) -> OneFactor:
-        return fit_one_factor(self.bench.answers, self.distinct)
+        return fit_one_factor(self.skills.bank.answers, self.distinct)
 
     @cached_property
     def ability(self) -> Floats:
         """For each answer, the chance of success that general ability gives."""
-        return ability_predictions(self.one_factor, self.bench.chains)
+        return ability_predictions(self.one_factor, self.skills.bank.chains)
 
     def anchor(self, order: Hierarchy) -> tuple[Evidence, Solution]:
         """Fit the expert's items in the expert's rows, each in the form that suits it.
@@ -162,12 +182,14 @@ class Tagger:
         A fit in the wrong forms can settle on the wrong states. So where some items are not
         conjunctive, a start in the free form competes.
         """
-        rows = {c: row for c, row in self.bench.expert.items() if c not in self.bench.echoes}
+        rows = {
+            c: row for c, row in self.skills.expert.items() if c not in self.skills.bank.stand_ins
+        }
         found = {}
         for form in (CONJUNCTIVE, FREE):
             start = {column: Item(column, row, form) for column, row in rows.items()}
             fit = self.fit(start, order)
-            weighed = self.weigh(start, order, fit, Caution(ability="never"), list(rows))
+            weighed = self.weigh(start, order, fit, list(rows), with_ability=False)
             evidence = {c: replace(item, row=rows[c]) for c, item in weighed.as_written.items()}
             fit = self.fit(evidence, order, fit)
             found[-len(weighed.backwards), fit.score] = evidence, fit
@@ -184,45 +206,48 @@ class Tagger:
     ) -> Solution:
         """The smoothed fit of some items under an order."""
         items = [evidence[column] for column in sorted(evidence)]
-        return smoothed_fit(self.bench.answers, items, self.bench.states(order), after, evenly)
+        return smoothed_fit(
+            self.skills.bank.answers, items, self.skills.states(order), after, evenly
+        )
 
     def weigh(
         self,
         evidence: Evidence,
         order: Hierarchy,
         fit: Solution,
-        caution: Caution = Caution(),
         columns: Sequence[int] | None = None,
         known: Evidence | None = None,
+        with_ability: bool = True,
+        breadth: float = 1.0,
     ) -> Round:
         """Weigh the rows of some items, by default all, under a fit of the evidence.
 
-        The prior on rows is learnt from the `known` items, by default the evidence.
+        The prior on rows is learnt from the `known` items, by default the evidence. General
+        ability joins an item's fit where it helps. `breadth` widens the search for rows.
         """
-        bench = self.bench
-        columns = sorted([*bench.expert, *bench.raw]) if columns is None else columns
+        skills, bank = self.skills, self.skills.bank
+        columns = sorted([*skills.expert, *bank.raw]) if columns is None else columns
         progress.report("Weighing rows")
         rows = {column: order.close(item.row) for column, item in (known or evidence).items()}
-        expert = {column: order.close(row) for column, row in bench.expert.items()}
-        prior = RowPrior.learn(rows, fit.model.states[1:], len(bench.skills), expert)
+        expert = {column: order.close(row) for column, row in skills.expert.items()}
+        prior = RowPrior.learn(rows, fit.model.states[1:], len(skills), expert)
         search = Search(
             order,
             prior.candidates,
             prior.log,
-            temperature=caution.temperature,
-            ability=None if caution.ability == "never" else self.ability,
-            insist=caution.ability == "always",
+            temperature=breadth,
+            ability=self.ability if with_ability else None,
         )
         seeds = {column: [rows.get(column, 0), expert.get(column, 0)] for column in columns}
-        scores = score_rows(fit, columns, search, seeds, bench.related, bench.chains)
-        weighing = Weighing(scores, prior, len(bench.skills), caution.temperature)
-        return Round(bench, order, evidence, fit, weighing, caution)
+        scores = score_rows(fit, columns, search, seeds, bank.related, bank.chains)
+        weighing = Weighing(scores, prior, len(skills))
+        return Round(skills, order, evidence, fit, weighing, with_ability)
 
     def settle(self, last: Round, order: Hierarchy, trial: Evidence | None = None) -> Round:
         """Go on from a round until the tags stop changing; `trial` overrides some at first."""
         for _ in range(_MOST_ROUNDS):
             if not last.tags or (
-                last.order == order and last.caution == Caution() and last.settled and not trial
+                last.order == order and last.with_ability and last.settled and not trial
             ):
                 break
             evidence, trial = {**last.next_evidence, **(trial or {})}, None

@@ -1,0 +1,26 @@
+"""The optional libraries."""
+
+from importlib import import_module
+
+from fca_q.errors import FcaQError
+
+_EXTRAS = {
+    "neural": ("Neural diagnosis", ("torch", "safetensors")),
+    "text": ("A sentence model", ("sentence_transformers",)),
+}
+
+
+class MissingExtraError(FcaQError, ImportError):
+    """A library of an extra is not installed."""
+
+
+def require_extra(extra: str) -> None:
+    job, libraries = _EXTRAS[extra]
+    for name in libraries:
+        try:
+            import_module(name)
+        except ImportError as error:
+            raise MissingExtraError(
+                f"{job} needs {name}, which cannot be imported ({error}). "
+                f'Install the extra from a clone of fca-q: pip install ".[{extra}]".'
+            ) from None

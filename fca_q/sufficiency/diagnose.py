@@ -1,0 +1,160 @@
+"""Step 4, diagnose: what the evidence says of the expert's Q-matrix."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, replace
+
+from fca_q import thresholds
+from fca_q.models.accuracy import attribute_accuracy
+from fca_q.models.population import mastery_table
+from fca_q.prerequisites.results import HierarchyResult
+from fca_q.structure import Finding
+from fca_q.structure.phrases import braced
+from fca_q.sufficiency.edges import tested_hierarchy
+from fca_q.sufficiency.explained import explained
+from fca_q.sufficiency.grow import Growth
+from fca_q.sufficiency.ledger import Ledger
+from fca_q.tables import QMatrix, Steps
+from fca_q.tagging.diagnostic.rounds import Round
+from fca_q.tagging.expert_rows import narrower_steps, suspect_rows
+from fca_q.tagging.results import DIAGNOSTIC_MODEL, LeftOut, SelfCheck, SuspectRow, Tag
+from fca_q.tagging.tagger import Tagging
+from fca_q.threads import one_blas_thread
+from fca_q.wording import conjoined, name_order
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    """`extended` has the accepted rows too. `obstacle` says why the loop cannot converge, if so."""
+
+    extended: QMatrix
+    hierarchy: HierarchyResult
+    explained: Finding
+    obstacle: str | None
+    suspects: tuple[SuspectRow, ...]
+    left_out: tuple[LeftOut, ...]
+    unexplained: tuple[tuple[str, ...], ...]
+    accuracy: Mapping[str, float]
+    extended_accuracy: Mapping[str, float]
+    alerts: tuple[str, ...]
+    caveats: tuple[str, ...]
+    notes: tuple[str, ...]
+
+
+@one_blas_thread()
+def diagnose(ledger: Ledger, tagging: Tagging, growth: Growth) -> Diagnosis:
+    bank, q, model = tagging.bank, ledger.bank.q, tagging.model
+    tags = (growth.tags[item] for item in ledger.bank.raw_items)
+    extended = with_tags(q, [tag for tag in tags if tag.accepted], ledger.bank.responses.steps)
+    hierarchy, suspects = tested_hierarchy(tagging, q, extended), tuple(suspect_rows(tagging))
+    reasons = ((item, tagging.left_out.get(bank.column[item])) for item in bank.q.items)
+    return Diagnosis(
+        extended,
+        hierarchy,
+        explained(tagging, suspects, hierarchy),
+        _obstacle(tagging, hierarchy),
+        suspects,
+        tuple(LeftOut(item, reason) for item, reason in reasons if reason),
+        tuple(bank.names(group.columns) for group in tagging.groups),
+        _accuracy(model.last, set(bank.q.items)) if model else {},
+        _accuracy(model.last, set(extended.items)) if model else {},
+        tuple(_alerts(tagging, hierarchy)),
+        tuple(_caveats(tagging)),
+        tuple(_notes(tagging)),
+    )
+
+
+def with_tags(q: QMatrix, tags: list[Tag], steps: Steps) -> QMatrix:
+    """`q` with the rows of some raw items below its own."""
+    items = [*q.items, *(tag.report.item for tag in tags)]
+    rows = [*q.rows, *(tag.row for tag in tags)]
+    return replace(QMatrix.from_rows(items, q.attributes, rows), steps=steps)
+
+
+def _accuracy(last: Round, items: Collection[str]) -> dict[str, float]:
+    """How accurately some items classify each attribute that is measured."""
+    skills = last.skills
+    others = [column for column, item in enumerate(skills.bank.items) if item not in items]
+    shares = attribute_accuracy(last.fit, mastery_table(last.fit.model.states, len(skills)), others)
+    found = {name: float(share) for k, share in enumerate(shares) for name in skills.named(1 << k)}
+    return {name: found[name] for name in skills.bank.q.attributes if name in found}
+
+
+def _obstacle(tagging: Tagging, hierarchy: HierarchyResult) -> str | None:
+    if hierarchy.unused:
+        return f"no usable expert item measures {conjoined(hierarchy.unused)}, so no tag can include it"
+    if tagging.groups:
+        return "some items share a cause that no listed attribute explains"
+    return None
+
+
+def _alerts(tagging: Tagging, hierarchy: HierarchyResult) -> Iterator[str]:
+    if tagging.ability and tagging.ability.one_factor_wins:
+        yield (
+            "One general ability explains these answers at least as well as mastery of the "
+            "attributes does. Rows count only for what they add to it."
+        )
+    if hierarchy.unused:
+        yield (
+            f"No usable expert item needs {conjoined(hierarchy.unused)}, so no raw item can be "
+            "tagged with it."
+        )
+    for group in hierarchy.inseparable if tagging.model else ():
+        yield f"{conjoined(group)} cannot be told apart here, and are treated as one attribute."
+    if refuted := [f"{e.before} -> {e.after}" for e in hierarchy.evidence if e.refuted]:
+        yield f"The responses contradict the given {conjoined(refuted)}. The hierarchy is kept as given."
+
+
+def _caveats(tagging: Tagging) -> Iterator[str]:
+    if tagging.untested:
+        yield (
+            f"The {tagging.untested} method accepts every best row untested. The default method "
+            "is safer."
+        )
+    if tagging.self_check and tagging.self_check.items:
+        yield trust_in(tagging.self_check)
+    model = tagging.model
+    if model and model.holds and (narrower := narrower_steps(model.last)):
+        items, named = tagging.bank.items, model.skills.named
+        steps = [f"{items[c]} needs {braced(named(row))}" for c, row in narrower.items()]
+        yield (
+            f"Some steps need only part of their item's row: {conjoined(sorted(steps, key=name_order))}. "
+            "A row for each step would describe them better; validate suggests those rows."
+        )
+
+
+def trust_in(score: SelfCheck) -> str:
+    """How often the expert's rows came back, and so how far to trust the tags."""
+    text = (
+        f"Self-check: tagged as if raw, {score.recovered:,} of the expert's {score.items:,} rows "
+        "came back"
+    )
+    if not score.accepted:
+        return f"{text}, none surely enough to accept, so read the best rows as suggestions."
+    if score.accepted < score.items:
+        right = score.accepted - score.disputed
+        text += f", as did {right:,} of the {score.accepted:,} that were sure enough to accept"
+    if score.sources == (DIAGNOSTIC_MODEL,):
+        return f"{text}, and the model fits, so an accepted tag is seldom wrong."
+    if score.accepted < thresholds.CERTIFIED:
+        return f"{text}; these are too few to certify the error, so tags lean on clear evidence."
+    return f"{text}, so expect about {max(score.disputed / score.accepted, 0.01):.0%} of accepted tags to be wrong."
+
+
+def _notes(tagging: Tagging) -> Iterator[str]:
+    bank, shared = tagging.bank, tagging.residuals
+    if shared and not tagging.untested:
+        strong = {column for group in tagging.groups for column in group.columns}
+        weak = sorted(
+            bank.names(g) for g in shared.groups(shared.significant, 2) if strong.isdisjoint(g)
+        )
+        if weak:
+            groups = conjoined([braced(group) for group in weak], 3)
+            yield f"These items share a little more than the model allows: {groups}."
+    if tagging.model and tagging.model.clones:
+        clones = [braced(names) for names in sorted(map(bank.names, tagging.model.clones))]
+        yield f"Near copies count once, as a family: {conjoined(clones, 3)}."
+    copies = [f"{bank.items[twin]} of {bank.items[g[0]]}" for g in bank.copies for twin in g[1:]]
+    if copies:
+        yield f"Exact copies count once: {conjoined(sorted(copies, key=name_order))}."

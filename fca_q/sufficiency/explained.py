@@ -1,0 +1,155 @@
+"""Do the listed attributes explain what the items share?"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from math import ceil
+
+import numpy as np
+
+from fca_q import thresholds
+from fca_q.models.residuals import Residuals
+from fca_q.prerequisites.results import HierarchyResult
+from fca_q.structure import Finding
+from fca_q.tagging.bank import PreparedBank
+from fca_q.tagging.results import SuspectRow
+from fca_q.tagging.tagger import Tagging
+from fca_q.wording import conjoined, counted
+
+NO_RESPONSES = Finding("not_asked", "That needs responses.")
+
+_NONE_DETECTED = "No missing attribute was detected, but"
+_OTHER_CAUSES = {
+    "passage": (
+        "share more than their attributes explain, but they share much of their wording too.",
+        "If {} share a passage, declare them as a testlet, and check again.",
+    ),
+    "copies": (
+        "share more than their attributes explain, but they are near copies of one another.",
+        "Declare {} as a family, and check again.",
+    ),
+    "unclear": (
+        "resemble only one another, though that may be chance.",
+        "Have the expert tag one of {}, and check again.",
+    ),
+}
+
+
+def explained(tagging: Tagging, suspects: Sequence[SuspectRow], found: HierarchyResult) -> Finding:
+    """`no` only where the evidence points at a missing attribute; misfit alone leaves it open."""
+    bank = tagging.bank
+    if not bank.answers.people:
+        return NO_RESPONSES
+    if len(bank.uninformative) == len(bank.rows):
+        return Finding(
+            "undecided",
+            "The responses cannot say: no expert item has both a row and answers that vary.",
+            f"Collect the answers of a few hundred people to {conjoined(bank.q.items)}.",
+        )
+    return (
+        _groups(tagging)
+        or (tagging.residuals and _too_few(bank, tagging.residuals))
+        or _contradicted(tagging, suspects, found)
+        or Finding("yes", "No group of items was found to share more than its attributes explain.")
+    )
+
+
+def _groups(tagging: Tagging) -> Finding | None:
+    bank = tagging.bank
+    groups = sorted(tagging.groups, key=lambda group: group.cause != "attribute")
+    if not groups:
+        return None
+    named = [list(bank.names(group.columns)) for group in groups]
+    first, witness = conjoined(named[0]), {"groups": named}
+    if groups[0].cause != "attribute":
+        why, remedy = _OTHER_CAUSES[groups[0].cause]
+        return Finding("undecided", f"{first} {why}", remedy.format(first), witness=witness)
+    if bank.mostly_whole_items:
+        return Finding(
+            "undecided",
+            f"{first} share something that the model does not explain, but that may be because "
+            "the Q-matrix does not say which step needs which attribute.",
+            "Give the Q-matrix a row for each step, and check again.",
+            witness=witness,
+        )
+    more = f", as do {counted(len(groups) - 1, 'more group')}" if groups[1:] else ""
+    return Finding(
+        "no",
+        f"{first} share something that the listed attributes do not explain{more}.",
+        f"Read {first} for a missing attribute or a wrong row. If they share a passage or are "
+        "clones, declare them as a testlet or family.",
+        witness=witness,
+    )
+
+
+def _too_few(bank: PreparedBank, shared: Residuals) -> Finding | None:
+    """Where the answers could not have shown a shared cause."""
+    needed = ceil((max(shared.critical, 3) / thresholds.DETECTABLE) ** 2 / 10) * 10
+    have = int(np.median(shared.people)) if len(shared.people) else 0
+    if len(shared.columns) < thresholds.GROUP:
+        return Finding(
+            "undecided",
+            "Fewer than three items have answers that vary, so no shared cause could show.",
+            f"Collect the answers of about {needed} people to three or more items.",
+            witness={"more_people": needed},
+        )
+    if have >= needed:
+        return None
+    if bank.chains and have:
+        more = ceil(bank.answers.people * (needed / have - 1) / 10) * 10
+        return Finding(
+            "undecided",
+            "No shared cause was detected, but too few people reached each pair of steps to show "
+            "one.",
+            f"Collect the answers of about {more:,} more people.",
+            witness={"more_people": more},
+        )
+    return Finding(
+        "undecided",
+        "No shared cause was detected, but too few people answered each pair of items to show one.",
+        f"Collect the answers of about {needed - have} more people to each pair of items.",
+        witness={"more_people": needed - have},
+    )
+
+
+def _contradicted(
+    tagging: Tagging, suspects: Sequence[SuspectRow], found: HierarchyResult
+) -> Finding | None:
+    """Where the answers speak against the attributes, a row, an edge or the model."""
+    if tagging.ability and tagging.ability.one_factor_wins:
+        return Finding(
+            "undecided",
+            f"{_NONE_DETECTED} one general ability explains the answers at least as well as the "
+            "listed attributes.",
+            "Add hard items for the easy attributes and easy items for the hard ones, each needing "
+            "one attribute, so that attributes and ability can be told apart.",
+            witness={"margin": tagging.ability.margin},
+        )
+    if names := [row.item for row in suspects]:
+        return Finding(
+            "undecided",
+            f"{_NONE_DETECTED} the evidence contradicts the row of {conjoined(names)}.",
+            "Correct or confirm the suspect rows, and check again.",
+            witness={"suspect_rows": names},
+        )
+    if refuted := [[edge.before, edge.after] for edge in found.evidence if edge.refuted]:
+        return Finding(
+            "undecided",
+            f"{_NONE_DETECTED} the answers contradict the given hierarchy.",
+            f"Reconsider {conjoined([' -> '.join(edge) for edge in refuted])}, and check again.",
+            witness={"refuted": refuted},
+        )
+    if tagging.residuals:
+        return None
+    if tagging.model:
+        return Finding(
+            "undecided",
+            f"{_NONE_DETECTED} the answers do not follow a model in which each attribute is "
+            "mastered or not, and only such a model could rule one out.",
+            "Have a second expert tag the items, and compare the rows.",
+        )
+    return Finding(
+        "undecided",
+        f"{_NONE_DETECTED} the attributes are too many for the model that could rule one out.",
+        "Check each topic's items by themselves, or give a hierarchy.",
+    )

@@ -1,0 +1,49 @@
+"""Step 1, prepare: from the user's tables to the bank that tagging works on."""
+
+from __future__ import annotations
+
+from itertools import chain, zip_longest
+from typing import Any
+
+from fca_q.structure import read_hierarchy
+from fca_q.sufficiency.ledger import Ledger
+from fca_q.tables import Groups, Reading, Responses, Source, Text, read_bank, read_groups
+from fca_q.tagging.bank import PreparedBank
+
+
+def read_ledger(
+    q: Source,
+    responses: Source | None,
+    text: Text | None,
+    hierarchy: Any,
+    families: Groups | None,
+    testlets: Groups | None,
+    reading: Reading | None,
+) -> Ledger:
+    """All that `check` is told, with each partial-credit item as its steps."""
+    bank = read_bank(q, responses, reading, text=text)
+    return Ledger(
+        bank,
+        None if hierarchy is None else read_hierarchy(hierarchy, bank.q.attributes, reading),
+        [
+            [step for step in alike if step is not None]
+            for family in _in_steps(families, bank.responses, "families", reading)
+            for alike in zip_longest(*family)
+        ],
+        [list(chain(*one)) for one in _in_steps(testlets, bank.responses, "testlets", reading)],
+    )
+
+
+def prepare(ledger: Ledger) -> PreparedBank:
+    """Rows that an expert has decided since count as the expert's."""
+    return PreparedBank.of(ledger.decided_bank(), ledger.given, ledger.families, ledger.testlets)
+
+
+def _in_steps(
+    groups: Groups | None, given: Responses, option: str, reading: Reading | None
+) -> list[list[tuple[str, ...]]]:
+    """Each member of each group as the columns that it stands for."""
+    if groups is None:
+        return []
+    found = read_groups(groups, (*given.items, *given.steps.of), option, reading)
+    return [[given.steps.of.get(name, (name,)) for name in group] for group in found]

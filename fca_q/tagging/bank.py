@@ -1,0 +1,189 @@
+"""A bank in the one form that tagging works on, whatever the order and names in its tables."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fca_q import thresholds
+from fca_q.latent.answers import Answers, Integers
+from fca_q.models.sequences import chains_of
+from fca_q.structure import Hierarchy
+from fca_q.structure.masks import joined
+from fca_q.tables import Bank, QMatrix
+from fca_q.tagging.chains import earlier_steps
+from fca_q.wording import name_order
+
+Columns = Sequence[Sequence[int]]
+
+
+@dataclass(frozen=True, eq=False)
+class PreparedBank:
+    """Items are the columns of `answers`, in an order that follows from their data alone.
+
+    Each step of a partial-credit item is an item here, and `chains` lists them. `wording` is empty
+    for an item that has none. `families` are clones, exact copies among them, and `testlets` share
+    a passage. `order` is the given hierarchy, if any.
+    """
+
+    q: QMatrix
+    given: Hierarchy | None
+    items: tuple[str, ...]
+    answers: Answers
+    wording: tuple[str, ...]
+    chains: Columns = ()
+    families: Columns = ()
+    testlets: Columns = ()
+
+    @classmethod
+    def of(
+        cls,
+        bank: Bank,
+        given: Hierarchy | None = None,
+        families: Iterable[Sequence[str]] = (),
+        testlets: Iterable[Sequence[str]] = (),
+    ) -> Self:
+        order = _by_content(bank)
+        items = tuple(bank.responses.items[at] for at in order)
+        found = cls(
+            bank.q,
+            given,
+            items,
+            Answers.from_responses(bank.responses, order),
+            tuple(bank.wording.get(item, "") for item in items),
+            chains_of(bank.responses.steps, items),
+        )
+        clones, passages = (
+            [[found.column[name] for name in group] for group in groups]
+            for groups in (families, testlets)
+        )
+        return replace(found, testlets=passages).with_families([*found.copies, *clones])
+
+    def with_families(self, families: Iterable[Sequence[int]]) -> Self:
+        return replace(self, families=joined([*self.families, *families]))
+
+    @cached_property
+    def column(self) -> dict[str, int]:
+        return {name: at for at, name in enumerate(self.items)}
+
+    def names(self, columns: Iterable[int]) -> tuple[str, ...]:
+        """Of some items, sorted."""
+        return tuple(sorted((self.items[column] for column in columns), key=name_order))
+
+    @cached_property
+    def order(self) -> Hierarchy:
+        """The given hierarchy, or one with no edges."""
+        return self.given or Hierarchy.independent(self.q.attributes)
+
+    @cached_property
+    def rows(self) -> dict[int, int]:
+        """The expert's rows as written, by column."""
+        return dict(
+            sorted(zip(map(self.column.__getitem__, self.q.items), self.q.rows, strict=True))
+        )
+
+    @cached_property
+    def raw(self) -> list[int]:
+        return [column for column in range(len(self.items)) if column not in self.rows]
+
+    @cached_property
+    def varied(self) -> NDArray[np.bool_]:
+        """Which items have both right and wrong answers."""
+        return self.answers.counts.min(axis=1) > 0
+
+    @cached_property
+    def earlier(self) -> dict[int, Sequence[int]]:
+        """The steps before each later step."""
+        return earlier_steps(self.chains)
+
+    @cached_property
+    def whole_item_rows(self) -> set[int]:
+        """Steps that share one row of several attributes, which says what they need together."""
+        return {
+            column
+            for chain in self.chains
+            if len({self.rows.get(column) for column in chain}) == 1
+            for column in chain
+            if self.rows.get(column, 0).bit_count() > 1
+        }
+
+    @property
+    def mostly_whole_items(self) -> bool:
+        """Whether so few rows are exact that a fit may settle on the wrong attributes."""
+        return 2 * len(self.whole_item_rows) > len(self.rows)
+
+    @cached_property
+    def uninformative(self) -> dict[int, str]:
+        """The expert's items whose answers say nothing of their row, and why."""
+        return {
+            column: self.constant(column) if row else "its row needs no attribute"
+            for column, row in self.rows.items()
+            if not (row and self.varied[column])
+        }
+
+    def constant(self, column: int) -> str:
+        """In words, how the answers to an item fail to vary."""
+        wrong, right = self.answers.counts[column]
+        if column in self.earlier:
+            if right:
+                return "everybody who reached it passed it"
+            return f"nobody {'passed' if wrong else 'reached'} it"
+        if right:
+            return "everybody got it right"
+        return f"nobody {'got it right' if wrong else 'answered it'}"
+
+    @cached_property
+    def copies(self) -> list[list[int]]:
+        """Sets of items with the very same answers, an expert's item first."""
+        answers = self.answers
+        salt = answers.spread(np.random.default_rng(0).random(len(answers)))
+        sums = np.bincount(answers.cells, salt, 2 * answers.n_items).reshape(-1, 2).tolist()
+        telling = answers.counts.min(axis=1) >= thresholds.COPY_EVIDENCE
+        same = defaultdict(list)
+        for column in [*self.rows, *self.raw]:
+            if telling[column] and column not in self.uninformative:
+                same[tuple(sums[column])].append(column)
+        return [group for group in same.values() if len(group) > 1]
+
+    @cached_property
+    def stand_ins(self) -> Mapping[int, int]:
+        """A family is evidence once: for each other member, the one that stands in for it."""
+        ranked = (
+            sorted(family, key=lambda c: (c in self.uninformative, c not in self.rows))
+            for family in self.families
+        )
+        return {column: family[0] for family in ranked for column in family[1:]}
+
+    @cached_property
+    def related(self) -> list[list[int]]:
+        """Sets of items that are no evidence for one another, with all their steps."""
+        groups = [*self.families, *self.testlets]
+        grouped = {column for group in groups for column in group}
+        return joined([*groups, *(chain for chain in self.chains if not grouped.isdisjoint(chain))])
+
+    def labels(self, more: Columns = ()) -> Integers:
+        """A label for each item, shared by related items, an item's steps and `more` sets."""
+        labels = np.arange(len(self.items))
+        for group in joined([*self.related, *self.chains, *more]):
+            labels[group] = group[0]
+        return labels
+
+
+def _by_content(bank: Bank) -> list[int]:
+    """The items in order of their answers, then of their wording, and only then of their names."""
+    log, names = bank.responses.log, bank.responses.items
+    size, totals = len(names), np.bincount(log.person, log.score + 0.5)[log.person]
+    keys = [
+        np.bincount(log.item, each, size) for each in (None, log.score, totals * (log.score + 1))
+    ]
+    rows = np.column_stack(keys).tolist()
+    return sorted(
+        range(size),
+        key=lambda at: (rows[at], bank.wording.get(names[at], ""), name_order(names[at])),
+    )

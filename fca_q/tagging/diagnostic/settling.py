@@ -1,0 +1,150 @@
+"""Settle the tags and the hierarchy together, and decide whether the model holds."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from fca_q import thresholds
+from fca_q.models.forms import CONJUNCTIVE, FREE, Item
+from fca_q.models.residuals import lookalikes
+from fca_q.models.smoothed import smoothed_fit
+from fca_q.prerequisites.inference import Population
+from fca_q.structure import Hierarchy
+from fca_q.structure.hierarchies import Pair
+from fca_q.tagging.diagnostic.ability import (
+    AbilityComparison,
+    compare_with_ability,
+    shows_beyond_ability,
+)
+from fca_q.tagging.diagnostic.implied_edges import (
+    explore,
+    opening_round,
+    supposed_without,
+    surviving,
+)
+from fca_q.tagging.diagnostic.rounds import WIDE, Round, Rounds
+from fca_q.tagging.diagnostic.skills import Skills
+
+_CHEAP = 2e7  # answers x states: about a second's work, which is spent even on a poor model
+_SAMPLE = 150_000  # answers on which a costly model is first tried
+
+
+@dataclass(frozen=True, eq=False)
+class Settlement:
+    """The last round, and what was learnt on the way. Pairs and masks are over the skills.
+
+    If the model `holds`, the round rests on every item and its order confines the tags. If not,
+    it rests on the expert's items alone. `implied` has the given edges, and those that the expert's
+    rows imply less the `broken` ones; `reported` adds the inferred ones. The items in `contested`
+    may break an edge that was kept. `clones` are near copies that nobody declared.
+    """
+
+    holds: bool
+    last: Round
+    ability: AbilityComparison
+    population: Population
+    implied: Hierarchy
+    reported: Hierarchy
+    broken: Mapping[Pair, list[int]] = field(default_factory=dict)
+    contested: Mapping[Pair, list[int]] = field(default_factory=dict)
+    clones: tuple[list[int], ...] = ()
+
+    @property
+    def skills(self) -> Skills:
+        return self.last.skills
+
+    @property
+    def unexplained(self) -> list[list[int]]:
+        """Groups of items with a common cause that the model lacks; under misfit, any may seem so."""
+        return self.last.residuals.groups() if self.holds else []
+
+
+def settle(skills: Skills) -> Settlement | AbilityComparison | None:
+    """None if the states cannot be listed; only the comparison if a costly model loses at once."""
+    if skills.widest is None:
+        return None
+    if len(skills.bank.answers.cells) * len(skills.states(skills.widest)) > _CHEAP:
+        first = _first_look(skills, skills.implied())
+        if first.one_factor_wins:
+            return first
+    found = _settle(skills)
+    # Undeclared clones can take over an attribute, so that sound items look unexplained instead.
+    if found.unexplained:
+        bank = skills.bank
+        if clones := lookalikes(bank.answers, found.last.residuals.columns, thresholds.GROUP):
+            again = _settle(replace(found.skills, bank=bank.with_families(clones)))
+            if again.holds and not again.unexplained:
+                return replace(again, clones=tuple(clones))
+    return found
+
+
+def _first_look(skills: Skills, order: Hierarchy) -> AbilityComparison:
+    """The expert's items against one ability, on a sample of the people."""
+    answers, states = skills.bank.answers, skills.states(order)
+    sample = answers.first(max(int(answers.starts.searchsorted(_SAMPLE)), 1000))
+    several = any(order.own(row).bit_count() > 1 for row in set(skills.expert.values()))
+    for form in (CONJUNCTIVE, FREE)[: 1 + several]:
+        items = [Item(c, order.close(row), form) for c, row in skills.expert.items()]
+        found = compare_with_ability(smoothed_fit(sample, items, states, tolerance=2))
+        if not found.one_factor_wins:
+            break
+    return found
+
+
+def _settle(skills: Skills) -> Settlement:
+    opening = opening_round(Rounds(skills))
+    backwards = [column for column in skills.expert if column in opening.backwards]
+    if backwards and skills.without(backwards).widest:
+        return _settle(skills.without(backwards))
+
+    rounds = Rounds(skills, without=opening.backwards)
+    explored = explore(rounds, opening)
+    ability = compare_with_ability(explored.fit, rounds.one_factor)
+    if ability.one_factor_wins or explored.weighing.misfit > thresholds.MISFIT:
+        return _in_doubt(rounds, opening, ability)
+
+    implied, broken, contested = surviving(explored)
+    # An unsure item's wide form would hide who is against an edge.
+    sharp, fit = explored.tags or explored.evidence, explored.fit
+    if sharp != explored.evidence:
+        fit = rounds.fit(sharp, explored.order, fit)
+    population = Population(fit, len(skills))
+    inferred = population.edges(set(implied.pairs), strictly=True)
+    if mutual := [1 << a | 1 << b for a, b in inferred if (b, a) in inferred]:
+        return _settle(skills.merging(mutual))
+    order = implied.with_pairs(inferred)
+    last = rounds.settle(explored, order)
+    if inferred and (
+        last.unanchored or (skills.bank.mostly_whole_items and last.residuals.groups())
+    ):
+        order, last = implied, rounds.settle(explored, implied)
+    if _contradicts_the_expert(last):
+        return _in_doubt(rounds, opening, ability)
+    return Settlement(True, last, ability, population, implied, order, broken, contested)
+
+
+def _contradicts_the_expert(last: Round) -> bool:
+    from scipy.special import bdtrc
+
+    same, confidence = last.self_check
+    sure = same[confidence >= thresholds.SURE]
+    return bool(bdtrc((~sure).sum() - 1, len(sure), thresholds.EXPERT_SLIPS) < thresholds.ERROR / 5)
+
+
+def _in_doubt(rounds: Rounds, opening: Round, ability: AbilityComparison) -> Settlement:
+    """Only the expert's items are evidence, and inferred edges are only reported."""
+    skills, implied = rounds.skills, rounds.skills.implied()
+    order = skills.given if opening.order == skills.free else opening.order
+    evidence, fit = rounds.anchor(order)
+    every = range(len(skills.bank.items))
+    last = rounds.weigh(evidence, order, fit, every, with_ability=False, breadth=WIDE)
+    saturated = {column: replace(item, form=FREE) for column, item in opening.as_written.items()}
+    population = Population(
+        rounds.fit(saturated, supposed_without(opening, ()), opening.fit), len(skills)
+    )
+    inferred = []
+    if not ability.one_factor_wins or shows_beyond_ability(skills, rounds.distinct):
+        inferred = population.edges(set(implied.pairs), strictly=not ability.one_factor_wins)
+    reported = implied.with_pairs(pair for pair in inferred if pair[::-1] not in inferred)
+    return Settlement(False, last, ability, population, implied, reported)

@@ -1,0 +1,126 @@
+"""Every threshold that a tag or a verdict turns on, each with its reason.
+
+Sizes of work, tolerances of fits and the priors of a model stand beside the code that uses them.
+"""
+
+# Accepting a tag
+
+ERROR = 0.05
+"""The default ceiling on the share of accepted tags that are wrong: the usual one in twenty."""
+
+ERROR_ASSURANCE = 0.7
+"""How sure it must be that the ceiling holds. At one half, it would be broken every other time."""
+
+CERTIFIED = 59
+"""The fewest of the expert's rows that can bound an error at 5% with 95% confidence."""
+
+
+def sure_chance(error: float) -> float:
+    """What a row needs where the model holds: 0.97 by default, so about 1 in 100 is wrong.
+
+    No sample of rows measures so small an error, so each row must keep the promise by itself.
+    """
+    return 1 - 0.6 * error
+
+
+def least_chance(error: float) -> float:
+    """What a row needs where the error is measured, so that sure rows do not carry poor ones."""
+    return max(1 - 4 * error, 0.5)
+
+
+SURE = sure_chance(ERROR)
+
+UNUSUAL = 0.05
+"""An item further from the expert's than all but this share of them is outside the measure."""
+
+HANDFUL = 6
+"""People: fewer can be put down to slips and guesses, so they cannot tell two rows apart."""
+
+ENOUGH_INFORMATION = 40
+"""Answers times the variance of mastery at which a gap of 0.3 is four standard errors wide."""
+
+WELL_MEASURED, FAINT = 3.0, 0.5
+"""An attribute's best item gains this many times what noise could: enough to call another item
+noise; or too little to tag with."""
+
+BACKWARDS = 4.0
+"""The z-score of an item keyed backwards, which chance reaches in fewer than 1 in 10,000."""
+
+# Believing the diagnostic model
+
+MISFIT = 6.0
+"""The z-score by which general ability may add to the rows. The statistic is approximate: banks
+simulated from the model stay below 6, and real tests seldom do."""
+
+EXPERT_SLIPS = 0.2
+"""The model is in doubt if it contradicts significantly more of the expert's rows than this,
+which is as many as studies of Q-matrix validation take to be wrong."""
+
+DENIED = 0.2
+"""An expert's item does not need an attribute whose probability is below this: four to one."""
+
+CLEAR_GAIN = 15.0
+"""Log-likelihood for dropping an implied edge, and again for each row overturned: what a search
+over rows can gain by chance."""
+
+BREAKS, CONTESTS, CHALLENGES = 0.999, 0.1, 0.002
+"""The probability at which an item breaks an edge, which every other tag rests on; at which it is
+not tagged under the edge; and at which it is tried against the edge."""
+
+LINKED = 0.7
+"""Of an item's answers: with fewer, what its people know is not in the model."""
+
+# Items that belong together
+
+COPY_EVIDENCE = 15
+"""Right answers, and wrong ones, before equal columns are copies and no coincidence."""
+
+SAME_ANSWERS, SAME_WORDING = 0.75, 0.9
+"""Near copies: answers that correlate more than one skill makes them, or all but equal wording."""
+
+SHARED_PASSAGE = 0.5
+"""The similarity of items that have half of their wording in common."""
+
+SHARED_CAUSE = 0.2
+"""The residual correlation that counts as local dependence (Yen's Q3, as Chen and Thissen 1997
+use it). Significance alone would find a cause in any large sample."""
+
+DETECTABLE = 0.25
+"""To find nothing counts only with enough people to detect a residual correlation of this."""
+
+PAIR_PEOPLE = 30
+"""Who answered both items, for their correlation to be about normal."""
+
+GROUP = 3
+"""The fewest items that identify a factor, and so can point at an attribute."""
+
+STRANGERS_HELD, STRANGERS_PROPOSED = 0.05, 0.01
+"""The chance, over the whole bank, of so close a group of raw items: to hold it back, which costs
+a few tags; and to call it an attribute, which decides the verdict."""
+
+# Inferring an edge. Shares are of the people who would be against it if its attributes were
+# independent.
+
+FEWEST_EXPECTED = 20
+"""Such people, without whom finding none against the edge shows nothing."""
+
+WORTH_A_LOOK, FEW, VERY_FEW, NEXT_TO_NONE = 0.4, 0.25, 0.13, 0.03
+"""The share against an edge at which it is tested; reported; used for tags; and taken untested.
+Attributes that merely correlate at 0.7 leave about half."""
+
+RATIO_PER_PERSON = 0.05
+"""The likelihood ratio allowed for each such person, so that size and not the sample decides."""
+
+ODD_PEOPLE = 3.5
+"""The choice among nearly equal rows can invent this many people against an edge."""
+
+STABLE = 0.8
+"""The share of random halves of the people in which an edge must hold: five of six."""
+
+BEYOND_ABILITY = 0.005
+"""The level at which an attribute shows beyond ability. Without one, edges are only difficulty."""
+
+# Convergence
+
+CONFIDENCE = 0.95
+"""Of the bound on the chance that one more item moves the lattice: the same one in twenty."""

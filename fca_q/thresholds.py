@@ -8,7 +8,7 @@ Sizes of work, tolerances of fits and the priors of a model stand beside the cod
 ERROR = 0.05
 """The default ceiling on the share of accepted tags that are wrong: the usual one in twenty."""
 
-ERROR_ASSURANCE = 0.7
+ERROR_ASSURANCE = 0.6
 """How sure it must be that the ceiling holds. At one half, it would be broken every other time."""
 
 CERTIFIED = 59

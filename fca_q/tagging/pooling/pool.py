@@ -19,8 +19,13 @@ from fca_q.tagging.sources.resemblance import by_label, in_turn, others_in
 
 _CANDIDATES = 24
 _REPEATS = 0.4  # the power of a row's count in its prior; the sources favour common rows already
-# For a row that no expert item has, its attributes' rarity, a row's size, and "another row".
-_WEIGHTS = [Weight(*prior, -np.inf) for prior in ((-0.5, 1), (0.4, 0.2), (-0.8, 1), (-2, 2))]
+_WEIGHTS = [
+    Weight(0.3, 0.5),  # a row that many items have
+    Weight(-0.5, 1, -np.inf),  # a row that no expert item has
+    Weight(0.4, 0.2),  # how common such a row's attributes are
+    Weight(-0.8, 1, -np.inf),  # a row's size
+    Weight(-2, 2, -np.inf),  # another row than the candidates
+]
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,7 +118,7 @@ def _choices(table: RowTable, rows: Integers, labels: Integers, evidence: list[S
     marks = table.entries[table.of_item]
     needed = marks.sum(axis=0) - by_label(marks, labels).toarray() + 0.5
     rarity = table.totals(np.log(needed / (len(table.expert) + 1 - needed)), rows)
-    found = [*evidence, uses == 0, (uses == 0) * rarity, table.sizes(rows) - 1]
+    found = [*evidence, np.log1p(uses / 4), uses == 0, (uses == 0) * rarity, table.sizes(rows) - 1]
     features = np.zeros((len(rows), rows.shape[1] + 1, len(found) + 1), np.float32)
     for at, feature in enumerate(found):
         features[:, :-1, at] = feature * real

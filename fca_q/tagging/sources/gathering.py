@@ -92,7 +92,7 @@ class Sources:
                 worth = np.array([self.resemblance([n], copies).worth for n in names]) + 0.01
                 parts = [self.similarities[n] for n in names]
                 name, similarity = JOINT, Similarity.mixed(parts, worth / worth.sum())
-            trusted = name not in (AUDIENCE, JOINT)
+            trusted = name != AUDIENCE
             self._built[key] = Resemblance(
                 name, similarity, self.table, self.labels(copies), trusted
             )

@@ -30,7 +30,7 @@ class Likelihood:
     fit: CrossFit
     table: RowTable
     name: str = DIAGNOSTIC_MODEL
-    weights: tuple[Weight, ...] = (Weight(0.2, 0.2), Weight(0.2, 0.2))
+    weights: tuple[Weight, ...] = (Weight(0.3, 0.2), Weight(0.15, 0.15))
 
     @cached_property
     def _gains(self) -> tuple[Floats, Floats]:

@@ -39,7 +39,7 @@ class Resemblance:
 
     @property
     def weights(self) -> list[Weight]:
-        return [Weight(mean, sd) if self.trusted else Weight(0, sd / 2) for mean, sd in _WEIGHTS]
+        return [Weight(mean, sd) if self.trusted else Weight(0, sd / 3) for mean, sd in _WEIGHTS]
 
     @cached_property
     def present(self) -> NDArray[np.bool_]:
@@ -121,7 +121,7 @@ class Resemblance:
 
     def features(self, candidates: Integers) -> list[Singles]:
         table, similarity = self.table, self.neighbours.similarity
-        distance = 1.001 - similarity.clip(max=1)
+        distance = 1.02 - similarity.clip(max=1)
         closeness = np.log(distance.max(axis=1, keepdims=True) / distance)
         votes, nearest, share, run = np.zeros((4, *candidates.shape), np.float32)
         unbroken = np.ones(candidates.shape, bool)

@@ -8,7 +8,7 @@ Sizes of work, tolerances of fits and the priors of a model stand beside the cod
 ERROR = 0.05
 """The default ceiling on the share of accepted tags that are wrong: the usual one in twenty."""
 
-ERROR_ASSURANCE = 0.6
+ERROR_ASSURANCE = 0.7
 """How sure it must be that the ceiling holds. At one half, it would be broken every other time."""
 
 CERTIFIED = 59
@@ -52,6 +52,14 @@ MISFIT = 6.0
 """The z-score by which general ability may add to the rows. The statistic is approximate: banks
 simulated from the model stay below 6, and real tests seldom do."""
 
+MISFIT_SHARE = 0.005
+"""Of what the rows explain: less than this is significant only because the people are many, and
+changes no row. On real tests it is 0.02 or more."""
+
+SLIGHT_EFFECT = 0.12
+"""In the chance of success. A group difference or hurrying lends an attribute up to about this
+much; one that an item really needs seldom has so little."""
+
 EXPERT_SLIPS = 0.2
 """The model is in doubt if it contradicts significantly more of the expert's rows than this,
 which is as many as studies of Q-matrix validation take to be wrong."""
@@ -93,6 +101,14 @@ PAIR_PEOPLE = 30
 
 GROUP = 3
 """The fewest items that identify a factor, and so can point at an attribute."""
+
+UNLISTED_GAIN = 1.8
+"""Log-likelihood for each item that one more attribute must gain. Fitted to noise, it gains up to
+about 1.3."""
+
+NEARLY_ALL = 0.75
+"""Where more of the people than this hold an unlisted attribute, an item needs it only if they
+fail without it. What few lack, and only lowers their chance, is a disturbance such as hurrying."""
 
 STRANGERS_HELD, STRANGERS_PROPOSED = 0.05, 0.01
 """The chance, over the whole bank, of so close a group of raw items: to hold it back, which costs

@@ -20,13 +20,15 @@ class Situation:
     """A bank and the truth about it. Future raw items would be drawn evenly from `domain`.
 
     `edges` are the true prerequisites; "ab" with "ba" makes two attributes one. `groups` share a
-    cause that `check` is not told of, and `spoilt` items have a wrong row or key.
+    cause that `check` is not told of, as may near `copies`, and
+    `spoilt` items have a wrong row or key.
     """
 
     bank: Simulated
     domain: list
     edges: tuple = ()
     groups: tuple = ()
+    copies: tuple = ()
     spoilt: tuple = ()
     options: dict = field(default_factory=dict)
 
@@ -52,7 +54,9 @@ class Situation:
             ],
             "false edges": [(a, b) for a, b in result.hierarchy.edges if a not in self.closed(b)],
             "false convergence": [float(novel)] if result.converged and novel > 0.1 else [],
-            "false groups": [g for g in result.unexplained if not _among(g, self.groups)],
+            "false groups": [
+                g for g in result.unexplained if not _among(g, self.groups + self.copies)
+            ],
             "false suspects": [r.item for r in result.suspect_rows if r.item not in self.spoilt],
         }
         return {kind: cases for kind, cases in found.items() if cases}
@@ -161,7 +165,7 @@ def clones(seed, declared=False, kept=0.7):
             answers[item] = answers[first].where(rng.random(len(answers)) < kept, answers[item])
     if declared:
         return replace(case, options={"families": families})
-    return replace(case, groups=tuple(families) if kept < 1 else ())
+    return replace(case, copies=tuple(families) if kept < 1 else ())
 
 
 def passage(seed, declared=False, items=GROUP, share=0.5):

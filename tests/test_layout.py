@@ -18,8 +18,8 @@ PARTS = [
     "irt",
     "neural",
     "models",
-    "tagging",
     "prerequisites",
+    "tagging",
     "sufficiency",
     "simulation",
     "render",
@@ -83,8 +83,9 @@ def test_the_architecture_page_gives_the_same_order():
 def test_the_declared_libraries_are_those_imported():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
     extras = project["optional-dependencies"]
-    lines = [*project["dependencies"], *extras["neural"], *extras["dask"]]
+    lines = [*project["dependencies"], *extras["neural"], *extras["dask"], *extras["text"]]
     declared = {re.match(r"(?:dask\[)?([\w-]+)", line)[1].replace("-", "_") for line in lines}
+    declared = declared - {"scikit_learn"} | {"sklearn"}
     trees = [ast.parse(path.read_text("utf-8")) for path in PACKAGE.rglob("*.py")]
     imported = {name.split(".")[0] for tree in trees for name, _ in imports(tree)}
     assert imported - sys.stdlib_module_names - {"fca_q", "_fca_q"} == declared

@@ -18,7 +18,7 @@ cdef enum:
     ALL, EACH, ANY, FREE, FORMS
 
 cdef enum:
-    GAIN, PENALTY, GUESS, TOP
+    GAIN, PENALTY, GUESS, TOP, EFFECT
 
 cdef enum:
     PEOPLE, LEAN, ABILITY_GAIN, WITH_ABILITY, ABILITY_HELP
@@ -295,8 +295,8 @@ cdef class Scorer:
             add_term(&self.model, self.line(ABILITY), 0, 1.5)
         return True
 
-    cdef double penalty(self, uint32_t row, int form) noexcept nogil:
-        """Minus the log prior of the fitted form; infinite if an attribute does not help."""
+    cdef double effect(self, uint32_t row, int form) noexcept nogil:
+        """The fitted gap in the chance; in the free form, what the weakest attribute adds."""
         cdef uint32_t own = self.own_part(row)
         cdef double effect = self.model.beta[1] - self.model.beta[0], least = 1
         cdef int k, term = 2
@@ -308,6 +308,10 @@ cdef class Scorer:
                         least = min(least, self.model.beta[term])
                     term += 1
             effect += least if own & (own - 1) else 0
+        return effect
+
+    cdef double penalty(self, double effect, int form) noexcept nogil:
+        """Minus the log prior of the fitted form; infinite if an attribute does not help."""
         if effect <= 0:
             return INFINITY
         return self.size_cost(form) - 2 * log(min(effect / CLEAR_EFFECT, 1))
@@ -346,7 +350,8 @@ cdef class Scorer:
             self.promise[at] = max(self.promise[at], promise)
             if exact or promise > self.best - self.margin():
                 self.fits[at, form, GAIN] = maximise(&self.model) - self.flat
-                self.fits[at, form, PENALTY] = self.penalty(row, form)
+                self.fits[at, form, EFFECT] = self.effect(row, form)
+                self.fits[at, form, PENALTY] = self.penalty(self.fits[at, form, EFFECT], form)
                 self.fits[at, form, GUESS] = self.model.beta[0]
                 self.fits[at, form, TOP] = self.model.beta[1]
                 promise += self.size_cost(form) - self.fits[at, form, PENALTY]

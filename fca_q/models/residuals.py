@@ -16,6 +16,7 @@ from fca_q.latent.similarity import Similarity, by_item
 from fca_q.models.em import Solution
 from fca_q.structure.masks import joined
 
+_POWER_STEPS = 40
 _PARTNERS = 16  # for each item: enough to connect any group, while the pairs grow as the items do
 
 
@@ -32,6 +33,21 @@ class Residuals:
     z: Floats
     people: Floats
     tests: float
+    similarity: Similarity
+
+    @property
+    def leading_factor(self) -> tuple[Floats, float]:
+        """Each item's loading on the residuals' first component; its variance over noise's."""
+        rows = self.similarity.features[self.columns]
+        vector = np.random.default_rng(0).random(len(self.columns), np.float32)
+        table = self.similarity.within(self.columns[None])[0] if self.similarity.small else None
+        for _ in range(_POWER_STEPS):
+            vector /= np.linalg.norm(vector) + 1e-20
+            vector = (rows @ (rows.T @ vector) if table is None else table @ vector) - 0.5 * vector
+        loadings = np.zeros(len(self.similarity))
+        loadings[self.columns] = vector
+        edge = (1 + np.sqrt(len(self.columns) / max(rows.shape[1], 1))) ** 2  # Marchenko and Pastur
+        return loadings, float((np.linalg.norm(vector) + 0.5) / edge)
 
     @property
     def critical(self) -> float:
@@ -68,7 +84,8 @@ def correlate(
         labels[list(group)] = group[0]
     residual = (answers.cells & 1) - predicted.clip(1e-6, 1 - 1e-6)
     weighted = by_item(answers, residual * np.sqrt(answers.spread(answers.weights)))
-    partners = Similarity.cosine(weighted).nearest(columns, labels, _PARTNERS).index[columns]
+    similarity = Similarity.cosine(weighted)
+    partners = similarity.nearest(columns, labels, _PARTNERS).index[columns]
     pairs = np.sort([columns.repeat(partners.shape[1]), partners.ravel()], axis=0)
     keys = np.unique((pairs[0] * answers.n_items + pairs[1])[pairs[0] >= 0])
     first, second = np.divmod(keys, answers.n_items)
@@ -88,6 +105,7 @@ def correlate(
         (cross / np.sqrt(squares + 1e-12))[kept],
         both[kept],
         min(len(columns) * (len(columns) - 1), together) / 2,
+        similarity,
     )
 
 

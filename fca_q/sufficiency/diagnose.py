@@ -84,6 +84,8 @@ def _accuracy(last: Round, items: Collection[str]) -> dict[str, float]:
 def _obstacle(tagging: Tagging, hierarchy: HierarchyResult) -> str | None:
     if hierarchy.unused:
         return f"no usable expert item measures {conjoined(hierarchy.unused)}, so no tag can include it"
+    if tagging.self_check and not tagging.self_check.accepted:
+        return "none of the expert's own rows comes back surely, so no raw item's row is known"
     if tagging.groups:
         return "some items share a cause that no listed attribute explains"
     return None

@@ -28,6 +28,10 @@ _OTHER_CAUSES = {
         "share more than their attributes explain, but they are near copies of one another.",
         "Declare {} as a family, and check again.",
     ),
+    "faint": (
+        "may need an attribute that is not listed; hurrying or a group difference would look alike.",
+        "Read {} for a step that they have in common.",
+    ),
     "unclear": (
         "resemble only one another, though that may be chance.",
         "Have the expert tag one of {}, and check again.",

@@ -116,6 +116,7 @@ def settled(
     if found.bound <= risk:
         return Finding("yes", f"The lattice converged: {chance}.", witness=witness)
     more = found.more_items(risk)
+    kind = "raw item" if found.trials == len(growth.tags) else "independent raw item"
     remedy = f"Collect answers to about {counted(more, 'more raw item')}, written independently"
     people = [tag.report.more_people for tag in growth.tags.values() if tag.report.more_people]
     if len(growth.steps) == settings.max_steps:
@@ -132,7 +133,7 @@ def settled(
         more = fewer
     return Finding(
         "undecided",
-        f"{counted(found.trials, 'raw item')} cannot show that the lattice has converged: "
+        f"{counted(found.trials, kind)} cannot show that the lattice has converged: "
         f"{chance}, "
         f"and {risk:.0%} is allowed.",
         f"{remedy}.",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 from scipy.special import gammaln
@@ -14,9 +14,10 @@ from fca_q.latent.answers import Floats, Integers
 from fca_q.latent.similarity import Neighbours
 from fca_q.models.residuals import lookalikes
 from fca_q.structure.masks import joined
+from fca_q.tagging.diagnostic.settling import Settlement
 from fca_q.tagging.sources.gathering import WORDING, Sources
 
-Cause = Literal["attribute", "passage", "copies", "unclear"]
+Cause = Literal["attribute", "passage", "copies", "faint", "unclear"]
 
 _NEIGHBOURS = 24
 _SAMPLE = 200  # members whose similarities are averaged
@@ -41,6 +42,35 @@ def with_cause(columns: Sequence[int], sources: Sources) -> Group:
     if WORDING in found and _within(sources, WORDING, columns) >= thresholds.SHARED_PASSAGE:
         return Group(columns, "passage")
     return Group(columns, "attribute")
+
+
+def outside_the_model(model: Settlement, sources: Sources) -> list[Group]:
+    """An unlisted attribute counts as one only if pairs of its items show it too.
+
+    Hurrying, or a difference between groups of people, looks like a faint one.
+    """
+    trusted = model.holds or (model.unlisted and model.unlisted.columns)
+    groups = [with_cause(g, sources) if trusted else Group(g, "unclear") for g in model.unexplained]
+    if model.unlisted and model.unlisted.columns:
+        strong = any(set(g.columns) & set(model.unlisted.columns) for g in groups)
+        groups.insert(
+            0,
+            with_cause(model.unlisted.columns, sources)
+            if strong
+            else Group(model.unlisted.columns, "faint"),
+        )
+    return merged(groups)
+
+
+def merged(groups: Sequence[Group]) -> list[Group]:
+    """Without those that overlap a clearer group, or an earlier one that is as clear."""
+    kept: list[Group] = []
+    taken: set[int] = set()
+    for group in sorted(groups, key=lambda group: get_args(Cause).index(group.cause)):
+        if taken.isdisjoint(group.columns):
+            kept.append(group)
+            taken.update(group.columns)
+    return kept
 
 
 def _within(sources: Sources, name: str, columns: Sequence[int]) -> float:

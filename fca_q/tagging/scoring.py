@@ -47,8 +47,9 @@ class Scores:
     """The rows tried for some items. Gains are log-likelihoods over a constant chance.
 
     `found` is (items, tried): places in the candidates, or -1. `gain`, `penalty` (minus the log
-    prior of the form; infinite for a fit that is out of the running), `guess` and `top` are
-    (items, tried, forms). The rest are per item: the `people` who link it to the model, the
+    prior of the form; infinite for a fit that is out of the running), `guess`, `top` and the
+    `effect` of the weakest attribute are (items, tried, forms).
+    The rest are per item: the `people` who link it to the model, the
     z-score by which it `lean`s against an attribute, the `baseline` gain of ability alone
     where ability joined its fits, and the `ability_help` that it gives the item's best row.
     """
@@ -59,6 +60,7 @@ class Scores:
     penalty: Floats
     guess: Floats
     top: Floats
+    effect: Floats
     people: Floats
     lean: Floats
     baseline: Floats
@@ -82,7 +84,7 @@ def score_rows(
     most = len(search.candidates)
     most = most if search.exhaustive else min(most, _MOST_ROWS)
     found = np.full((len(items), most), -1, np.int32)
-    fits = np.zeros((len(items), most, len(FORMS), 4), np.float32)
+    fits = np.zeros((len(items), most, len(FORMS), 5), np.float32)
     summary = np.zeros((len(items), 5))
     starts = [list((seeds or {}).get(column, ())) for column in columns]
     width = max(map(len, starts), default=0)
@@ -117,7 +119,7 @@ def score_rows(
 
     tried = max(int((found >= 0).sum(axis=1).max(initial=0)), 1)
     found = found[:, :tried]
-    gain, penalty, guess, top = np.moveaxis(fits[:, :tried], 3, 0).astype(float, order="C")
+    gain, penalty, guess, top, effect = np.moveaxis(fits[:, :tried], 3, 0).astype(float, order="C")
     penalty[found < 0] = np.inf
     people, lean, ability_gain, with_ability, ability_help = summary.T
     return Scores(
@@ -127,6 +129,7 @@ def score_rows(
         penalty,
         guess,
         top,
+        effect,
         people,
         lean,
         ability_gain * with_ability,

@@ -16,7 +16,7 @@ from fca_q.tagging.diagnostic.cross_fit import cross_fit
 from fca_q.tagging.diagnostic.settling import Settlement, settle
 from fca_q.tagging.diagnostic.skills import Skills
 from fca_q.tagging.diagnostic.tags import KEYED_BACKWARDS, ModelTags, rounded
-from fca_q.tagging.groups import Group, strangers, with_cause
+from fca_q.tagging.groups import Group, merged, outside_the_model, strangers
 from fca_q.tagging.pooling.tags import PooledTags, similar_items
 from fca_q.tagging.results import DIAGNOSTIC_MODEL, SelfCheck, Tag
 from fca_q.tagging.sources.gathering import FROM_TEXT, Sources
@@ -73,8 +73,8 @@ def _under_the_model(model: Settlement, error: float, text_model: str | None) ->
     """A model that holds has full weight. Wording settles what its answers leave open."""
     bank = model.skills.bank
     sources = Sources(bank, text_model)
-    groups = [with_cause(columns, sources) for columns in model.unexplained]
-    reader = ModelTags(model, {column for group in groups for column in group.columns}, error)
+    groups = outside_the_model(model, sources)
+    reader = ModelTags(model, _held_back(groups, model), error)
     tags = {column: reader.of(column) for column in bank.raw}
     if bank.raw and sources.similarities:
         joint = sources.resemblance(list(sources.similarities))
@@ -104,6 +104,11 @@ def _under_the_model(model: Settlement, error: float, text_model: str | None) ->
     )
 
 
+def _held_back(groups: Sequence[Group], model: Settlement | None) -> set[int]:
+    doubtful = model.unlisted.doubtful if model and model.unlisted else ()
+    return {*doubtful, *(column for group in groups for column in group.columns)}
+
+
 def _with_wording(modelled: Tag, worded: Tag, order: Hierarchy) -> Tag:
     """The wording's tag where the answers say nothing, or where it is sure of their best row."""
     known = modelled.report
@@ -123,10 +128,10 @@ def _pooled(
     sources: Sources, error: float, model: Settlement | None, ability: AbilityComparison | None
 ) -> Tagging:
     bank, pooled = sources.bank, PooledTags(sources, list(sources.similarities), error)
-    groups = strangers(sources)
+    groups = merged([*(outside_the_model(model, sources) if model else ()), *strangers(sources)])
     backwards = model.last.backwards if model else set()
     sound = [column for column in bank.raw if column not in backwards]
-    found = pooled.of(sound, {column for group in groups for column in group.columns})
+    found = pooled.of(sound, _held_back(groups, model))
     tags = {column: found.get(column) or _untagged(bank, column, backwards) for column in bank.raw}
     accepted = {tag.row for tag in tags.values() if tag.accepted}
     left_out = (

@@ -10,11 +10,11 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from fca_q import thresholds
 from fca_q.latent.answers import Floats, Integers
-from fca_q.models.forms import FORMS, Item
+from fca_q.models.forms import FORMS, FREE, Item
 from fca_q.models.population import mastery_table
 from fca_q.tagging.scoring import Scores
-from fca_q.thresholds import BACKWARDS
 
 _MOST_REPEATS = 4  # or the commonest tag would draw ever more items to itself
 
@@ -149,13 +149,21 @@ class Weighing:
     def backwards(self) -> NDArray[np.bool_]:
         """Which items are clearly answered worse by those who know more."""
         lean = self.scores.lean
-        return (lean < -BACKWARDS) & (lean**2 / 2 > self.gain)
+        return (lean < -thresholds.BACKWARDS) & (lean**2 / 2 > self.gain)
 
     @property
-    def misfit(self) -> float:
-        """How much general ability adds to the items' best rows, as a z-score."""
+    def misfits(self) -> bool:
+        """Whether general ability adds to the items' best rows, significantly and by enough."""
         added = self.scores.ability_help[self.signal]
-        return float((2 * added.sum() - len(added) / 2) / np.sqrt(1.25 * len(added) + 1))
+        excess = added.sum() - len(added) / 4
+        significant = 2 * excess / np.sqrt(1.25 * len(added) + 1) > thresholds.MISFIT
+        return bool(significant and excess > thresholds.MISFIT_SHARE * self.evidence)
+
+    @cached_property
+    def slight(self) -> NDArray[np.bool_]:
+        """Which items have an attribute in their best row that hardly moves their chance."""
+        several = self._best[2] == FORMS.index(FREE)
+        return several & (self.scores.effect[self._best] < thresholds.SLIGHT_EFFECT)
 
     def best(self, column: int) -> Item:
         """The item in its likeliest row and form."""
@@ -182,6 +190,11 @@ class Weighing:
         places = [self.place[column] for column in rows]
         wanted = np.array(list(rows.values()), np.int64)[:, None]
         return (self.probability[places] * (self.rows[places] == wanted)).sum(axis=1)
+
+    def chance_of_needing(self, attribute: int, effect: float) -> Floats:
+        """For each item, that its row holds an attribute (a mask) and has no smaller `effect`."""
+        strong = (self.scores.effect >= effect) | (np.array(FORMS) != FREE)
+        return (self._by_form * strong * (self.rows & attribute > 0)[..., None]).sum(axis=(1, 2))
 
     def in_form(self, form: str) -> Floats:
         """(items, tried): the probability of each row in one form."""

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from banks import simulate
 from shared_data import DATA, needs_data
-from situations import EXPERT, SITUATIONS, accepted
+from situations import EXPERT, GROUP, SITUATIONS, accepted
 
 from fca_q import check
 
@@ -93,14 +93,27 @@ def test_five_items_in_eight_versions_do_not_converge(name):
     assert not run(name)[1].converged
 
 
-@pytest.mark.parametrize(
-    "name", ["clones, undeclared", "testlet, undeclared", "attribute missing from Q"]
-)
+@pytest.mark.parametrize("name", ["testlet, undeclared", "attribute missing from Q"])
 def test_an_undeclared_shared_cause_is_found(name):
     case, result = run(name)
     assert case.tally(result)["missed groups"] == 0
     assert result.answers["explained"] == "no"
     assert not result.converged
+
+
+@pytest.mark.parametrize("offset", range(4))
+def test_near_copies_are_no_missing_attribute(offset):
+    assert run("clones, undeclared", offset)[1].answers["explained"] != "no"
+
+
+def test_a_shared_passage_is_no_missing_attribute_where_the_wording_shows_it():
+    case, _ = run("testlet, undeclared")
+    rng = np.random.default_rng(SEED)
+    text = {item: " ".join(map(str, rng.integers(10**5, size=4))) for item in case.bank.rows}
+    text |= {item: f"Read the story of the fox and the crow. {text[item]}" for item in GROUP}
+    result = check(case.bank.q, case.bank.responses, text=text)
+    assert result.answers["explained"] == "undecided"
+    assert "testlet" in result.findings["explained"].remedy
 
 
 def test_random_responders_hide_no_edge():

@@ -43,7 +43,7 @@ def compare_with_ability(fit: Solution, rival: OneFactor | None = None) -> Abili
 
 
 def shows_beyond_ability(skills: Skills, columns: Sequence[int]) -> bool:
-    """Whether the expert's items for some skill go together by more than one ability makes them.
+    """Whether the expert's items that share skills go together by more than one ability makes them.
 
     The items' curves may have any shape. Each person's products of residuals are summed over all
     pairs of items at once, as a square less its diagonal.
@@ -56,6 +56,6 @@ def shows_beyond_ability(skills: Skills, columns: Sequence[int]) -> bool:
     needs = mastery_table(np.array([skills.expert[column] for column in expert]), len(skills))
     needs = np.column_stack([needs - needs.mean(axis=0), np.ones(len(expert))])
     pairs = (residual @ needs) ** 2 - residual.power(2) @ needs**2
-    alike = pairs[:, :-1] + pairs[:, -1:] * needs[:, :-1].var(axis=0) / (len(expert) - 1)
+    alike = pairs[:, :-1].sum(axis=1) + pairs[:, -1] * needs.var(axis=0).sum() / (len(expert) - 1)
     z = answers.weights @ alike / np.sqrt(answers.weights @ alike**2 + 1e-12)
-    return bool(z.max() > -NormalDist().inv_cdf(thresholds.BEYOND_ABILITY / len(skills)))
+    return bool(z > -NormalDist().inv_cdf(thresholds.BEYOND_ABILITY))

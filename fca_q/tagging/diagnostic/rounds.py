@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -61,7 +63,10 @@ class Round:
     @cached_property
     def suspects(self) -> list[int]:
         """The expert's items whose rows the answers contradict, despite the expert's word."""
-        chances, signal = self.weighing.chance_of(self.expert), self.weighing.signal
+        chances, signal = (
+            self.weighing.chance_of(self.expert),
+            self.weighing.signal & ~self.weighing.slight,
+        )
         return [
             column
             for column, chance in zip(self.expert, chances, strict=True)
@@ -166,6 +171,12 @@ class Rounds:
         self.skills, bank = skills, skills.bank
         usable = [*skills.expert, *(column for column in bank.raw if bank.varied[column])]
         self.distinct = sorted(set(usable).difference(bank.stand_ins, without) or usable)
+
+    def over(self, skills: Skills) -> Self:
+        """On the same items and with the same ability, but other skills."""
+        found = copy(self)
+        found.skills = skills
+        return found
 
     @cached_property
     def one_factor(self) -> OneFactor:

@@ -25,6 +25,7 @@ from fca_q.tagging.diagnostic.implied_edges import (
 )
 from fca_q.tagging.diagnostic.rounds import WIDE, Round, Rounds
 from fca_q.tagging.diagnostic.skills import Skills
+from fca_q.tagging.diagnostic.unlisted import Unlisted, unlisted_attribute
 
 _CHEAP = 2e7  # answers x states: about a second's work, which is spent even on a poor model
 _SAMPLE = 150_000  # answers on which a costly model is first tried
@@ -37,7 +38,8 @@ class Settlement:
     If the model `holds`, the round rests on every item and its order confines the tags. If not,
     it rests on the expert's items alone. `implied` has the given edges, and those that the expert's
     rows imply less the `broken` ones; `reported` adds the inferred ones. The items in `contested`
-    may break an edge that was kept. `clones` are near copies that nobody declared.
+    may break an edge that was kept. The `unexplained` groups share residuals, and
+    `unlisted` is an attribute that would mend the model. `clones` are near copies that nobody declared.
     """
 
     holds: bool
@@ -46,6 +48,8 @@ class Settlement:
     population: Population
     implied: Hierarchy
     reported: Hierarchy
+    unexplained: list[list[int]]
+    unlisted: Unlisted | None
     broken: Mapping[Pair, list[int]] = field(default_factory=dict)
     contested: Mapping[Pair, list[int]] = field(default_factory=dict)
     clones: tuple[list[int], ...] = ()
@@ -53,11 +57,6 @@ class Settlement:
     @property
     def skills(self) -> Skills:
         return self.last.skills
-
-    @property
-    def unexplained(self) -> list[list[int]]:
-        """Groups of items with a common cause that the model lacks; under misfit, any may seem so."""
-        return self.last.residuals.groups() if self.holds else []
 
 
 def settle(skills: Skills) -> Settlement | AbilityComparison | None:
@@ -101,8 +100,8 @@ def _settle(skills: Skills) -> Settlement:
     rounds = Rounds(skills, without=opening.backwards)
     explored = explore(rounds, opening)
     ability = compare_with_ability(explored.fit, rounds.one_factor)
-    if ability.one_factor_wins or explored.weighing.misfit > thresholds.MISFIT:
-        return _in_doubt(rounds, opening, ability)
+    if ability.one_factor_wins or explored.weighing.misfits:
+        return _in_doubt(rounds, opening, explored, ability)
 
     implied, broken, contested = surviving(explored)
     # An unsure item's wide form would hide who is against an edge.
@@ -120,8 +119,11 @@ def _settle(skills: Skills) -> Settlement:
     ):
         order, last = implied, rounds.settle(explored, implied)
     if _contradicts_the_expert(last):
-        return _in_doubt(rounds, opening, ability)
-    return Settlement(True, last, ability, population, implied, order, broken, contested)
+        return _in_doubt(rounds, opening, explored, ability)
+    unlisted, groups = unlisted_attribute(rounds, last), last.residuals.groups()
+    return Settlement(
+        True, last, ability, population, implied, order, groups, unlisted, broken, contested
+    )
 
 
 def _contradicts_the_expert(last: Round) -> bool:
@@ -132,7 +134,9 @@ def _contradicts_the_expert(last: Round) -> bool:
     return bool(bdtrc((~sure).sum() - 1, len(sure), thresholds.EXPERT_SLIPS) < thresholds.ERROR / 5)
 
 
-def _in_doubt(rounds: Rounds, opening: Round, ability: AbilityComparison) -> Settlement:
+def _in_doubt(
+    rounds: Rounds, opening: Round, explored: Round, ability: AbilityComparison
+) -> Settlement:
     """Only the expert's items are evidence, and inferred edges are only reported."""
     skills, implied = rounds.skills, rounds.skills.implied()
     order = skills.given if opening.order == skills.free else opening.order
@@ -147,4 +151,7 @@ def _in_doubt(rounds: Rounds, opening: Round, ability: AbilityComparison) -> Set
     if not ability.one_factor_wins or shows_beyond_ability(skills, rounds.distinct):
         inferred = population.edges(set(implied.pairs), strictly=not ability.one_factor_wins)
     reported = implied.with_pairs(pair for pair in inferred if pair[::-1] not in inferred)
-    return Settlement(False, last, ability, population, implied, reported)
+    # Misfit alone ties any items together, so only what leaves out the expert's items is telling.
+    groups = [g for g in explored.residuals.groups() if skills.expert.keys().isdisjoint(g)]
+    unlisted = None if ability.one_factor_wins else unlisted_attribute(rounds, explored)
+    return Settlement(False, last, ability, population, implied, reported, groups, unlisted)

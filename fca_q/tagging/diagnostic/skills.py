@@ -27,12 +27,14 @@ class Skills:
 
     The model's rows and states are masks over the skills. An attribute that no usable expert item
     needs is in none. `backwards` has the expert's items that are keyed so, and `together` masks of
-    attributes that people only ever hold together.
+    attributes that people only ever hold together. With `unlisted`, the last skill is no attribute
+    of the Q-matrix.
     """
 
     bank: PreparedBank
     backwards: Mapping[int, str] = field(default_factory=dict)
     together: tuple[int, ...] = ()
+    unlisted: bool = False
 
     def without(self, backwards: Iterable[int]) -> Self:
         more = dict.fromkeys(backwards, "it is keyed backwards")
@@ -59,7 +61,7 @@ class Skills:
         groups = joined([*alike.values(), *(list(bits(mask)) for mask in self.together)])
         groups = [used for group in groups if (used := [k for k in group if users[k]])]
         groups.sort(key=lambda group: max(users[k] for k in group))
-        return tuple(sum(1 << k for k in group) for group in groups)
+        return tuple(sum(1 << k for k in group) for group in groups) + (0,) * self.unlisted
 
     def __len__(self) -> int:
         return len(self.masks)
@@ -84,7 +86,7 @@ class Skills:
     @cached_property
     def free(self) -> Hierarchy:
         """The hierarchy with no edges."""
-        return Hierarchy.independent(min(self.named(1 << k)) for k in range(len(self)))
+        return Hierarchy.independent(min(self.named(1 << k), default="") for k in range(len(self)))
 
     @cached_property
     def given(self) -> Hierarchy:

@@ -71,7 +71,7 @@ class ModelTags:
         if status == "accepted":
             return replace(tag, rows={tag.row: 1.0})
         known = weighing.signal[at] and column not in self._grouped and not self._doubt(column)
-        return tag if known else replace(tag, rows={})
+        return tag if known and not weighing.slight[at] else replace(tag, rows={})
 
     def _ruling(self, column: int, at: int, people: int) -> Ruling:
         bank, weighing, sure = self._bank, self._weighing, self._sure
@@ -89,6 +89,8 @@ class ModelTags:
             more = rounded(people * max(log(sure / (1 - sure)) / max(odds, 0.35) - 1, 0.5))
             reason = f"Its best row has probability {confidence:.2f}, short of {sure:g}."
             return Ruling("undecided", self._beyond_earlier(column, at) or reason, more)
+        if weighing.slight[at]:
+            return Ruling("undecided", "One attribute of its best row hardly moves its chance.")
         if doubt := self._doubt(column):
             return Ruling("undecided", doubt)
         if twin := self._near_twin(column):
@@ -208,7 +210,8 @@ class ModelTags:
     @cached_property
     def _shaky(self) -> int:
         """The skills of the expert's items that are in an unexplained group."""
-        rows = (row for column, row in self._skills.expert.items() if column in self._grouped)
+        grouped = {column for group in self._settlement.unexplained for column in group}
+        rows = (row for column, row in self._skills.expert.items() if column in grouped)
         return reduce(or_, map(self._last.order.own, rows), 0)
 
     @cached_property

@@ -90,8 +90,12 @@ class Pool:
         return Reliability.measure(self._stated[self.measured], self.came_back)
 
     def accepted(self, items: Integers, error: float) -> NDArray[np.bool_]:
-        """The most of some items whose best rows together keep within an `error`."""
-        return self._reliability.accepted(self._stated[items], error)
+        """The most of some items whose best rows together keep within an `error`.
+
+        None, unless some of the expert's own items would pass.
+        """
+        passed = self._reliability.accepted(self._stated[self.measured], error).any()
+        return self._reliability.accepted(self._stated[items], error) & passed
 
     @cached_property
     def probabilities(self) -> Floats:

@@ -16,6 +16,7 @@ _SPREAD = np.linspace(-3, 3, 19)
 _LAPSES = np.array([0.0, 0.004, 0.008, 0.015, 0.025, 0.04, 0.06, 0.1, 0.16, 0.3])
 _LAPSE_PRIOR = np.array([8, 4, 3, 2, 1.5, 1, 0.7, 0.5, 0.3, 0.2])
 _LEVELS = np.linspace(-6, 10, 129)  # of logit(p)
+_SUREST, _ROWS_TO_A_GUESS = 4.0, 6
 _SLOPE, _SHIFT, _LAPSE = (
     each.reshape(-1, 1) for each in np.meshgrid(np.exp(0.3 * _SPREAD), 0.6 * _SPREAD, _LAPSES)
 )
@@ -45,6 +46,9 @@ class Reliability:
     def measure(cls, stated: Floats, right: NDArray[np.bool_]) -> Self:
         """From the expert's items: the chance of each best row, and whether it was the expert's."""
         hits, misses = (np.bincount(_level(stated[w]), None, len(_LEVELS)) for w in (right, ~right))
+        # Few rows cannot show that the surest fare better than the rest, so it is not assumed.
+        unseen = max(thresholds.CERTIFIED - len(right), 0) / _ROWS_TO_A_GUESS
+        misses = misses + unseen * (~right).sum() / max(len(right), 1) * (_LEVELS == _SUREST)
         loglik = _PRIOR + np.log(_CURVES) @ hits + np.log(1 - _CURVES + 1e-12) @ misses
         shares = np.exp(loglik - loglik.max())
         return cls(shares / shares.sum())

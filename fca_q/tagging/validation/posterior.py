@@ -16,7 +16,6 @@ from fca_q.tagging.problem import Problem, Suggestion
 from fca_q.tagging.relearning import Learnt, prior_for, relearn, weigh
 from fca_q.tagging.scoring import Search
 from fca_q.threads import one_blas_thread
-from fca_q.thresholds import MISFIT
 
 _MANY_ERRORS = 0.06  # past this share of entries, the provisional rows may be a poor start
 _SURENESS = 4  # a row changes only if its probability is below this many times the error rate
@@ -70,7 +69,7 @@ def _misfits(problem: Problem, best: Learnt) -> bool:
     rival = fit_one_factor(problem.answers, range(len(problem.rows)))
     ability = ability_predictions(rival, problem.chains)
     search = Search(problem.order, best.prior.candidates, best.prior.log, ability=ability)
-    return weigh(problem, best.fit, best.prior, search).weighing.misfit > MISFIT
+    return weigh(problem, best.fit, best.prior, search).weighing.misfits
 
 
 def _cautious(problem: Problem) -> Learnt:

@@ -1,0 +1,79 @@
+"""Look for an attribute that the Q-matrix lacks, by giving the model one more."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from math import inf
+
+import numpy as np
+
+from fca_q import progress, thresholds
+from fca_q.latent.answers import Floats
+from fca_q.models.forms import Item
+from fca_q.structure import Hierarchy
+from fca_q.tagging.diagnostic.rounds import Round, Rounds
+
+
+@dataclass(frozen=True)
+class Unlisted:
+    """The `columns` that need it, if it is sure to be real; and the items that it puts in doubt."""
+
+    columns: list[int]
+    doubtful: frozenset[int]
+
+
+def unlisted_attribute(rounds: Rounds, last: Round) -> Unlisted | None:
+    """One that makes a model which holds, and which predicts the answers clearly better.
+
+    Pairs of items show a forgotten attribute only faintly where it goes with the listed ones.
+    """
+    skills, (loadings, excess) = replace(last.skills, unlisted=True), last.residuals.leading_factor
+    if excess <= 1 or skills.widest is None or not last.tags:
+        return None
+    progress.report("Looking for a missing attribute")
+    new, wider = 1 << len(last.skills), rounds.over(skills)
+    order = Hierarchy(skills.free.attributes, (*last.order.reach, new))
+    found = max(
+        (_settled(wider, last, order, side * loadings) for side in (1, -1)),
+        key=lambda found: found.weighing.evidence,
+    )
+    weighing, (role, anchored) = found.weighing, _new_skill(found, new)
+    columns, gain = weighing.scores.columns, weighing.evidence - last.weighing.evidence
+    holders = found.fit.observed @ (found.fit.model.states & role > 0)
+    least = thresholds.SLIGHT_EFFECT if holders < thresholds.NEARLY_ALL else inf
+    needing = weighing.chance_of_needing(role, least) * weighing.signal
+    members, everything = columns[needing > 0.5].tolist(), frozenset(columns.tolist())
+    if weighing.misfits or gain < thresholds.CLEAR_GAIN or len(members) < thresholds.GROUP:
+        return None
+    if gain < thresholds.UNLISTED_GAIN * len(columns):
+        # Too faint to tell by itself, but it would also explain why rows are contradicted.
+        return Unlisted([], everything) if last.suspects else None
+    if not anchored or found.residuals.leading_factor[1] > (1 + excess) / 2:
+        return Unlisted(members, everything)
+    before = np.array([last.weighing.best(column).row for column in columns.tolist()])[:, None]
+    kept = (weighing.probability * (weighing.rows & ~new == before)).sum(axis=1)
+    return Unlisted(members, frozenset(columns[kept - needing < thresholds.SURE].tolist()))
+
+
+def _settled(wider: Rounds, last: Round, order: Hierarchy, loadings: Floats) -> Round:
+    """From a fresh start, in which the items that load most need the new attribute too."""
+    new, loaded = 1 << len(last.skills), loadings > loadings.max() / 3
+    evidence = {c: Item(c, item.row | new * int(loaded[c])) for c, item in last.tags.items()}
+    return wider.settle(wider.weigh(evidence, order, wider.fit(evidence, order)), order)
+
+
+def _new_skill(found: Round, new: int) -> tuple[int, bool]:
+    """Which of the model's skills is the unlisted one, and whether the others are the expert's.
+
+    A forgotten attribute can take over a listed skill, whose items then move to the new one.
+    """
+    blind = found.weighing.blind()
+    best = np.array([blind.best(column).row for column in found.expert])
+    written = np.array(list(found.expert.values()))
+    agreeing = {
+        role: int((best & ~(role | new) | role * (best & new > 0) * (role != new) == written).sum())
+        for role in (new, *(1 << k for k in range(new.bit_length() - 1)))
+    }
+    role = max(agreeing, key=agreeing.__getitem__)
+    doubted = [c for c in found.suspects if found.weighing.best(c).row & ~new != found.expert[c]]
+    return role, role == new and not doubted

@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from fca_q.render import implication_words
 from fca_q.render.check_words import (
+    RAW_KEY,
     accuracies,
     all_notes,
+    best_row,
     facts,
+    grounds,
     qualifications,
     remedies,
     row_of,
@@ -19,27 +24,59 @@ from fca_q.render.check_words import (
 )
 from fca_q.render.hierarchy_text import edge_table
 from fca_q.render.words import paragraph, table
-from fca_q.wording import listed
+from fca_q.wording import conjoined, listed
 
 if TYPE_CHECKING:
     from fca_q.sufficiency.results import CheckResult
     from fca_q.tagging.results import RawItem
 
-MOST_NAMES = 4
+SCREEN = 35  # lines
+# Ever shorter texts: the most names in a list, and whether a reason keeps only its first sentence
+# and a long attribute only the start of its name.
+_BREVITY = ((4, False), (2, False), (1, False), (1, True))
+_NAME_WIDTH = 20
 
 
 def describe_check(result: CheckResult, full: bool = False) -> str:
     """One screen of text; or, with `full`, every name, note and raw item as well."""
-    most = None if full else MOST_NAMES
+    if full:
+        return _described(result, None, False)
+    for most, terse in _BREVITY:
+        text = _described(result, most, terse)
+        if text.count("\n") < SCREEN:
+            break
+    return text
+
+
+def _described(result: CheckResult, most: int | None, terse: bool) -> str:
+    brief = _abridger(result.q.attributes if terse else ())
     sections = [
         [line for alert in result.alerts for line in paragraph(alert, "ALERT: ")],
         [line for sentence in verdict(result) for line in paragraph(sentence)],
-        ["Why", *_answers(result), *_hanging(facts(result, most), "  - ")],
-        ["What to do", *_numbered(remedies(result, most))],
-        _notes(result, full),
+        [
+            "Why",
+            *_answers(result, terse, brief),
+            *_hanging(map(brief, facts(result, most)), "  - "),
+        ],
+        ["What to do", *_numbered(map(brief, remedies(result, most)))],
+        ["Notes", *_hanging(map(brief, _notes(result, most)), "  - ")],
     ]
-    sections += _tables(result) if full else ()
+    sections += _tables(result) if most is None else ()
     return "\n\n".join("\n".join(lines) for lines in sections if lines)
+
+
+def _abridger(names: Sequence[str]) -> Callable[[str], str]:
+    """Cuts long names short in a text, where their starts still tell them apart.
+
+    >>> _abridger(["a" * 30, "b" * 30, "b" * 31])("a" * 30 + " " + "b" * 30)
+    'aaaaaaaaaaaaaaaaaaaa… bbbbbbbbbbbbbbbbbbbbbbbbbbbbbb'
+    """
+    starts = Counter(name[:_NAME_WIDTH] for name in names)
+    long = [n for n in names if len(n) > _NAME_WIDTH + 1 and starts[n[:_NAME_WIDTH]] == 1]
+    if not long:
+        return str
+    pattern = re.compile("|".join(map(re.escape, long)))
+    return lambda text: pattern.sub(lambda found: f"{found[0][:_NAME_WIDTH]}…", text)
 
 
 def _hanging(texts: Iterable[str], lead: str) -> list[str]:
@@ -50,37 +87,34 @@ def _numbered(texts: Iterable[str]) -> list[str]:
     return [line for n, text in enumerate(texts, 1) for line in paragraph(text, f"  {n}. ")]
 
 
-def _answers(result: CheckResult) -> list[str]:
+def _answers(result: CheckResult, terse: bool, brief: Callable[[str], str]) -> list[str]:
     from fca_q.sufficiency.results import QUESTIONS
 
     lines, width = [], max(map(len, result.answers.values()))
     for key, finding in result.findings.items():
         answer = "NO" if finding.answer == "no" else finding.answer.replace("_", " ")
         asked = QUESTIONS[key] if finding.answer == "not_asked" else f"{key.capitalize()}?"
-        lines += paragraph(f"{asked} {finding.why}", f"  {answer:<{width}}  ")
+        why = re.split(r"(?<=\.) (?=[A-Z])", finding.why)[0] if terse else finding.why
+        lines += paragraph(f"{asked} {brief(why)}", f"  {answer:<{width}}  ")
     return lines
 
 
-def _notes(result: CheckResult, full: bool) -> list[str]:
-    if full:
-        return ["Notes", *_hanging(all_notes(result), "  - ")]
-    rest = (
-        "every note, the raw items and accuracy" if result.people else "every note and spare items"
-    )
-    notes = [*qualifications(result, MOST_NAMES), f"For {rest}, use --full or to_dict()."]
-    return ["Notes", *_hanging(notes, "  - ")]
+def _notes(result: CheckResult, most: int | None) -> list[str]:
+    if most is None:
+        return all_notes(result)
+    rest = ["every note", *["the raw items"] * bool(result.raw_items)]
+    rest.append("accuracy" if accuracies(result) else "spare items")
+    return [*qualifications(result, most), f"For {conjoined(rest)}, use --full or to_dict()."]
 
 
 def _tag(raw: RawItem) -> tuple[str, ...]:
-    own = row_of(f"[{name}]" if name in raw.inherited else name for name in raw.attributes)
     rivals = listed(
         (f"{row_of(r.attributes)} ({r.probability:.2f})" for r in raw.rivals), None, "; "
     )
-    reason = (
-        f"{raw.reason} Rivals: {rivals}." if rivals and raw.status == "undecided" else raw.reason
-    )
+    open_ = [f"Rivals: {rivals}."] if rivals and raw.status == "undecided" else []
+    reason = " ".join([raw.reason, *open_, *grounds(raw)])
     probability = "" if raw.probability is None else f"{raw.probability:.3f}"
-    return raw.item, raw.status, own if raw.attributes else "", raw.form or "", probability, reason
+    return raw.item, raw.status, best_row(raw), raw.form or "", probability, reason
 
 
 def _tables(result: CheckResult) -> Iterator[list[str]]:
@@ -103,6 +137,7 @@ def _tables(result: CheckResult) -> Iterator[list[str]]:
         ]
     if result.raw_items:
         yield [
-            "Raw items ([inherited] as a prerequisite; p holds under the model)",
+            "Raw items",
+            *paragraph(RAW_KEY, "  "),
             *table(("item", "status", "row", "form", "p", "reason"), map(_tag, result.raw_items)),
         ]

@@ -14,8 +14,14 @@ from fca_q.wording import counted, listed
 
 if TYPE_CHECKING:
     from fca_q.sufficiency.results import CheckResult, Judgement
+    from fca_q.tagging.results import RawItem
 
 STRUCTURAL = ("complete", "identifiable")
+RAW_KEY = (
+    "An attribute in [brackets] is there only as a prerequisite. A probability holds under the "
+    "diagnostic model where a tag rests on that alone and it fits; otherwise it is as the "
+    "expert's own rows bear out."
+)
 
 VERDICTS = {
     "sufficient": "The Q-matrix is SUFFICIENT",
@@ -161,14 +167,14 @@ def _assumption(result: CheckResult, most: int | None) -> Iterator[str]:
     )
 
 
-def spare_items(result: CheckResult) -> str:
+def spare_items(result: CheckResult, most: int | None = None) -> str:
     """The items that the structure can do without."""
     spare, kept = set(result.droppable.items), result.droppable.kept
     items = [item for item in result.q.steps.items_behind(result.q.items) if item in spare]
     if not items:
         return "No item can be dropped without changing the lattice or what Q can tell apart."
     return (
-        f"{listed(items)} can be dropped, leaving {counted(len(kept), 'item')} with the same "
+        f"{listed(items, most)} can be dropped, leaving {counted(len(kept), 'item')} with the same "
         "lattice, completeness and identifiability. A shorter test classifies people less "
         "accurately, though."
     )
@@ -180,6 +186,22 @@ def accuracies(result: CheckResult) -> dict[str, dict[str, float]]:
     if len(result.extended.q.items) > len(result.q.items):
         found["with raw items"] = result.extended_accuracy
     return {label: dict(shares) for label, shares in found.items() if shares}
+
+
+def best_row(raw: RawItem) -> str:
+    """With what is there only as a prerequisite in brackets; empty if there is no row."""
+    names = [f"[{name}]" if name in raw.inherited else name for name in raw.attributes]
+    return row_of(names) if names else ""
+
+
+def grounds(raw: RawItem) -> list[str]:
+    """A sentence each on a tag's attributes, its sources, and the expert's items most like it."""
+    parts = {
+        "Needs": [f"{name} ({chance:.2f})" for name, chance in raw.needs.items()],
+        "Rests on": raw.sources,
+        "Most like": raw.similar,
+    }
+    return [f"{lead}: {listed(names)}." for lead, names in parts.items() if names]
 
 
 def row_of(attributes: Iterable[str]) -> str:

@@ -12,6 +12,8 @@ from fca_q.wording import counted, listed
 if TYPE_CHECKING:
     from fca_q.prerequisites.results import Edge, HierarchyResult
 
+_MOST_ALONE = 20  # attributes with no edge that are named
+
 
 def evidence_for(edge: Edge) -> str:
     """What an edge rests on, and what the responses say of it."""
@@ -87,7 +89,7 @@ def describe_hierarchy(result: HierarchyResult) -> str:
     linked = {name for group in (*result.edges, *result.inseparable) for name in group}
     remarks = [*_oddities(result), *result.notes]
     if alone := [a for a in result.attributes if a not in linked and a not in result.unused]:
-        remarks.insert(0, f"With no edge: {listed(alone)}.")
+        remarks.insert(0, f"With no edge: {listed(alone, _MOST_ALONE)}.")
     if remarks:
         lines += ["", *(line for remark in remarks for line in paragraph(remark))]
     return "\n".join(lines)

@@ -12,7 +12,8 @@ from fca_q.lattices import MAX_CONCEPTS
 from fca_q.render import check_words, implication_words, labels
 from fca_q.render.hierarchy_text import evidence_for
 from fca_q.render.words import printable
-from fca_q.wording import counted
+from fca_q.tables import names_in
+from fca_q.wording import counted, listed
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -23,6 +24,10 @@ if TYPE_CHECKING:
 MOST_NAMES = 8
 MAP_COLUMNS = 20  # a wider heat map would not fit the page, so it goes on below
 MAP_ROWS = 30
+# These keep the page to a few MB, which a browser or a notebook opens at once.
+MOST_LINES = 500  # of a table or a list
+MOST_CELLS = 60_000  # of the heat map
+MOST_WITNESSES = 40
 # Witnesses by their keys in the JSON. The rest repeat a sentence or another section.
 WITNESSES = {
     "confused": "States that are confused",
@@ -67,6 +72,7 @@ def _svg(diagram: Diagram) -> str:
 
 def render_report(result: CheckResult, diagrams: tuple[str, str] | None = None) -> str:
     """The whole page. `diagrams` saves drawing them again."""
+    from fca_q.sufficiency.diagnose import trust_in
     from fca_q.sufficiency.results import QUESTIONS
 
     lattice, hierarchy = diagrams or draw_diagrams(result)
@@ -83,6 +89,7 @@ def render_report(result: CheckResult, diagrams: tuple[str, str] | None = None) 
         hierarchy=hierarchy,
         convergence=convergence,
         rows=list(_map_rows(result)),
+        trust=result.self_check and result.self_check.items and trust_in(result.self_check),
     )
 
 
@@ -115,6 +122,7 @@ def _templates() -> Environment:
         "words": check_words,
         "colour": labels,
         "MOST_NAMES": MOST_NAMES,
+        "MOST_LINES": MOST_LINES,
         "MAP_COLUMNS": MAP_COLUMNS,
         "MAP_ROWS": MAP_ROWS,
     }
@@ -139,23 +147,30 @@ def _witnesses(witness: Mapping[str, Any]) -> dict[str, str]:
 
     def shown(value: Any, outer: str = "{{{}}}") -> str:
         if isinstance(value, list | tuple):
-            return outer.format(", ".join(map(shown, value)))
+            return outer.format(listed(map(shown, value), MOST_WITNESSES))
         return str(value)
 
     return {name: shown(witness[key], "{}") for key, name in WITNESSES.items() if witness.get(key)}
 
 
 def _map_rows(result: CheckResult) -> Iterator[MapRow]:
+    """In the Q-matrix's order. Where not all fit, suspect rows are the last to be cut."""
     q, expert = result.extended.q, set(result.q.items)
     suggested = {row.item: row.suggested for row in result.suspect_rows}
     inherited = {raw.item: raw.inherited for raw in result.raw_items}
     left_out = {entry.item for entry in result.left_out}
-    for item, entries in zip(q.items, q.entries.tolist(), strict=True):
+    rows = dict(zip(q.items, q.rows, strict=True))
+    shown = set(
+        sorted(rows, key=lambda item: item not in suggested)[: MOST_CELLS // len(q.attributes)]
+    )
+    for item in filter(shown.__contains__, rows):
+        row = set(names_in(rows[item], q.attributes))
         kind = "expert" if item in expert else "added"
         kind = "suspect" if item in suggested else "left-out" if item in left_out else kind
         cells = []
-        for name, needed in zip(q.attributes, entries, strict=True):
-            if item in suggested and bool(needed) != (name in suggested[item]):
+        for name in q.attributes:
+            needed = name in row
+            if item in suggested and needed != (name in suggested[item]):
                 cells.append("doubted" if needed else "suggested")
             elif needed:
                 cells.append("inherited" if name in inherited.get(item, ()) else "needed")

@@ -146,3 +146,10 @@ def test_a_terminal_shows_the_progress_of_long_work_only(monkeypatch, quiet, sho
         progress.report("Tagging [red]", 3, 4)
     assert ("Tagging [red]" in terminal.getvalue()) is shown
     assert ("75%" in terminal.getvalue()) is shown
+
+
+@pytest.mark.parametrize(("flag", "value"), [("--error", "5"), ("--text-model", "")])
+def test_a_bad_tagging_flag_is_named(command, flag, value):
+    status, out, err = command("check", Q, RESPONSES, flag, value)
+    assert (status, out) == (2, "")
+    assert flag[2:] in err.replace("_", "-")

@@ -5,6 +5,7 @@ import pytest
 from rich.cells import cell_len
 
 import fca_q
+from fca_q.render import report
 from fca_q.render.check_text import describe_check
 from fca_q.structure import Finding
 from fca_q.tables import read_q
@@ -24,6 +25,7 @@ def result(tmp_path, monkeypatch):
 def crowded(result):
     statuses = ["accepted", "undecided", "rejected", "undecided"] * 50
     rivals = (Rival(("rival skill",), 0.4),)
+    grounds = {"needs": {"分数": 0.7}, "sources": ("audience",), "similar": ("<i>twin",)}
     return replace(
         result,
         findings={
@@ -32,7 +34,7 @@ def crowded(result):
             "explained": Finding("yes", "No group."),
         },
         raw_items=tuple(
-            RawItem(f"raw{n}", status, ("分数",), "dina", 0.6, "Because.", rivals=rivals)
+            RawItem(f"raw{n}", status, ("分数",), "dina", 0.6, "Because.", rivals=rivals, **grounds)
             for n, status in enumerate(statuses)
         ),
         suspect_rows=(SuspectRow("i1", ("a",), ("b",), 0.99),),
@@ -52,7 +54,7 @@ def test_alerts_then_verdict_then_why_then_what_to_do_on_one_screen(crowded):
     assert len(text.splitlines()) <= 35
     assert max(map(cell_len, text.splitlines())) <= 100
     assert "\x1b" not in text
-    for words in ("none detected", "under the model", "100 undecided", "--full"):
+    for words in ("none detected", "(probability 0.99)", "100 undecided", "--full"):
         assert words in " ".join(text.split())
 
 
@@ -61,6 +63,35 @@ def test_full_text_leaves_nothing_off(crowded):
     assert all(f"  {raw.item} " in text for raw in crowded.raw_items)
     assert all(note in text for note in crowded.notes)
     assert "rival skill" in text
+
+
+def test_each_tag_shows_its_needs_its_sources_and_the_items_like_it(crowded, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "120")
+    text, page = describe_check(crowded, full=True), report.render_report(crowded)
+    assert [text.count(part) for part in ("(0.70)", "audience", "<i>twin")] == [200] * 3
+    for part in ("Needs: 分数 (0.70).", "Rests on: audience.", "Most like: &lt;i&gt;twin."):
+        assert page.count(part) == 200
+
+
+def test_a_long_report_says_what_it_cut_and_keeps_the_suspect_rows(crowded, monkeypatch):
+    assert "This shows" not in report.render_report(crowded)
+    monkeypatch.setattr(report, "MOST_CELLS", 2)
+    suspect = SuspectRow("i3", ("分数",), (), 0.99)
+    page = report.render_report(
+        replace(crowded, raw_items=crowded.raw_items * 6, suspect_rows=(suspect,))
+    )
+    assert "500 of 1,200 raw items. All are in result.json" in page
+    assert "1 of 3 rows. All are in extended_q.csv" in page
+    assert page.count("Because.") == 500
+    assert page.count('scope="row"') == page.count('scope="row">? i3') == 1
+
+
+def test_long_names_are_listed_fewer_at_a_time_to_fit_the_screen(crowded):
+    raws = tuple(replace(raw, item=raw.item + "x" * 80) for raw in crowded.raw_items)
+    suspects = tuple(SuspectRow(raw.item, ("a",), ("b",), 0.99) for raw in raws)
+    text = repr(replace(crowded, raw_items=raws, suspect_rows=suspects))
+    assert len(text.splitlines()) <= 35
+    assert "100 undecided" in " ".join(text.split())
 
 
 def test_structure_alone_claims_nothing_about_responses(result):

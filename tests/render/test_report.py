@@ -53,7 +53,7 @@ def test_the_saved_report_shows_everything_offline(result, page, tmp_path):
     marked = page.locator(".map :is(.needed, .inherited, .doubted)").count()
     assert marked == result.extended.q.entries.sum()
     assert f"{result.accuracy[MARKUP]:.1%}" in page.inner_text("#accuracy")
-    assert f"{result.self_check.recovered} of 15" in page.inner_text("#self-check")
+    assert f"{result.self_check.recovered} of the expert's 15" in page.inner_text("#self-check")
     assert "the attributes lead" in page.inner_text("#ability")
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
     ids = page.evaluate("[...document.querySelectorAll('[id]')].map(element => element.id)")

@@ -113,11 +113,11 @@ def test_structure_alone_takes_100_attributes():
 
 
 @pytest.mark.parametrize("size", [17, 40, 100])
-@pytest.mark.parametrize("method", ["posterior", "mle"])
-def test_too_many_states_are_refused_with_a_remedy(size, method):
+def test_only_published_methods_refuse_too_many_states(size):
     responses = np.random.default_rng(0).integers(2, size=(50, size))
     with pytest.raises(LimitError, match=rf"{size} attributes.*hierarchy"):
-        check(np.eye(size, dtype=int), responses, method=method)
+        check(np.eye(size, dtype=int), responses, method="mle")
+    assert_sound(check(np.eye(size, dtype=int), responses))
 
 
 @needs_data

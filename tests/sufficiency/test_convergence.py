@@ -35,7 +35,7 @@ def naive_moves(expert, families, distance, tolerance):
     rows, moves = rows_of(families), 0
     for at, family in enumerate(families):
         moved = distance(rows, rows_of(families[:at] + families[at + 1 :])) > tolerance
-        moves += moved or 1 - prod(stays(trial) for trial in family if trial.row is None)
+        moves += moved or 1 - prod(stays(trial) for trial in family)
     return moves
 
 
@@ -54,11 +54,10 @@ def test_the_moves_are_those_of_rebuilt_lattices(distance, naive, tolerance):
         return rng.integers(1 << len(NAMES), size=count).tolist()
 
     def trial():
-        return (
-            Trial(rows(1)[0], {})
-            if rng.random() < 0.7
-            else Trial(None, dict.fromkeys(rows(3), 0.3))
-        )
+        best, *rivals = rows(3)
+        if rng.random() < 0.7:
+            return Trial(best, dict.fromkeys(rivals, 0.02) | {best: 0.95})
+        return Trial(None, dict.fromkeys([best, *rivals], 0.3))
 
     for _ in range(60):
         expert = rows(rng.integers(5))

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from timing import print_head, print_row
 
 import fca_q
 
@@ -21,15 +22,6 @@ from situations import SITUATIONS
 
 PUBLIC = ["ecpe/q.csv", "fraction/q.csv", "timss07/q7.csv", "dtmr/q.csv"]
 COUNTED = ["false edges", "false convergence", "false groups", "false suspects"]
-
-
-def print_row(*cells: object) -> None:
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
-
-
-def print_head(*cells: str) -> None:
-    print_row(*cells)
-    print("|---|" + "--:|" * (len(cells) - 1))
 
 
 def simulated(names: list[str], banks: int) -> None:

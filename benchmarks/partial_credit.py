@@ -6,7 +6,7 @@ Each kind of bank is drawn with right-or-wrong items too, for comparison.
 from collections import Counter
 
 import fca_q
-from fca_q.tagging.weighing import ACCEPT
+from fca_q.thresholds import SURE
 
 SEEDS = range(30)
 BANK = {"items": 20, "attributes": 4, "raw": 15, "people": 1000}
@@ -37,7 +37,7 @@ def tally(seed: int, **design: object) -> Counter:
     count["edges"] = len(result.hierarchy.edges)
     count["one factor"] = int(result.ability.one_factor_wins)
     for new in fca_q.calibrate(bank.q, bank.responses).rows:
-        if new.row and new.evidence >= ACCEPT:
+        if new.row and new.evidence >= SURE:
             count["calibrate sure"] += 1
             count["calibrate wrong"] += set(new.row) != truth[new.item]
             passed = set().union(*(truth[step] for step in result.item_steps.before(new.item)))

@@ -1,4 +1,4 @@
-"""The timer that the benchmarks share."""
+"""The timers and the Markdown tables that the benchmarks share."""
 
 import resource
 import sys
@@ -28,3 +28,12 @@ def peak_megabytes(usage: resource.struct_rusage | None = None) -> int:
     """The most memory that a process has held; by default, this one."""
     peak = (usage or resource.getrusage(resource.RUSAGE_SELF)).ru_maxrss
     return peak >> (20 if sys.platform == "darwin" else 10)
+
+
+def print_row(*cells: object) -> None:
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def print_head(*cells: str) -> None:
+    print_row(*cells)
+    print("|---|" + "--:|" * (len(cells) - 1))

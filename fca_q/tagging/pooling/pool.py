@@ -18,6 +18,7 @@ from fca_q.tagging.sources.evidence import Evidence, RowTable, Weight
 from fca_q.tagging.sources.resemblance import by_label, in_turn, others_in
 
 _CANDIDATES = 24
+_BLOCK = 128  # items whose features stay in the cache while they are interleaved
 _REPEATS = 0.4  # the power of a row's count in its prior; the sources favour common rows already
 _WEIGHTS = [
     Weight(0.3, 0.5),  # a row that many items have
@@ -124,8 +125,10 @@ def _choices(table: RowTable, rows: Integers, labels: Integers, evidence: list[S
     rarity = table.totals(np.log(needed / (len(table.expert) + 1 - needed)), rows)
     found = [*evidence, np.log1p(uses / 4), uses == 0, (uses == 0) * rarity, table.sizes(rows) - 1]
     features = np.zeros((len(rows), rows.shape[1] + 1, len(found) + 1), np.float32)
-    for at, feature in enumerate(found):
-        features[:, :-1, at] = feature * real
+    for start in range(0, len(rows), _BLOCK):
+        part = slice(start, start + _BLOCK)
+        for at, feature in enumerate(found):
+            features[part, :-1, at] = feature[part] * real[part]
     spoken = features[:, :-1, : len(evidence)].sum(axis=1)
     features[:, -1, : len(evidence)] = spoken / np.maximum(real.sum(axis=1, keepdims=True), 1)
     features[:, -1, -1] = 1

@@ -50,11 +50,11 @@ def fit_weights(
         return penalty - np.log(chances[own] + 1e-300).sum(), chances
 
     weights, (value, chances), gain = mean, loss(mean), np.inf
+    spread = np.empty_like(choices.features)
     for _ in range(_MOST_STEPS):
         expected = (chances.astype(np.float32)[:, None] @ choices.features)[:, 0]
-        spread = (choices.features - expected[:, None]) * np.sqrt(chances, dtype=np.float32)[
-            ..., None
-        ]
+        np.subtract(choices.features, expected[:, None], out=spread)
+        spread *= np.sqrt(chances, dtype=np.float32)[..., None]
         flat = spread.reshape(-1, len(mean))
         slopes = (expected - choices.features[own]).astype(float)
         gradient = slopes.sum(axis=0) + (weights - mean) / deviation**2
@@ -70,5 +70,6 @@ def fit_weights(
             if (tried := loss(moved))[0] <= value:
                 weights, gain, (value, chances) = moved, value - tried[0], tried
                 break
-    leverage = (spread @ inverse.astype(np.float32) * spread).sum(axis=(1, 2)).clip(max=0.5)
+    leverage = np.einsum("ij,ij->i", flat @ inverse.astype(np.float32), flat)
+    leverage = leverage.reshape(chances.shape).sum(axis=1).clip(max=0.5)
     return weights, np.maximum(weights + slopes @ inverse / (1 - leverage[:, None]), least)

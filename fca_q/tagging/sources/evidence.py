@@ -62,9 +62,11 @@ class RowTable:
 
     def combining(self, attributes: Integers) -> Integers:
         """The row that each line of attributes makes."""
-        lines, which = np.unique(np.sort(attributes), axis=0, return_inverse=True)
-        masks = (sum(1 << self.attributes[k] for k in line) for line in lines.tolist())
-        return self.numbers(masks)[which.ravel()]
+        lines = np.sort(attributes)
+        keys = np.ravel_multi_index(tuple(lines.T), (len(self.attributes),) * lines.shape[1])
+        _, first, which = np.unique(keys, return_index=True, return_inverse=True)
+        masks = (sum(1 << self.attributes[k] for k in line) for line in lines[first].tolist())
+        return self.numbers(masks)[which]
 
     @property
     def entries(self) -> sparse.csr_array:

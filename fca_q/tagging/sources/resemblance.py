@@ -185,6 +185,13 @@ def in_turn(lists: list[Integers]) -> Integers:
 
 
 def largest(values: Singles, count: int) -> Integers:
-    """The places of each line's largest values, in falling order."""
-    kept = np.argpartition(-values, min(count, values.shape[1]) - 1)[:, :count]
-    return np.take_along_axis(kept, np.argsort(-np.take_along_axis(values, kept, 1)), 1)
+    """The places of each line's largest values, in falling order; the first of equals first.
+
+    Most values are equal, which slows a partition far more than these few passes.
+    """
+    left, lines = values.clip(np.finfo(np.float32).min), np.arange(len(values))
+    found = np.empty((len(values), min(count, values.shape[1])), np.int64)
+    for rank in range(found.shape[1]):
+        found[:, rank] = left.argmax(axis=1)
+        left[lines, found[:, rank]] = -np.inf
+    return found

@@ -1,7 +1,7 @@
 """Measure `fca_q.check` on real banks with a quarter of the rows hidden, as Markdown tables.
 
     python benchmarks/real_banks.py FOLDER [--part PART]... [--bank NAME]... [--splits 4]
-                                    [--text-model MODEL] [--against VERSION]
+                                    [--text-model MODEL] [--against VERSION] [--cap 30]
 
 FOLDER holds a folder per bank, with q.csv and either or both of responses.csv[.gz] and items.csv.
 VERSION is the source folder of another fca-q, which the part `speed` needs. Times are CPU seconds
@@ -33,21 +33,26 @@ LARGEST, MOST_MEGABYTES = "assist09", 1000
 LOGS, MOST_GROWTH = [(1200, 4), (5000, 4), (1200, 120), (5000, 120)], 12  # items, attributes
 
 CHILD = """
-import pickle, sys, time
+import os, pickle, signal, sys, time
 import scipy.special, sklearn.feature_extraction.text
 from fca_q import check
 from timing import peak_megabytes
 arguments = pickle.load(sys.stdin.buffer)
+def finish(*_):
+    print(time.process_time() - start, peak_megabytes(), flush=True)
+    os._exit(0)
+signal.signal(signal.SIGPROF, finish)
 start = time.process_time()
+signal.setitimer(signal.ITIMER_PROF, float(sys.argv[1]))
 check(**arguments)
-print(time.process_time() - start, peak_megabytes())
+finish()
 """
 
 
-def cost(arguments: dict[str, Any], version: Path = HERE.parent) -> tuple[float, int]:
-    """The CPU seconds and peak megabytes of one `check`."""
+def cost(arguments: dict[str, Any], version: Path = HERE.parent, cap: float = 0) -> tuple[float, int]:
+    """The CPU seconds and peak megabytes of one `check`, stopped at `cap` seconds if given."""
     seconds, megabytes = subprocess.check_output(
-        [sys.executable, "-c", CHILD],
+        [sys.executable, "-c", CHILD, str(cap)],
         input=pickle.dumps(arguments),
         cwd=version,
         env=os.environ | {"PYTHONPATH": str(HERE), "OMP_NUM_THREADS": "1"},
@@ -100,9 +105,10 @@ def speed(options: argparse.Namespace) -> bool:
     for name in options.bank or TIMED:
         arguments = hide(options.folder / name)[0]
         arguments.pop("text", None)
-        ours, theirs = cost(arguments)[0], cost(arguments, options.against)[0]
+        ours, theirs = cost(arguments)[0], cost(arguments, options.against, options.cap)[0]
         ratios.append(theirs / ours)
-        print_row(f"`{name}`", f"{ours:.2f}", f"{theirs:.1f}", f"{ratios[-1]:.0f}")
+        over = "over " * (0 < 0.99 * options.cap <= theirs)
+        print_row(f"`{name}`", f"{ours:.2f}", f"{over}{theirs:.0f}", f"{over}{ratios[-1]:.0f}")
     return min(ratios) >= LEAST_SPEEDUP
 
 
@@ -155,6 +161,7 @@ def main() -> int:
     parser.add_argument("--splits", type=int, default=4, help="quarters to hide, one at a time")
     parser.add_argument("--text-model", help="a sentence model, for the part tags")
     parser.add_argument("--against", type=Path, help="the source folder of another version")
+    parser.add_argument("--cap", type=float, default=30, help="its most seconds; 0 for no limit")
     options = parser.parse_args()
     chosen = options.part or [name for name in parts if name != "speed" or options.against]
     if "speed" in chosen and not (options.against and (options.against / "fca_q").is_dir()):

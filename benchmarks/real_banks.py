@@ -14,7 +14,7 @@ import pickle
 import subprocess
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -38,8 +38,8 @@ import scipy.special, sklearn.feature_extraction.text
 from fca_q import check
 from timing import peak_megabytes
 arguments = pickle.load(sys.stdin.buffer)
-def finish(*_):
-    print(time.process_time() - start, peak_megabytes(), flush=True)
+def finish(stopped=0, _=None):
+    print(time.process_time() - start, peak_megabytes(), stopped, flush=True)
     os._exit(0)
 signal.signal(signal.SIGPROF, finish)
 start = time.process_time()
@@ -49,15 +49,21 @@ finish()
 """
 
 
-def cost(arguments: dict[str, Any], version: Path = HERE.parent, cap: float = 0) -> tuple[float, int]:
-    """The CPU seconds and peak megabytes of one `check`, stopped at `cap` seconds if given."""
-    seconds, megabytes = subprocess.check_output(
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: int
+    stopped: bool
+
+
+def cost(arguments: dict[str, Any], version: Path = HERE.parent, cap: float = 0) -> Cost:
+    """Of one `check`, stopped at `cap` seconds if given."""
+    seconds, megabytes, stopped = subprocess.check_output(
         [sys.executable, "-c", CHILD, str(cap)],
         input=pickle.dumps(arguments),
         cwd=version,
         env=os.environ | {"PYTHONPATH": str(HERE), "OMP_NUM_THREADS": "1"},
     ).split()
-    return float(seconds), int(megabytes)
+    return Cost(float(seconds), int(megabytes), bool(int(stopped)))
 
 
 def hide(bank: Path, split: int = 0) -> tuple[dict[str, Any], dict[str, set[str]]]:
@@ -105,15 +111,16 @@ def speed(options: argparse.Namespace) -> bool:
     for name in options.bank or TIMED:
         arguments = hide(options.folder / name)[0]
         arguments.pop("text", None)
-        ours, theirs = cost(arguments)[0], cost(arguments, options.against, options.cap)[0]
+        ours = cost(arguments).seconds
+        theirs, _, stopped = cost(arguments, options.against, options.cap)
         ratios.append(theirs / ours)
-        over = "over " * (0 < 0.99 * options.cap <= theirs)
+        over = "over " if stopped else ""
         print_row(f"`{name}`", f"{ours:.2f}", f"{over}{theirs:.0f}", f"{over}{ratios[-1]:.0f}")
     return min(ratios) >= LEAST_SPEEDUP
 
 
 def memory(options: argparse.Namespace) -> bool:
-    seconds, megabytes = cost(hide(options.folder / LARGEST)[0])
+    seconds, megabytes, _ = cost(hide(options.folder / LARGEST)[0])
     print_head("bank", "s", "peak MB")
     print_row(f"`{LARGEST}`", f"{seconds:.1f}", megabytes)
     return megabytes < MOST_MEGABYTES
@@ -143,11 +150,10 @@ def growth(_: argparse.Namespace) -> bool:
     print_head("items", "attributes", "s", "tenfold, s", "ratio", "tenfold, MB")
     ratios = []
     for items, attributes in LOGS:
-        (small, _peak), (large, peak) = (cost(sparse_log(n * items, attributes)) for n in (1, 10))
-        ratios.append(large / small)
-        print_row(
-            f"{items:,}", attributes, f"{small:.2f}", f"{large:.2f}", f"{ratios[-1]:.1f}", peak
-        )
+        small, large = (cost(sparse_log(n * items, attributes)) for n in (1, 10))
+        ratios.append(large.seconds / small.seconds)
+        seconds = (f"{each.seconds:.2f}" for each in (small, large))
+        print_row(f"{items:,}", attributes, *seconds, f"{ratios[-1]:.1f}", large.megabytes)
     return max(ratios) <= MOST_GROWTH
 
 

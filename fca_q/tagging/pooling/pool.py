@@ -100,7 +100,7 @@ class Pool:
 
     @cached_property
     def probabilities(self) -> Floats:
-        """The `chances`, with the best row's as the expert's rows bear it out; it stays the best."""
+        """The `chances`, the best row's as the expert's rows bear it out; it stays the best."""
         before, best = self.chances[:, :1], self._reliability.chance(self._stated)[:, None]
         scale = np.minimum((1 - best) / (1 - before + 1e-12), best / (before + 1e-12))
         return np.hstack([best, self.chances[:, 1:] * scale.clip(max=1)])

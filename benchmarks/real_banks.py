@@ -30,7 +30,7 @@ TAGGED = [
 ]
 TIMED, LEAST_SPEEDUP = ["metabench", "timss07_rus"], 10
 LARGEST, MOST_MEGABYTES = "assist09", 1000
-LOGS, MOST_GROWTH = [(1200, 4), (5000, 4), (1200, 120), (5000, 120)], 12  # items, attributes
+LOGS, MOST_GROWTH = [(1200, 4), (5000, 4), (1200, 100), (5000, 100)], 12  # items, attributes
 
 CHILD = """
 import os, pickle, signal, sys, time

@@ -57,7 +57,8 @@ class Mixture:
         self.n_classes = n_classes
         panels = ceil(n_classes / mixture.PANEL)
         self.padded = padded_size(n_classes)
-        self._block = max(min(_BLOCK_CELLS // self.padded, 4096), 256)
+        # Each block builds a table of all the items, so it must not be small beside that table.
+        self._block = max(min(_BLOCK_CELLS // self.padded, 4096), 256, len(self.items))
         width = answers.width
         renamed = np.full((answers.n_items, width), -1, np.int32)
         renamed[self.items] = np.arange(len(self.items) * width).reshape(-1, width)

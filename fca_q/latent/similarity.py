@@ -21,14 +21,13 @@ _COMMON = 0.04  # share of the items past which a feature is multiplied faster a
 _MOST_DENSE = 6000  # items that one of a dense bank is compared with
 _BUDGET = 8000  # postings that one item of a sparse bank is compared with
 _FACTORS = 64
-_FLATTENING = 0.35  # the power of a factor's variance in its loadings; plain loadings have 0.5
 _CELLS = 1 << 22  # held at once
 
 
 class Neighbours(NamedTuple):
     """(items, count), the nearest first. Where too few are alike at all, the rest are -1 and 0."""
 
-    index: Integers
+    items: Integers
     similarity: Singles
 
 
@@ -129,15 +128,16 @@ class Similarity:
             found.append(_top(np.broadcast_to(among, products.shape), products, count))
         return Neighbours(*map(np.concatenate, zip(*found, strict=True)))
 
-    def common_part(self) -> Similarity:
-        """The cosine on the factors that items share, without what is each item's alone.
+    def common_parts(self) -> list[Similarity]:
+        """Cosines on the factors that items share, without what is each item's alone.
 
-        Weak factors count for nearly as much as strong ones, so that a broad factor does not hide
-        the narrow ones within it. It needs a `small` similarity.
+        In the first the broad factors count most. In the second all count nearly alike, so that a
+        broad factor does not hide the narrow ones within it. It needs a `small` similarity.
         """
         values, vectors = np.linalg.eigh(self._table[:-1, :-1])
-        loadings = vectors * (values - 1).clip(0) ** _FLATTENING * self.present[:, None]
-        return Similarity.cosine(sparse.csr_array(loadings[:, -_FACTORS:]))
+        shared, vectors = (values[-_FACTORS:] - 1).clip(0), vectors[:, -_FACTORS:]
+        loadings = (vectors * shared**power * self.present[:, None] for power in (1, 0.25))
+        return [Similarity.cosine(sparse.csr_array(each)) for each in loadings]
 
     def within(self, lists: Integers) -> Singles:
         """(lists, length, length): the products among the items of each list."""
@@ -170,8 +170,8 @@ def slices(length: int, width: int) -> list[slice]:
 def _top(index: Integers, products: Singles, count: int) -> Neighbours:
     if products.shape[1] > count:
         kept = np.sort(np.argpartition(-products, count - 1)[:, :count])
-        index, products = (np.take_along_axis(each, kept, 1) for each in (index, products))
+        index, products = np.take_along_axis(index, kept, 1), np.take_along_axis(products, kept, 1)
     order = np.argsort(-products, kind="stable")
-    index, products = (np.take_along_axis(each, order, 1) for each in (index, products))
+    index, products = np.take_along_axis(index, order, 1), np.take_along_axis(products, order, 1)
     unlike = ~np.isfinite(products) | (products == 0)
     return Neighbours(np.where(unlike, -1, index), np.where(unlike, np.float32(0), products))

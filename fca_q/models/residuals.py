@@ -85,7 +85,7 @@ def correlate(
     residual = (answers.cells & 1) - predicted.clip(1e-6, 1 - 1e-6)
     weighted = by_item(answers, residual * np.sqrt(answers.spread(answers.weights)))
     similarity = Similarity.cosine(weighted)
-    partners = similarity.nearest(columns, labels, _PARTNERS).index[columns]
+    partners = similarity.nearest(columns, labels, _PARTNERS).items[columns]
     pairs = np.sort([columns.repeat(partners.shape[1]), partners.ravel()], axis=0)
     keys = np.unique((pairs[0] * answers.n_items + pairs[1])[pairs[0] >= 0])
     first, second = np.divmod(keys, answers.n_items)

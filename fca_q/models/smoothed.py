@@ -9,6 +9,7 @@ from fca_q.models.em import Model, Smoothing, Solution
 from fca_q.models.forms import Item
 from fca_q.models.population import carry_over, smooth
 
+_CLOSE = 1e-6  # log-likelihood for each answer: a step that gains less moves no row
 _BUDGET = 1e9  # of `Mixture.cost`, for one fit
 
 
@@ -35,4 +36,5 @@ def smoothed_fit(
     start = answers.people * start + pull * base
     # Items start at fitted chances, and later rounds go on, so a costly fit may stop early.
     most = int(np.clip(_BUDGET / model.mixture.cost, 4, 300))
+    tolerance = max(tolerance, _CLOSE * len(answers.cells))
     return model.fit(start, smoothing=Smoothing(pull * base, 2), tolerance=tolerance, max_iter=most)

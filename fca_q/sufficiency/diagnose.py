@@ -31,7 +31,7 @@ class Diagnosis:
     extended: QMatrix
     hierarchy: HierarchyResult
     explained: Finding
-    obstacle: str | None
+    obstacle: Finding | None
     suspects: tuple[SuspectRow, ...]
     left_out: tuple[LeftOut, ...]
     unexplained: tuple[tuple[str, ...], ...]
@@ -81,14 +81,22 @@ def _accuracy(last: Round, items: Collection[str]) -> dict[str, float]:
     return {name: found[name] for name in skills.bank.q.attributes if name in found}
 
 
-def _obstacle(tagging: Tagging, hierarchy: HierarchyResult) -> str | None:
-    if hierarchy.unused:
-        return f"no usable expert item measures {conjoined(hierarchy.unused)}, so no tag can include it"
-    if tagging.self_check and not tagging.self_check.accepted:
-        return "none of the expert's own rows comes back surely, so no raw item's row is known"
-    if tagging.groups:
-        return "some items share a cause that no listed attribute explains"
-    return None
+def _obstacle(tagging: Tagging, hierarchy: HierarchyResult) -> Finding | None:
+    if unused := conjoined(hierarchy.unused):
+        why = f"no usable expert item measures {unused}, so no tag can include it"
+        remedy = f"Have the expert tag a few items that need {unused}"
+    elif tagging.groups:
+        why = "some items share a cause that no listed attribute explains"
+        remedy = f"Find out what {conjoined(tagging.bank.names(tagging.groups[0].columns))} share"
+    elif tagging.self_check and not tagging.self_check.accepted:
+        why = "none of the expert's own rows comes back surely, so no raw item's row is known"
+        lacking = "responses" if any(tagging.bank.wording) else "the items' wording"
+        remedy = "Have the expert tag more items"
+        if not (tagging.bank.answers.people and any(tagging.bank.wording)):
+            remedy += f", or give {lacking}"
+    else:
+        return None
+    return Finding("undecided", f"The loop cannot converge: {why}.", f"{remedy}, and check again.")
 
 
 def _alerts(tagging: Tagging, hierarchy: HierarchyResult) -> Iterator[str]:
@@ -105,7 +113,7 @@ def _alerts(tagging: Tagging, hierarchy: HierarchyResult) -> Iterator[str]:
     for group in hierarchy.inseparable if tagging.model else ():
         yield f"{conjoined(group)} cannot be told apart here, and are treated as one attribute."
     if refuted := [f"{e.before} -> {e.after}" for e in hierarchy.evidence if e.refuted]:
-        yield f"The responses contradict the given {conjoined(refuted)}. The hierarchy is kept as given."
+        yield f"The responses contradict the given {conjoined(refuted)}. It is kept as given."
 
 
 def _caveats(tagging: Tagging) -> Iterator[str]:
@@ -120,8 +128,9 @@ def _caveats(tagging: Tagging) -> Iterator[str]:
     if model and model.holds and (narrower := narrower_steps(model.last)):
         items, named = tagging.bank.items, model.skills.named
         steps = [f"{items[c]} needs {braced(named(row))}" for c, row in narrower.items()]
+        steps.sort(key=name_order)
         yield (
-            f"Some steps need only part of their item's row: {conjoined(sorted(steps, key=name_order))}. "
+            f"Some steps need only part of their item's row: {conjoined(steps)}. "
             "A row for each step would describe them better; validate suggests those rows."
         )
 
@@ -141,7 +150,8 @@ def trust_in(score: SelfCheck) -> str:
         return f"{text}, and the model fits, so an accepted tag is seldom wrong."
     if score.accepted < thresholds.CERTIFIED:
         return f"{text}; these are too few to certify the error, so tags lean on clear evidence."
-    return f"{text}, so expect about {max(score.disputed / score.accepted, 0.01):.0%} of accepted tags to be wrong."
+    wrong = max(score.disputed / score.accepted, 0.01)
+    return f"{text}, so expect about {wrong:.0%} of accepted tags to be wrong."
 
 
 def _notes(tagging: Tagging) -> Iterator[str]:

@@ -29,12 +29,8 @@ _OTHER_CAUSES = {
         "Declare {} as a family, and check again.",
     ),
     "faint": (
-        "may need an attribute that is not listed; hurrying or a group difference would look alike.",
+        "may need an attribute that is not listed; hurrying or group differences look alike.",
         "Read {} for a step that they have in common.",
-    ),
-    "unclear": (
-        "resemble only one another, though that may be chance.",
-        "Have the expert tag one of {}, and check again.",
     ),
 }
 

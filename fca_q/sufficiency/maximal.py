@@ -37,7 +37,7 @@ def count_moves(q: QMatrix, tagging: Tagging, growth: Growth, settings: Settings
 
 
 def moved(growth: Growth, settings: Settings) -> Finding | None:
-    """A `no`, if the raw items moved the expert's lattice; `undecided` if their rows may be wrong."""
+    """A `no`, if raw items moved the expert's lattice; `undecided` if their rows may be wrong."""
     gained = len(growth.lattice) - len(growth.start)
     if not growth.steps or settings.distance(growth.start, growth.lattice) <= settings.tolerance:
         return None
@@ -86,7 +86,7 @@ def _holds_every_row(growth: Growth, order: Hierarchy) -> bool:
 
 
 def settled(
-    growth: Growth, found: Novelty, given: Hierarchy, obstacle: str | None, settings: Settings
+    growth: Growth, found: Novelty, given: Hierarchy, obstacle: Finding | None, settings: Settings
 ) -> Finding:
     """Whether the loop converged, as the answer to `maximal` for the extended Q-matrix."""
     risk = settings.risk
@@ -96,11 +96,7 @@ def settled(
             "yes", why, notes=("One such item is weak evidence; the default stop is safer.",)
         )
     if obstacle:
-        return Finding(
-            "undecided",
-            f"The loop cannot converge: {obstacle}.",
-            "Mend that first, and check again.",
-        )
+        return obstacle
     if _holds_every_row(growth, given):
         return Finding("yes", "The lattice already holds every row that an item could have.")
     known = growth.lattice.intents()

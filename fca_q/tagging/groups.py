@@ -25,7 +25,10 @@ _SAMPLE = 200  # members whose similarities are averaged
 
 @dataclass(frozen=True)
 class Group:
-    """The likeliest `cause` of what its items share. Only an attribute is a fault of Q."""
+    """The likeliest `cause` of what its items share. Only an attribute is a fault of Q.
+
+    An `unclear` group may be chance: its items are held back, and nothing is said of it.
+    """
 
     columns: Sequence[int]
     cause: Cause
@@ -96,7 +99,7 @@ def strangers(sources: Sources) -> list[Group]:
     chance, size = _closest_circles(near, raw, int(raw[present].sum()), len(present))
     seeds = np.flatnonzero(raw[:-1] & (chance < thresholds.STRANGERS_HELD))
     circles = (
-        [seed, *(c for c in near.index[seed, : size[seed]].tolist() if raw[c])]
+        [seed, *(c for c in near.items[seed, : size[seed]].tolist() if raw[c])]
         for seed in seeds.tolist()
     )
     found = []
@@ -116,7 +119,7 @@ def _members(columns: list[int], near: Neighbours, raw: np.ndarray) -> list[int]
     inside = np.isin(np.arange(len(raw)), columns)
     for _ in range(3):
         count = int(np.clip(inside.sum() - 1, 2, 5))
-        inside = raw & np.append(2 * inside[near.index[:, :count]].sum(axis=1) > count, False)
+        inside = raw & np.append(2 * inside[near.items[:, :count]].sum(axis=1) > count, False)
     return np.flatnonzero(inside).tolist()
 
 
@@ -124,7 +127,7 @@ def _closest_circles(
     near: Neighbours, raw: np.ndarray, n_raw: int, n_items: int
 ) -> tuple[Floats, Integers]:
     """For each item, the least chance that the bank has so raw a circle of neighbours; its size."""
-    width = min(near.index.shape[1], n_items - 1)
+    width = min(near.items.shape[1], n_items - 1)
     size, count = np.arange(1, width + 1)[:, None], np.arange(width + 1)
 
     def ways(n: Integers | int, k: Integers) -> Floats:
@@ -139,7 +142,7 @@ def _closest_circles(
         - ways(n_items - 1, size)
     )
     tail = np.cumsum(exact[:, ::-1], axis=1)[:, ::-1] * np.maximum(n_raw / (size + 1), 1)
-    found = np.cumsum(raw[near.index[:, :width]], axis=1)
+    found = np.cumsum(raw[near.items[:, :width]], axis=1)
     chances = np.where(found >= 0.8 * size.T, tail[np.arange(width), found], 1)
     chances[:, : thresholds.GROUP - 2] = 1
     return chances.min(axis=1), chances.argmin(axis=1) + 1

@@ -19,7 +19,7 @@ from fca_q.tagging.diagnostic.tags import KEYED_BACKWARDS, ModelTags, rounded
 from fca_q.tagging.groups import Group, merged, outside_the_model, strangers
 from fca_q.tagging.pooling.tags import PooledTags, similar_items
 from fca_q.tagging.results import DIAGNOSTIC_MODEL, SelfCheck, Tag
-from fca_q.tagging.sources.gathering import FROM_TEXT, Sources
+from fca_q.tagging.sources.gathering import AUDIENCE, FROM_TEXT, Sources
 from fca_q.threads import one_blas_thread
 
 
@@ -76,8 +76,8 @@ def _under_the_model(model: Settlement, error: float, text_model: str | None) ->
     groups = outside_the_model(model, sources)
     reader = ModelTags(model, _held_back(groups, model), error)
     tags = {column: reader.of(column) for column in bank.raw}
-    if bank.raw and sources.similarities:
-        joint = sources.resemblance(list(sources.similarities))
+    if bank.raw and (names := [name for name in sources.similarities if name != AUDIENCE]):
+        joint = sources.resemblance(names)
         tags = {
             c: t.with_report(similar=similar_items(joint, c, bank.items)) for c, t in tags.items()
         }
@@ -139,6 +139,7 @@ def _pooled(
         if model
         else {c: why for c, why in bank.uninformative.items() if not bank.rows[c]}
     )
+    groups = [group for group in groups if group.cause != "unclear"]
     order, score = _unbroken(bank, accepted), pooled.self_check(sound)
     return Tagging(
         bank,

@@ -130,10 +130,13 @@ class Weighing:
         return (self.scores.gain[self._best] - self.scores.baseline) * (self.confidence > 0)
 
     @property
+    def evidences(self) -> Floats:
+        """How well its best row predicts each item, from the others."""
+        return np.maximum(self.scores.gain[self._best] - self.scores.penalty[self._best], 0)
+
+    @property
     def evidence(self) -> float:
-        """How well the best rows predict all the items, each from the others."""
-        gains = self.scores.gain[self._best] - self.scores.penalty[self._best]
-        return float(np.maximum(gains, 0).sum())
+        return float(self.evidences.sum())
 
     @cached_property
     def needed_gain(self) -> Floats:

@@ -29,6 +29,7 @@ Evidence = Mapping[int, Item]
 
 WIDE = 8.0  # the `breadth` of a search for rows under a model that is in doubt
 _MOST_ROUNDS = 8
+_WAVERING = 150  # one item in so many
 _PLAUSIBLE = 0.1  # of the probability of the item's tag
 _MOST_EXTRA = 3  # attributes that an unsure tag may be widened by
 
@@ -117,16 +118,19 @@ class Round:
 
     @property
     def settled(self) -> bool:
-        """Whether each tagged item was fitted, in a row that is plausible or holds its tag."""
-        if not self.tags.keys() <= self.evidence.keys():
-            return False
-        fitted = {column: self.order.close(self.evidence[column].row) for column in self.tags}
-        best = self.weighing.chance_of({column: item.row for column, item in self.tags.items()})
+        """Whether nearly every tagged item was fitted, in a row that is plausible or holds its tag.
+
+        In a large bank a few always waver, and move nothing else.
+        """
+        both = {column: item for column, item in self.tags.items() if column in self.evidence}
+        fitted = {column: self.order.close(self.evidence[column].row) for column in both}
+        best = self.weighing.chance_of({column: item.row for column, item in both.items()})
         plausible = self.weighing.chance_of(fitted) >= _PLAUSIBLE * best
-        return all(
+        kept = sum(
             fine or (self.evidence[column].form == FREE and not item.row & ~fitted[column])
-            for fine, (column, item) in zip(plausible, self.tags.items(), strict=True)
+            for fine, (column, item) in zip(plausible, both.items(), strict=True)
         )
+        return kept >= len(self.tags) - len(self.tags) // _WAVERING
 
     @cached_property
     def self_check(self) -> tuple[NDArray[np.bool_], Floats]:

@@ -39,7 +39,8 @@ class Settlement:
     it rests on the expert's items alone. `implied` has the given edges, and those that the expert's
     rows imply less the `broken` ones; `reported` adds the inferred ones. The items in `contested`
     may break an edge that was kept. The `unexplained` groups share residuals, and
-    `unlisted` is an attribute that would mend the model. `clones` are near copies that nobody declared.
+    `unlisted` is an attribute that would mend the model.
+    `clones` are near copies that nobody declared.
     """
 
     holds: bool

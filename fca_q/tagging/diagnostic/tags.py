@@ -181,7 +181,7 @@ class ModelTags:
 
     @cached_property
     def _variances(self) -> Floats:
-        """For each item, the least that its people differ in their chance of holding a known row."""
+        """For each item, the least variance of its people's chance of holding a known row."""
         known = np.array([*{*self._last.order.reach, *self._weighing.prior.known.values()}])
         held = self._posteriors @ (self._last.fit.model.states[:, None] & known == known)
         people = self._audiences.sum(axis=1)[:, None]
@@ -230,15 +230,16 @@ class ModelTags:
                 "tag is."
             )
         if shaky := self._shaky & best.row:
-            return f"Some of the expert's items for {conjoined(named(shaky))} share an unexplained cause."
+            names = conjoined(named(shaky))
+            return f"Some of the expert's items for {names} share an unexplained cause."
         faint = sum(1 << k for k, gain in enumerate(self._strength) if gain < thresholds.FAINT)
         if weak := faint & best.row:
             return f"The expert's items measure {conjoined(named(weak))} too weakly to tag with."
         for (before, after), items in self._settlement.contested.items():
             if column in items:
                 return (
-                    f"It may need {braced(named(1 << after))} without {braced(named(1 << before))}, "
-                    "against the hierarchy."
+                    f"It may need {braced(named(1 << after))} without "
+                    f"{braced(named(1 << before))}, against the hierarchy."
                 )
         merged = (name for group in self._skills.inseparable for name in group)
         if hidden := [

@@ -27,8 +27,11 @@ def unlisted_attribute(rounds: Rounds, last: Round) -> Unlisted | None:
 
     Pairs of items show a forgotten attribute only faintly where it goes with the listed ones.
     """
-    skills, (loadings, excess) = replace(last.skills, unlisted=True), last.residuals.leading_factor
-    if excess <= 1 or skills.widest is None or not last.tags:
+    skills, shared = replace(last.skills, unlisted=True), last.residuals
+    if skills.widest is None or not last.tags or len(shared.people) < thresholds.GROUP:
+        return None
+    loadings, excess = shared.leading_factor
+    if excess <= 1:
         return None
     progress.report("Looking for a missing attribute")
     new, wider = 1 << len(last.skills), rounds.over(skills)
@@ -38,14 +41,20 @@ def unlisted_attribute(rounds: Rounds, last: Round) -> Unlisted | None:
         key=lambda found: found.weighing.evidence,
     )
     weighing, (role, anchored) = found.weighing, _new_skill(found, new)
-    columns, gain = weighing.scores.columns, weighing.evidence - last.weighing.evidence
+    columns = weighing.scores.columns
+    once = ~np.isin(columns, list(skills.bank.stand_ins))
+    gain = (weighing.evidences - last.weighing.evidences)[once].sum()
     holders = found.fit.observed @ (found.fit.model.states & role > 0)
     least = thresholds.SLIGHT_EFFECT if holders < thresholds.NEARLY_ALL else inf
     needing = weighing.chance_of_needing(role, least) * weighing.signal
     members, everything = columns[needing > 0.5].tolist(), frozenset(columns.tolist())
-    if weighing.misfits or gain < thresholds.CLEAR_GAIN or len(members) < thresholds.GROUP:
+    if (
+        weighing.misfits
+        or gain < thresholds.CLEAR_GAIN
+        or (needing[once] > 0.5).sum() < thresholds.GROUP
+    ):
         return None
-    if gain < thresholds.UNLISTED_GAIN * len(columns):
+    if gain < thresholds.UNLISTED_GAIN * once.sum():
         # Too faint to tell by itself, but it would also explain why rows are contradicted.
         return Unlisted([], everything) if last.suspects else None
     if not anchored or found.residuals.leading_factor[1] > (1 + excess) / 2:

@@ -74,7 +74,7 @@ class Pool:
         lead = choices.features[np.arange(len(rows)), order[:, 0]] - choices.features[:, -1]
         ends = np.cumsum([0, *map(len, by_source)])
         pull = np.add.reduceat(lead * weights, ends, axis=1)[:, :-1]
-        rows, chances = (np.take_along_axis(each, order, 1) for each in (rows, chances))
+        rows, chances = np.take_along_axis(rows, order, 1), np.take_along_axis(chances, order, 1)
         return cls(table, sources, rows, chances, pull, measured, weights)
 
     @cached_property

@@ -20,7 +20,7 @@ _SUREST, _ROWS_TO_A_GUESS = 4.0, 6
 _SLOPE, _SHIFT, _LAPSE = (
     each.reshape(-1, 1) for each in np.meshgrid(np.exp(0.3 * _SPREAD), 0.6 * _SPREAD, _LAPSES)
 )
-_PRIOR = sum(np.meshgrid(-(_SPREAD**2) / 2, -(_SPREAD**2) / 2, np.log(_LAPSE_PRIOR))).ravel()
+_PRIOR = np.sum(np.meshgrid(*[-(_SPREAD**2) / 2] * 2, np.log(_LAPSE_PRIOR)), axis=0).ravel()
 _CURVES = (1 - _LAPSE) / (1 + np.exp(-_SLOPE * _LEVELS - _SHIFT))
 
 
@@ -78,8 +78,8 @@ def by_row(stated: Floats, best: Integers, measured: Integers, right: NDArray[np
         Reliability.measure(stated[measured], right).chance(stated[measured]),
         best[measured],
     )
-    sums = []
+    sums: list[Floats] = []
     for each in (right - expected, expected * (1 - expected)):
-        sums.append(np.bincount(own + 1, each, best.max() + 2)[best + 1])
+        sums.append(np.bincount(own + 1, each, best.max() + 2)[best + 1].astype(float))
         sums[-1][measured] -= each
     return 1 / (1 + np.exp(-_logit(stated) - sums[0] / (sums[1] + 1)))

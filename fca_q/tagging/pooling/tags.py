@@ -64,7 +64,7 @@ class PooledTags:
 
     def of(self, columns: Sequence[int], held: Collection[int] = ()) -> dict[int, Tag]:
         """For the items that some source speaks of. Those `held` back are not accepted."""
-        tags = {}
+        tags: dict[int, Tag] = {}
         for kind, members in self.kinds(columns).items():
             if not kind[0]:
                 continue

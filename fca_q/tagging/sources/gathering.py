@@ -108,7 +108,7 @@ class Sources:
         if len(names) > 1:
             found.append(self.resemblance(names, copies))
         if RESIDUALS in names and self.similarities[RESIDUALS].small:
-            found.append(Resemblance(RESIDUALS, self._factors, table, labels))
+            found += [Resemblance(RESIDUALS, part, table, labels) for part in self._factors]
             found.append(
                 Resemblance(DIFFICULTY, answers.difficulty(self._ability), table, labels, False)
             )
@@ -121,5 +121,5 @@ class Sources:
         return fit_one_factor(self.bank.answers, np.flatnonzero(self.bank.varied).tolist())
 
     @cached_property
-    def _factors(self) -> Similarity:
-        return self.similarities[RESIDUALS].common_part()
+    def _factors(self) -> list[Similarity]:
+        return self.similarities[RESIDUALS].common_parts()

@@ -45,7 +45,7 @@ class Likelihood:
 
     @property
     def present(self) -> NDArray[np.bool_]:
-        return np.isfinite(self._gains[0]).any(axis=1)
+        return self._gains[0].max(axis=1) > -np.inf
 
     def proposals(self) -> Integers:
         best = np.argsort(-self._gains[0], kind="stable")[:, :_PROPOSED]

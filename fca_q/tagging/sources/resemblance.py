@@ -43,7 +43,7 @@ class Resemblance:
 
     @cached_property
     def present(self) -> NDArray[np.bool_]:
-        return self.neighbours.index[:, 0] >= 0
+        return self.neighbours.items[:, 0] >= 0
 
     @cached_property
     def neighbours(self) -> Neighbours:
@@ -52,7 +52,7 @@ class Resemblance:
 
     @cached_property
     def _rows(self) -> Integers:
-        return np.append(self.table.of_item, -1)[self.neighbours.index]
+        return np.append(self.table.of_item, -1)[self.neighbours.items]
 
     @cached_property
     def _shares(self) -> Singles:
@@ -77,7 +77,7 @@ class Resemblance:
     @cached_property
     def predicted(self) -> Singles:
         """(items, attributes): the regression's estimate of each entry."""
-        index = self.neighbours.index
+        index = self.neighbours.items
         starts = np.arange(len(index) + 1) * index.shape[1]
         parts = self._shares.ravel(), index.clip(0).ravel(), starts
         return (sparse.csr_array(parts, (len(index),) * 2) @ self._marks).toarray()
@@ -144,7 +144,9 @@ class Resemblance:
             -np.log(1.05 - share),  # how nearly all the neighbours have it
             np.log1p(run),  # how many of the nearest have it, without a break
         ]
-        return [feature * self._likeness[:, None] for feature in found]
+        return [
+            (feature * self._likeness[:, None]).astype(np.float32, copy=False) for feature in found
+        ]
 
     def _usual(self, values: Singles) -> np.float32:
         """The size of an expert item's highest value."""

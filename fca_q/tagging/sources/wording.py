@@ -29,7 +29,7 @@ def letters(wording: Sequence[str]) -> Similarity:
 
 def meaning(wording: Sequence[str], model: str) -> Similarity:
     """By a sentence model, given by its name or its folder; less what all the items share."""
-    worded = np.flatnonzero([bool(text) for text in wording])
+    worded = [at for at, text in enumerate(wording) if text]
     found = _loaded(model).encode(
         [wording[at] for at in worded], normalize_embeddings=True, show_progress_bar=False
     )

@@ -12,7 +12,7 @@ from fca_q.irt.coding import Coded
 from fca_q.irt.designs import ONE_SLOPE, design_of
 from fca_q.irt.solution import STEEPEST, Solution
 from fca_q.latent.answers import Answers, Floats
-from fca_q.wording import quoted
+from fca_q.sentences import quoted
 
 MOST_CATEGORIES = 30
 

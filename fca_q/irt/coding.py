@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from fca_q.errors import InputError
 from fca_q.irt.curves import Curves
 from fca_q.latent.answers import Answers
+from fca_q.sentences import listed, quoted
 from fca_q.tables import MISSING, Responses
 from fca_q.tables.names import places_of
 from fca_q.tables.options import option
-from fca_q.wording import listed, quoted
 
 _CODES = 129  # every int8 score, and last of all `MISSING`
 

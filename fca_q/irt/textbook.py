@@ -12,8 +12,8 @@ from fca_q.errors import InputError
 from fca_q.irt.curves import Curves
 from fca_q.irt.designs import ONE_SLOPE
 from fca_q.latent.answers import Floats
+from fca_q.sentences import quoted
 from fca_q.tables.names import numbered
-from fca_q.wording import quoted
 
 
 def column_names(model: str, width: int) -> list[str]:

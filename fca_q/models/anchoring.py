@@ -14,11 +14,11 @@ from fca_q.models.classes import permitted_states
 from fca_q.models.estimates import Curve, Estimates, patterns_of
 from fca_q.models.results import Fit
 from fca_q.models.storage import load_fit
+from fca_q.sentences import quoted
 from fca_q.structure import Hierarchy
 from fca_q.tables import QMatrix, Reading
 from fca_q.tables.names import ITEM, heading, places_of, refuse_repeats
 from fca_q.tables.table import load
-from fca_q.wording import quoted
 
 
 def read_anchors(

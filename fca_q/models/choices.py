@@ -8,9 +8,9 @@ from typing import Any, TypeAlias
 
 from fca_q.errors import InputError
 from fca_q.models.forms import MODELS
+from fca_q.sentences import quoted
 from fca_q.tables import Steps
 from fca_q.tables.names import places_of
-from fca_q.wording import quoted
 
 AUTO = "auto"
 TITLES = dict(zip(MODELS, ("DINA", "DINO", "G-DINA", "A-CDM", "LLM", "R-RUM"), strict=True))

@@ -18,8 +18,8 @@ from fca_q.models.results import Fit
 from fca_q.models.search import maximise
 from fca_q.models.sequences import require_earlier_steps
 from fca_q.models.training import Training
+from fca_q.sentences import quoted
 from fca_q.tables import Reading, Source, read_bank
-from fca_q.wording import quoted
 
 
 def fit(

@@ -10,7 +10,7 @@ import numpy as np
 
 from fca_q.errors import InputError
 from fca_q.models.estimates import Estimates
-from fca_q.wording import quoted
+from fca_q.sentences import quoted
 
 Rows = list[dict[Any, Any]]
 

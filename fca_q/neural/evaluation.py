@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 
 from fca_q.errors import InputError
 from fca_q.neural import metrics
+from fca_q.sentences import quoted
 from fca_q.tables import Log, QMatrix, Reading, Source, read_answers
 from fca_q.tables.people import places_among
-from fca_q.wording import quoted
 
 if TYPE_CHECKING:
     import pandas as pd

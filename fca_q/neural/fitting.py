@@ -15,8 +15,8 @@ from fca_q.neural.results import NeuralFit, Roster, Training
 from fca_q.neural.sheets import Sheets, summarise_items
 from fca_q.neural.splitting import split
 from fca_q.progress import progress_bar, report
+from fca_q.sentences import quoted
 from fca_q.tables import Log, QMatrix, Reading, Source, read_answers
-from fca_q.wording import quoted
 
 if TYPE_CHECKING:
     from fca_q.neural.networks.framework import Builder

@@ -11,9 +11,9 @@ import numpy as np
 
 from fca_q.errors import InputError, LimitError
 from fca_q.neural.sheets import Sheets
+from fca_q.sentences import quoted
 from fca_q.tables import FilePath, Log, QMatrix, Reading, Source, read_answers
 from fca_q.tables.people import places_among
-from fca_q.wording import quoted
 
 if TYPE_CHECKING:
     import pandas as pd

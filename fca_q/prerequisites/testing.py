@@ -20,9 +20,9 @@ from fca_q.prerequisites.occupancy import z_test
 from fca_q.prerequisites.outcomes import LEVEL, HierarchyTest, Verdict
 from fca_q.prerequisites.proposal import Proposal
 from fca_q.prerequisites.ratio import bootstrap_p, compare
+from fca_q.sentences import conjoined
 from fca_q.structure import read_hierarchy
 from fca_q.tables import Bank, QMatrix, Reading, Source, read_bank
-from fca_q.wording import conjoined
 
 _FORMS = {"gdina": FREE, "dina": CONJUNCTIVE}
 _FEWEST_REPLICATIONS = round(1 / LEVEL) - 1

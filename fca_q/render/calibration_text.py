@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 
 from fca_q.render.page import Page
 from fca_q.render.suggestion_text import MOST_ITEMS, cell
-from fca_q.render.words import counted_items
-from fca_q.wording import counted
+from fca_q.sentences import counted, counted_items
 
 if TYPE_CHECKING:
     from fca_q.tagging.calibrated import CalibratedItems

@@ -24,7 +24,7 @@ from fca_q.render.check_words import (
 )
 from fca_q.render.hierarchy_text import edge_table
 from fca_q.render.words import paragraph, table
-from fca_q.wording import conjoined, listed
+from fca_q.sentences import conjoined, listed
 
 if TYPE_CHECKING:
     from fca_q.sufficiency.results import CheckResult

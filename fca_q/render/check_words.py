@@ -8,9 +8,7 @@ from typing import TYPE_CHECKING
 
 from fca_q.render import implication_words
 from fca_q.render.hierarchy_text import chains, summarise_hierarchy
-from fca_q.render.words import counted_items
-from fca_q.structure.phrases import items_needing
-from fca_q.wording import counted, listed
+from fca_q.sentences import counted, counted_items, items_needing, listed
 
 if TYPE_CHECKING:
     from fca_q.sufficiency.results import CheckResult, Judgement

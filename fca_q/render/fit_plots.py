@@ -14,7 +14,7 @@ from fca_q.models.summaries import mastery_rows
 from fca_q.render.labels import BLUE, LINE, MUTED, ORANGE, PALE_BLUE
 from fca_q.render.plots import Plot, plotting
 from fca_q.render.words import shortened
-from fca_q.wording import quoted
+from fca_q.sentences import quoted
 
 if TYPE_CHECKING:
     from fca_q.models.results import Fit

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from fca_q.models import summaries
 from fca_q.models.choices import TITLES
 from fca_q.render.page import Page, Table
-from fca_q.render.words import ending, likelihood, paragraph, table
-from fca_q.wording import counted
+from fca_q.render.words import paragraph, table
+from fca_q.sentences import counted, ending, likelihood
 
 if TYPE_CHECKING:
     from fca_q.models.results import Fit

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from fca_q.errors import InputError
-from fca_q.wording import listed
+from fca_q.sentences import listed
 
 
 def fonts_for(characters: Iterable[str], first: Sequence[str] = ()) -> tuple[list[str], list[str]]:

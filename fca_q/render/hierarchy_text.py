@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from fca_q.render.words import paragraph, table
-from fca_q.wording import counted, listed
+from fca_q.sentences import counted, listed
 
 if TYPE_CHECKING:
     from fca_q.prerequisites.results import Edge, HierarchyResult

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from fca_q.wording import conjoined, counted
+from fca_q.sentences import conjoined, counted
 
 if TYPE_CHECKING:
     from fca_q.sufficiency.joint_needs import JointNeed

@@ -15,7 +15,7 @@ from fca_q.latent.answers import Floats
 from fca_q.render.labels import BLUE, ORANGE
 from fca_q.render.plots import Plot, plotting
 from fca_q.render.words import shortened
-from fca_q.wording import quoted
+from fca_q.sentences import quoted
 
 MOST_PANELS = 48
 MOST_LABELS = 10

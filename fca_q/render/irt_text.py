@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING
 from fca_q.irt.designs import ONE_SLOPE, TITLES
 from fca_q.irt.textbook import textbook_table
 from fca_q.render.page import Page, Table
-from fca_q.render.words import ending, likelihood
-from fca_q.wording import counted
+from fca_q.sentences import counted, ending, likelihood
 
 if TYPE_CHECKING:
     from fca_q.irt import IrtComparison, IrtFit

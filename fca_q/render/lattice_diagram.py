@@ -13,8 +13,8 @@ from fca_q.render.diagram import Diagram
 from fca_q.render.lattice_view import MAX_NODES, Node, View, ViewName, choose_view
 from fca_q.render.lattice_wording import Wording
 from fca_q.render.words import wrapped
+from fca_q.sentences import counted, listed
 from fca_q.tables import FilePath
-from fca_q.wording import counted, listed
 
 if TYPE_CHECKING:
     from fca_q.lattices import Lattice

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 from fca_q.lattices.stabilities import MAX_EXACT
 from fca_q.render.lattice_view import MAX_NODES, ViewName, all_nodes, choose_view
 from fca_q.render.words import paragraph, table
+from fca_q.sentences import counted, listed
 from fca_q.structure.state_classes import KnowledgeStates
-from fca_q.wording import counted, listed
 
 if TYPE_CHECKING:
     import numpy as np

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from fca_q.render.lattice_view import Node
-from fca_q.wording import counted
+from fca_q.sentences import counted
 
 if TYPE_CHECKING:
     from fca_q.lattices import Lattice

@@ -11,8 +11,8 @@ from fca_q.errors import InputError
 from fca_q.render.labels import BLUE, LINE, MUTED, ORANGE
 from fca_q.render.plots import Plot, plotting
 from fca_q.render.words import shortened, wrapped
+from fca_q.sentences import quoted
 from fca_q.tagging.validation.gdi import Expected
-from fca_q.wording import quoted
 
 if TYPE_CHECKING:
     from fca_q.tagging.suggested import SuggestedQ

@@ -6,7 +6,7 @@ from math import isnan
 from typing import TYPE_CHECKING
 
 from fca_q.render.page import Page
-from fca_q.wording import counted
+from fca_q.sentences import counted
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from fca_q.render.hierarchy_text import chains
 from fca_q.render.words import paragraph, table
-from fca_q.wording import counted, listed
+from fca_q.sentences import counted, listed
 
 if TYPE_CHECKING:
     from fca_q.prerequisites.outcomes import Edges, HierarchyTest, ZTest

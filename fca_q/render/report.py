@@ -12,8 +12,8 @@ from fca_q.lattices import MAX_CONCEPTS
 from fca_q.render import check_words, implication_words, labels
 from fca_q.render.hierarchy_text import evidence_for
 from fca_q.render.words import printable
+from fca_q.sentences import counted, listed
 from fca_q.tables import names_in
-from fca_q.wording import counted, listed
 
 if TYPE_CHECKING:
     from jinja2 import Environment

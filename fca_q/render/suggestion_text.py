@@ -7,8 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from fca_q.render.page import Page, Table
-from fca_q.render.words import counted_items
-from fca_q.wording import counted
+from fca_q.sentences import counted, counted_items
 
 if TYPE_CHECKING:
     from fca_q.tagging.consensus import Agreement

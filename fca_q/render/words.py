@@ -1,20 +1,12 @@
-"""Plain-text helpers that measure Chinese and other wide characters rightly."""
+"""Text laid out in lines and columns, measuring Chinese and other wide characters rightly."""
 
 from __future__ import annotations
 
 import re
 import shutil
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
 
 from rich.cells import cell_len, chop_cells
-
-from fca_q.wording import counted
-
-if TYPE_CHECKING:
-    from fca_q.irt import IrtFit
-    from fca_q.models.results import Fit
-    from fca_q.tables import Steps
 
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _AFTER_JOINER = re.compile("(?<=[-_:/])")
@@ -27,13 +19,6 @@ def printable(text: str) -> str:
     'a [2J b'
     """
     return _UNPRINTABLE.sub(" ", text)
-
-
-def counted_items(names: Sequence[str], steps: Steps, noun: str = "item") -> str:
-    """Rows counted as items, and as steps too if some are steps of partial-credit items."""
-    items = {steps.item_of(name) for name in names}
-    whole = counted(len(items), noun)
-    return whole if items == set(names) else f"{counted(len(names), 'step')} of {whole}"
 
 
 def wrapped(text: str, width: int) -> list[str]:
@@ -100,17 +85,3 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> list[str]:
             padded = (p + " " * (w - cell_len(p)) for p, w in zip(parts, widths, strict=True))
             lines.append(("  " + "  ".join(padded)).rstrip())
     return lines
-
-
-def ending(fit: Fit | IrtFit) -> str:
-    """Whether a fit converged, and after how many iterations."""
-    outcome = "Converged" if fit.converged else "NOT converged"
-    return f"{outcome} after {counted(fit.n_iter, 'iteration')}."
-
-
-def likelihood(fit: Fit | IrtFit) -> str:
-    """The figures by which fits are compared."""
-    return (
-        f"Log-likelihood {fit.loglik:.2f}, {counted(fit.n_parameters, 'parameter')}, "
-        f"AIC {fit.aic:.1f}, BIC {fit.bic:.1f}."
-    )

@@ -15,6 +15,7 @@ from fca_q.models.choices import AUTO, Choice, models_for
 from fca_q.models.classes import permitted_states
 from fca_q.models.forms import MODELS
 from fca_q.models.sequences import chains_of, stop_at_failure
+from fca_q.sentences import quoted
 from fca_q.simulation.answering import draw_curve, draw_scores
 from fca_q.simulation.arguments import count, generator, one_of, share, span
 from fca_q.simulation.blueprints import Blueprint, attribute_names, draw_rows, with_mistakes
@@ -24,7 +25,6 @@ from fca_q.simulation.scales import draw_steps, top_range
 from fca_q.simulation.shapes import hierarchy_over
 from fca_q.tables import QMatrix, Source, Steps, read_q
 from fca_q.tables.names import folded, numbered
-from fca_q.wording import quoted
 
 MIXED = "mixed"
 MOST_CELLS, MOST_PEOPLE, MOST_ITEMS = 2_000_000_000, 50_000_000, 100_000

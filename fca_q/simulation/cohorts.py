@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from fca_q.errors import InputError
 from fca_q.latent.answers import Floats, Integers
 from fca_q.progress import report
+from fca_q.sentences import quoted
 from fca_q.simulation.arguments import count, generator
 from fca_q.simulation.frames import score_frame
 from fca_q.simulation.pools import Pool, read_pool, refuse_steps
@@ -19,7 +20,6 @@ from fca_q.simulation.results import Simulation
 from fca_q.simulation.sittings import Rules, Sittings
 from fca_q.tables import MISSING
 from fca_q.threads import one_blas_thread
-from fca_q.wording import quoted
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fca_q.errors import InputError
+from fca_q.sentences import quoted
 from fca_q.tables import FilePath, write_bytes
-from fca_q.wording import quoted
 
 _INSTALLED = Path(__file__).parent  # setup.py puts them there
 _IN_A_CLONE = Path(__file__).parents[2] / "examples"

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
+from fca_q.sentences import braced, conjoined, counted, items_needing
 from fca_q.structure.conditions import Design, hierarchy_for
 from fca_q.structure.findings import Finding
 from fca_q.structure.hierarchies import Hierarchy, inseparable, unused
-from fca_q.structure.phrases import braced, items_needing
 from fca_q.structure.stepwise import cumulative_rows
 from fca_q.tables.named import QMatrix
-from fca_q.wording import conjoined, counted
 
 
 def completeness(q: QMatrix, given: Hierarchy | None = None) -> Finding:

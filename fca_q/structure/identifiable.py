@@ -5,17 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
+from fca_q.sentences import conjoined, counted, items_needing
 from fca_q.structure.complete import basis
 from fca_q.structure.conditions import Design, Gaps, hierarchy_for
 from fca_q.structure.findings import Answer, Finding
 from fca_q.structure.generic import generic_identifiability
 from fca_q.structure.hierarchies import Hierarchy
 from fca_q.structure.new_rows import simplest_rows
-from fca_q.structure.phrases import items_needing
 from fca_q.structure.repairs import repair
 from fca_q.structure.stepwise import first_rows
 from fca_q.tables.named import QMatrix
-from fca_q.wording import conjoined, counted
 
 
 def identifiability(q: QMatrix, given: Hierarchy | None = None) -> Finding:

@@ -8,13 +8,13 @@ from itertools import count, islice
 from typing import Any
 
 from fca_q.errors import InputError
+from fca_q.sentences import conjoined
 from fca_q.structure.conditions import Design, first_copies, hierarchy_for
 from fca_q.structure.hierarchies import Hierarchy
 from fca_q.structure.masks import bits, most_held, union
 from fca_q.structure.new_rows import fewest_rows
 from fca_q.structure.stepwise import first_rows
 from fca_q.tables.named import QMatrix
-from fca_q.wording import conjoined
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from fca_q import thresholds
 from fca_q.models.accuracy import attribute_accuracy
 from fca_q.models.population import mastery_table
 from fca_q.prerequisites.results import HierarchyResult
+from fca_q.sentences import braced, conjoined, name_order
 from fca_q.structure import Finding
-from fca_q.structure.phrases import braced
 from fca_q.sufficiency.edges import tested_hierarchy
 from fca_q.sufficiency.explained import explained
 from fca_q.sufficiency.grow import Growth
@@ -21,7 +21,6 @@ from fca_q.tagging.expert_rows import narrower_steps, suspect_rows
 from fca_q.tagging.results import DIAGNOSTIC_MODEL, LeftOut, SelfCheck, SuspectRow, Tag
 from fca_q.tagging.tagger import Tagging
 from fca_q.threads import one_blas_thread
-from fca_q.wording import conjoined, name_order
 
 
 @dataclass(frozen=True)

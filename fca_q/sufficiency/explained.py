@@ -10,11 +10,11 @@ import numpy as np
 from fca_q import thresholds
 from fca_q.models.residuals import Residuals
 from fca_q.prerequisites.results import HierarchyResult
+from fca_q.sentences import conjoined, counted
 from fca_q.structure import Finding
 from fca_q.tagging.bank import PreparedBank
 from fca_q.tagging.results import SuspectRow
 from fca_q.tagging.tagger import Tagging
-from fca_q.wording import conjoined, counted
 
 NO_RESPONSES = Finding("not_asked", "That needs responses.")
 

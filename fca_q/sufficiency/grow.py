@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from fca_q import progress
 from fca_q.lattices import Lattice
 from fca_q.models.forms import CONJUNCTIVE
+from fca_q.sentences import name_order
 from fca_q.sufficiency.convergence import lattice_of
 from fca_q.sufficiency.ledger import Ledger
 from fca_q.sufficiency.results import Step
@@ -16,7 +17,6 @@ from fca_q.sufficiency.tag import Published
 from fca_q.tables import names_in
 from fca_q.tagging.results import RawItem, Tag
 from fca_q.tagging.tagger import Tagging
-from fca_q.wording import name_order
 
 _UNREACHED = "The loop stopped before it came to this item."
 

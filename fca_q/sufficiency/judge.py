@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from fca_q.models.forms import DISJUNCTIVE
 from fca_q.prerequisites.results import HierarchyResult
+from fca_q.sentences import conjoined
 from fca_q.structure import (
     Finding,
     Hierarchy,
@@ -27,7 +28,6 @@ from fca_q.sufficiency.settings import Settings
 from fca_q.tables import QMatrix, Steps
 from fca_q.tagging.results import Tag
 from fca_q.tagging.tagger import Tagging
-from fca_q.wording import conjoined
 
 
 def judge_structure(q: QMatrix, given: Hierarchy | None) -> CheckResult:

@@ -5,15 +5,14 @@ from __future__ import annotations
 from math import prod
 
 from fca_q.errors import LimitError
+from fca_q.sentences import braced, conjoined, counted
 from fca_q.structure import Finding, Hierarchy
 from fca_q.structure.masks import joined
-from fca_q.structure.phrases import braced
 from fca_q.sufficiency.convergence import Novelty, Trial, novelty
 from fca_q.sufficiency.grow import Growth
 from fca_q.sufficiency.settings import Settings
 from fca_q.tables import QMatrix
 from fca_q.tagging.tagger import Tagging
-from fca_q.wording import conjoined, counted
 
 NO_RAW_ITEMS = Finding("not_asked", "That needs raw items, which have no row yet.")
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from fca_q.errors import InputError
+from fca_q.sentences import quoted
 from fca_q.tables.banks import (
     by_name,
     facing,
@@ -22,7 +23,6 @@ from fca_q.tables.options import DEFAULT, Reading, Source, option
 from fca_q.tables.q_matrices import read_q
 from fca_q.tables.responses import binary, load_responses, not_binary, read_table
 from fca_q.tables.tops import Scored
-from fca_q.wording import quoted
 
 _COMPARED = 200_000  # pairs of names searched for slips, which takes about a second
 

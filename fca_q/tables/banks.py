@@ -10,6 +10,7 @@ from typing import Literal
 import numpy as np
 
 from fca_q.errors import InputError
+from fca_q.sentences import quoted
 from fca_q.tables.named import Bank, QMatrix, Responses, Wording
 from fca_q.tables.names import counts_up, folded, nearest, places_of, refuse_repeats
 from fca_q.tables.odd_names import refuse_split_items, slips
@@ -20,7 +21,6 @@ from fca_q.tables.responses import scores_to
 from fca_q.tables.steps import Steps, parse_step
 from fca_q.tables.tops import Scored
 from fca_q.tables.wordings import read_wording, with_wording
-from fca_q.wording import quoted
 
 
 def read_bank(

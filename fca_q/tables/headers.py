@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import compress, count
 
+from fca_q.sentences import quoted
 from fca_q.tables.cells import OTHER, canonical, mark_of, number, score_of, tick_of
 from fca_q.tables.grids import Grid
 from fca_q.tables.names import (
@@ -22,7 +23,6 @@ from fca_q.tables.names import (
 )
 from fca_q.tables.options import DEFAULT, FilePath, Reading
 from fca_q.tables.sheets import Role, read_grid
-from fca_q.wording import quoted
 
 _CORNERS = ITEM | PERSON | ATTRIBUTE
 _SAMPLE = 30

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fca_q.errors import InputError
+from fca_q.sentences import quoted
 from fca_q.tables.cells import OTHER, UNKNOWN, is_cross, mark_of, number, tick_of
 from fca_q.tables.limits import check_shape
 from fca_q.tables.named import MISSING, Wording
@@ -29,7 +30,6 @@ from fca_q.tables.names import (
 from fca_q.tables.options import Reading, option
 from fca_q.tables.prose import prose_beside_ids, wording_column, wording_in
 from fca_q.tables.table import Table
-from fca_q.wording import quoted
 
 
 class Incidence(NamedTuple):

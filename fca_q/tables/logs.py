@@ -9,6 +9,7 @@ from _fca_q import cells as kernel
 from numpy.typing import NDArray
 
 from fca_q.errors import InputError
+from fca_q.sentences import quoted
 from fca_q.tables.cells import UNREAD
 from fca_q.tables.named import MISSING, Log, Responses
 from fca_q.tables.names import ITEM, PERSON, SCORE, folded, heading, require
@@ -16,7 +17,6 @@ from fca_q.tables.options import Reading, option
 from fca_q.tables.scoring import bad_score, read_key, scorers
 from fca_q.tables.table import Column, Table
 from fca_q.tables.tops import Scored
-from fca_q.wording import quoted
 
 _ANSWERS = {"answer", "answerid", "response", "responseid", "作答", "答案"}
 

@@ -10,7 +10,7 @@ from functools import lru_cache
 from heapq import nlargest
 
 from fca_q.errors import InputError
-from fca_q.wording import quoted
+from fca_q.sentences import quoted
 
 _SHORTLIST = 1000  # names compared letter by letter, of those that share the most pairs of letters
 

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
+from fca_q.sentences import quoted
 from fca_q.tables.named import Responses
 from fca_q.tables.names import places_of
 from fca_q.tables.options import DEFAULT, Reading, Source, option
 from fca_q.tables.responses import scores_to
 from fca_q.tables.steps import Steps
 from fca_q.tables.tops import Scored, Tally, max_score_option
-from fca_q.wording import quoted
 
 
 def read_steps(

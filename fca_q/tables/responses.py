@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from fca_q.errors import InputError
+from fca_q.sentences import quoted
 from fca_q.tables.cells import OTHER, UNREAD, canonical, mark_of, number
 from fca_q.tables.logs import log_columns, read_log
 from fca_q.tables.named import MISSING, Log, Responses
@@ -32,7 +33,6 @@ from fca_q.tables.options import DEFAULT, MAX_SCORE, Reading, Source, option
 from fca_q.tables.scoring import bad_score, read_key, scorers
 from fca_q.tables.table import Table, load, table_of_array
 from fca_q.tables.tops import Scored, Tally
-from fca_q.wording import quoted
 
 
 def read_responses(source: Source, reading: Reading | None = None) -> Responses:

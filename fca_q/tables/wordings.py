@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from fca_q.errors import InputError
+from fca_q.sentences import counted, quoted
 from fca_q.tables.cells import text_of
 from fca_q.tables.named import Bank, Wording
 from fca_q.tables.names import DIGIT, ITEM, NAME, WORDING, folded, heading, places_of
@@ -19,7 +20,6 @@ from fca_q.tables.prose import (
     wording_in,
 )
 from fca_q.tables.table import Table, load
-from fca_q.wording import counted, quoted
 
 _CALLED = "the wording"
 _LACKING = "There is no wording for"

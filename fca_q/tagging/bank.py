@@ -14,11 +14,11 @@ from numpy.typing import NDArray
 from fca_q import thresholds
 from fca_q.latent.answers import Answers, Integers
 from fca_q.models.sequences import chains_of
+from fca_q.sentences import name_order
 from fca_q.structure import Hierarchy
 from fca_q.structure.masks import joined
 from fca_q.tables import Bank, QMatrix
 from fca_q.tagging.chains import earlier_steps
-from fca_q.wording import name_order
 
 Columns = Sequence[Sequence[int]]
 

@@ -18,6 +18,7 @@ from fca_q.models.estimates import Curve, in_name_order, order_over
 from fca_q.models.forms import MODELS, Item
 from fca_q.models.results import Fit
 from fca_q.models.storage import load_fit
+from fca_q.sentences import name_order, quoted
 from fca_q.structure import inseparable, unused
 from fca_q.tables import QMatrix, Reading, Source, names_in, read_bank
 from fca_q.tagging import calibration
@@ -25,7 +26,6 @@ from fca_q.tagging.calibrated import CalibratedItems, NewItem
 from fca_q.tagging.calibration.problem import Calibrated, Linked, NewItems
 from fca_q.tagging.catalogue import method_named
 from fca_q.threads import one_blas_thread
-from fca_q.wording import name_order, quoted
 
 FEW_PEOPLE = 30
 _PSEUDO_ANSWERS = 2.0  # for each fitted slip and guess, so that none is 0

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from fca_q.sentences import quoted
 from fca_q.structure import Hierarchy
 from fca_q.structure.masks import transpose, union
 from fca_q.tables import QMatrix
 from fca_q.tables.names import numbered
-from fca_q.wording import quoted
 
 
 def named_after(

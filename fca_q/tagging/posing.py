@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from fca_q.errors import InputError
 from fca_q.latent.answers import Answers, Floats
 from fca_q.models.sequences import Chains, chains_of
+from fca_q.sentences import quoted
 from fca_q.tables import Responses
-from fca_q.wording import quoted
 
 
 @dataclass(frozen=True, eq=False)

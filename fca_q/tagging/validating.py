@@ -11,6 +11,7 @@ import numpy as np
 
 from fca_q.arguments import require_whole
 from fca_q.models.estimates import order_over
+from fca_q.sentences import quoted
 from fca_q.structure.masks import union
 from fca_q.tables import QMatrix, Reading, Source, read_bank
 from fca_q.tagging import validation
@@ -19,7 +20,6 @@ from fca_q.tagging.chains import earlier_steps
 from fca_q.tagging.posing import Usable
 from fca_q.tagging.problem import Problem, Suggestion
 from fca_q.tagging.suggested import SuggestedQ
-from fca_q.wording import quoted
 
 _WEIGH_DOUBT = ("posterior", "bayes")  # they keep an entry that few people can test
 

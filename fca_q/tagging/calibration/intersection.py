@@ -3,9 +3,9 @@
 import numpy as np
 
 from fca_q.latent.answers import Floats, Integers
+from fca_q.sentences import quoted
 from fca_q.tagging.calibration.criteria import state_counts, untied, with_parameters
 from fca_q.tagging.calibration.problem import Calibrated, NewItems
-from fca_q.wording import quoted
 
 
 def suggest(problem: NewItems) -> Calibrated:

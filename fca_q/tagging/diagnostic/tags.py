@@ -16,10 +16,9 @@ from fca_q import thresholds
 from fca_q.latent.answers import Floats
 from fca_q.latent.similarity import by_item
 from fca_q.models.forms import CONJUNCTIVE, DISJUNCTIVE, Item
-from fca_q.structure.phrases import braced
+from fca_q.sentences import braced, conjoined, counted
 from fca_q.tagging.diagnostic.settling import Settlement
 from fca_q.tagging.results import DIAGNOSTIC_MODEL, RawItem, Status, Tag
-from fca_q.wording import conjoined, counted
 
 KEYED_BACKWARDS = "Those who know more get it wrong more: check its key."
 

@@ -1,0 +1,105 @@
+"""Counts, lists of names and the other pieces that sentences are made of."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from fca_q.irt import IrtFit
+    from fca_q.models.results import Fit
+    from fca_q.tables import Steps
+
+
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    """
+    >>> counted(1, "item"), counted(1200, "person", "people")
+    ('1 item', '1,200 people')
+    """
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def listed(names: Iterable[str], most: int | None = None, separator: str = ", ") -> str:
+    """At most `most` of the names, and how many were left off.
+
+    >>> listed("abcde", 2)
+    'a, b and 3 more'
+    """
+    names = list(names)
+    if most is None or len(names) <= most:
+        return separator.join(names)
+    return f"{separator.join(names[:most])} and {len(names) - most:,} more"
+
+
+def quoted(names: Iterable[str], most: int = 6) -> str:
+    """The first few names in quotation marks, where their exact spelling matters."""
+    return listed((repr(name[:60]) for name in names), most)
+
+
+def conjoined(names: Sequence[str], most: int = 4) -> str:
+    """Names with "and" before the last, cut short if that saves more than one.
+
+    >>> conjoined("abc"), conjoined("abcdefg")
+    ('a, b and c', 'a, b, c, d and 3 more')
+    """
+    if len(names) > most + 1:
+        return listed(names, most)
+    return " and ".join([listed(names[:-1]), names[-1]] if len(names) > 1 else names)
+
+
+def braced(names: Sequence[str], most: int = 4) -> str:
+    """A set of attributes.
+
+    >>> braced("ab"), braced("abcdefg")
+    ('{a, b}', '{a, b, c, d, +3 more}')
+    """
+    shown = [*names[:most], f"+{len(names) - most} more"] if len(names) > most + 1 else names
+    return "{" + ", ".join(shown) + "}"
+
+
+def items_needing(rows: Sequence[Sequence[str]]) -> str:
+    """Items to write, by the attributes that each needs.
+
+    >>> items_needing([["a"], ["a"], ["a", "b"]])
+    '3 items that need exactly {a} (2 items) and {a, b}'
+    """
+    copies = Counter(braced(row, len(row)) for row in rows)
+    short = {braced(row, len(row)): braced(row) for row in rows}
+    if len(copies) == 1:
+        verb = "needs" if len(rows) == 1 else "each need"
+        return f"{counted(len(rows), 'item')} that {verb} exactly {braced(rows[0])}"
+    parts = [short[row] + (f" ({n} items)" if n > 1 else "") for row, n in copies.items()]
+    return f"{len(rows)} items that need exactly {conjoined(parts, 3)}"
+
+
+def counted_items(names: Sequence[str], steps: Steps, noun: str = "item") -> str:
+    """Rows counted as items, and as steps too if some are steps of partial-credit items."""
+    items = {steps.item_of(name) for name in names}
+    whole = counted(len(items), noun)
+    return whole if items == set(names) else f"{counted(len(names), 'step')} of {whole}"
+
+
+def ending(fit: Fit | IrtFit) -> str:
+    """Whether a fit converged, and after how many iterations."""
+    outcome = "Converged" if fit.converged else "NOT converged"
+    return f"{outcome} after {counted(fit.n_iter, 'iteration')}."
+
+
+def likelihood(fit: Fit | IrtFit) -> str:
+    """The figures by which fits are compared."""
+    return (
+        f"Log-likelihood {fit.loglik:.2f}, {counted(fit.n_parameters, 'parameter')}, "
+        f"AIC {fit.aic:.1f}, BIC {fit.bic:.1f}."
+    )
+
+
+def name_order(name: str) -> tuple[list[str | int], str]:
+    """Sort names as people would.
+
+    >>> sorted(["i10", "i9", "a"], key=name_order)
+    ['a', 'i9', 'i10']
+    """
+    parts = re.split("([0-9]{1,18})", name)
+    return [int(part) if at % 2 else part for at, part in enumerate(parts)], name

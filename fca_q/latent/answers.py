@@ -10,7 +10,7 @@ import numpy as np
 from _fca_q import patterns
 from numpy.typing import NDArray
 
-from fca_q.tables.named import Log, Places, Responses
+from fca_q.tables.values import Log, Places, Responses
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]

@@ -17,8 +17,8 @@ from fca_q.models.storage import load_fit
 from fca_q.sentences import quoted
 from fca_q.structure import Hierarchy
 from fca_q.tables import QMatrix, Reading
+from fca_q.tables.guessing.columns import load
 from fca_q.tables.names import ITEM, heading, places_of, refuse_repeats
-from fca_q.tables.table import load
 
 
 def read_anchors(

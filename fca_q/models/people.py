@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 from fca_q.latent.answers import Integers
 from fca_q.sentences import quoted
 from fca_q.tables import MISSING, Bank, Log, QMatrix, Reading, Responses, Source, read_bank
+from fca_q.tables.guessing.partial_credit import in_steps
+from fca_q.tables.guessing.responses import scores_to
+from fca_q.tables.guessing.score_ranges import Scored
 from fca_q.tables.names import places_of
-from fca_q.tables.partial_credit import in_steps
 from fca_q.tables.people import person_index
-from fca_q.tables.responses import scores_to
-from fca_q.tables.tops import Scored
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -14,7 +14,7 @@ from fca_q.extras import require_extra
 from fca_q.neural.results import Epoch, NeuralFit, Roster, Training
 from fca_q.neural.sheets import SUMMARIES
 from fca_q.tables import FilePath, QMatrix, refuse_overwrite, write_bytes
-from fca_q.tables.files import read_bytes
+from fca_q.tables.formats.files import read_bytes
 from fca_q.tables.writing import FORMAT_VERSION
 
 if TYPE_CHECKING:

@@ -16,7 +16,7 @@ from fca_q.render.labels import BLUE, INK, LINE, MUTED, ORANGE
 from fca_q.render.plots import Plot, plotting
 from fca_q.render.words import shortened
 from fca_q.sentences import quoted
-from fca_q.tables.cells import text_of
+from fca_q.tables.formats.cell_values import text_of
 
 Floats = NDArray[np.float64]
 MOST_SKILLS = 400

@@ -9,7 +9,7 @@ from fca_q.structure.conditions import Design, hierarchy_for
 from fca_q.structure.findings import Finding
 from fca_q.structure.hierarchies import Hierarchy, inseparable, unused
 from fca_q.structure.stepwise import cumulative_rows
-from fca_q.tables.named import QMatrix
+from fca_q.tables.values import QMatrix
 
 
 def completeness(q: QMatrix, given: Hierarchy | None = None) -> Finding:

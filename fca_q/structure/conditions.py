@@ -15,7 +15,7 @@ from typing import Self
 from fca_q.errors import InputError
 from fca_q.structure.hierarchies import Hierarchy
 from fca_q.structure.masks import bits, transpose, union
-from fca_q.tables.named import QMatrix
+from fca_q.tables.values import QMatrix
 
 MOST_COPIES = (
     3  # no condition asks more items of an attribute, so further equal rows change nothing

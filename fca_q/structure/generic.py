@@ -9,7 +9,7 @@ from fca_q.sentences import conjoined
 from fca_q.structure.findings import Answer
 from fca_q.structure.masks import augment, bits, matching, transpose, union
 from fca_q.structure.stepwise import first_rows
-from fca_q.tables.named import QMatrix
+from fca_q.tables.values import QMatrix
 
 SEARCH_LIMIT = 2000
 _OPENING = "Under G-DINA with independent attributes, the parameters"

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from fca_q.errors import InputError, LimitError
 from fca_q.sentences import conjoined
 from fca_q.structure.masks import bits, union
-from fca_q.tables.named import QMatrix, names_in
+from fca_q.tables.values import QMatrix, names_in
 
 if TYPE_CHECKING:
     import networkx as nx

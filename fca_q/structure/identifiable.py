@@ -14,7 +14,7 @@ from fca_q.structure.hierarchies import Hierarchy
 from fca_q.structure.new_rows import simplest_rows
 from fca_q.structure.repairs import repair
 from fca_q.structure.stepwise import first_rows
-from fca_q.tables.named import QMatrix
+from fca_q.tables.values import QMatrix
 
 
 def identifiability(q: QMatrix, given: Hierarchy | None = None) -> Finding:

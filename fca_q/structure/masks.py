@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from fca_q.tables.named import entries_of
+from fca_q.tables.values import entries_of
 
 
 def bits(mask: int) -> Iterator[int]:

@@ -16,8 +16,8 @@ import numpy as np
 from fca_q.errors import InputError
 from fca_q.structure.hierarchies import Hierarchy, require_known
 from fca_q.tables import Reading, read_cells, read_text
+from fca_q.tables.guessing.sheets import is_workbook
 from fca_q.tables.names import folded
-from fca_q.tables.sheets import is_workbook
 
 Edges = list[tuple[str, str]]
 Cells = list[list[str]]

@@ -14,7 +14,7 @@ from fca_q.structure.hierarchies import Hierarchy
 from fca_q.structure.masks import bits, most_held, union
 from fca_q.structure.new_rows import fewest_rows
 from fca_q.structure.stepwise import first_rows
-from fca_q.tables.named import QMatrix
+from fca_q.tables.values import QMatrix
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from fca_q.structure.conditions import Design, first_copies, hierarchy_for
 from fca_q.structure.hierarchies import Hierarchy
 from fca_q.structure.masks import bits, is_intent, transpose
 from fca_q.structure.stepwise import cumulative_rows, first_rows, whole_items
-from fca_q.tables.named import QMatrix
+from fca_q.tables.values import QMatrix
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from __future__ import annotations
 from functools import reduce
 from operator import or_
 
-from fca_q.tables.named import QMatrix
+from fca_q.tables.values import QMatrix
 
 
 def first_rows(q: QMatrix) -> list[int]:

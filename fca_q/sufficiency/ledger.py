@@ -15,9 +15,9 @@ from fca_q.structure.hierarchies import require_known
 from fca_q.tables import Bank, QMatrix, Reading, Responses, Steps, Text, names_in
 from fca_q.tables.banks import tagged_first
 from fca_q.tables.batches import joined
+from fca_q.tables.formats.saved_answers import log_lines, read_log_lines, read_mark_lines
 from fca_q.tables.names import places_of, require
 from fca_q.tables.options import DEFAULT
-from fca_q.tables.saved_answers import log_lines, read_log_lines, read_mark_lines
 from fca_q.tables.wordings import read_wording, with_wording
 
 SAVED_VERSION = 2

@@ -4,15 +4,15 @@ from fca_q.tables.answers import read_answers
 from fca_q.tables.banks import read_bank
 from fca_q.tables.context_writing import context_format, write_context
 from fca_q.tables.contexts import read_context, read_context_file
-from fca_q.tables.files import read_text
-from fca_q.tables.groups import Groups, read_groups
-from fca_q.tables.headers import read_cells
-from fca_q.tables.named import MISSING, Bank, Context, Log, QMatrix, Responses, names_in
+from fca_q.tables.formats.files import read_text
+from fca_q.tables.guessing.groups import Groups, read_groups
+from fca_q.tables.guessing.headers import read_cells
+from fca_q.tables.guessing.partial_credit import read_steps
+from fca_q.tables.guessing.q_matrices import read_q
+from fca_q.tables.guessing.responses import read_responses, read_scores
 from fca_q.tables.options import MAX_SCORE, FilePath, Reading, Source, Text
-from fca_q.tables.partial_credit import read_steps
-from fca_q.tables.q_matrices import read_q
-from fca_q.tables.responses import read_responses, read_scores
 from fca_q.tables.steps import Steps
+from fca_q.tables.values import MISSING, Bank, Context, Log, QMatrix, Responses, names_in
 from fca_q.tables.writing import (
     json_text,
     read_json,

@@ -16,13 +16,13 @@ from fca_q.tables.banks import (
     refuse_twins,
     unanswered,
 )
-from fca_q.tables.logs import Entries, log_columns
-from fca_q.tables.named import Log, QMatrix, Responses
+from fca_q.tables.guessing.logs import Entries, log_columns
+from fca_q.tables.guessing.q_matrices import read_q
+from fca_q.tables.guessing.responses import binary, load_responses, not_binary, read_table
+from fca_q.tables.guessing.score_ranges import Scored
 from fca_q.tables.names import nearest, numbers_of, places_of
 from fca_q.tables.options import DEFAULT, Reading, Source, option
-from fca_q.tables.q_matrices import read_q
-from fca_q.tables.responses import binary, load_responses, not_binary, read_table
-from fca_q.tables.tops import Scored
+from fca_q.tables.values import Log, QMatrix, Responses
 
 _COMPARED = 200_000  # pairs of names searched for slips, which takes about a second
 

@@ -11,15 +11,15 @@ import numpy as np
 
 from fca_q.errors import InputError
 from fca_q.sentences import quoted
-from fca_q.tables.named import Bank, QMatrix, Responses, Wording
+from fca_q.tables.guessing.partial_credit import in_steps
+from fca_q.tables.guessing.q_matrices import read_q
+from fca_q.tables.guessing.responses import scores_to
+from fca_q.tables.guessing.score_ranges import Scored
+from fca_q.tables.items import refuse_split_items, slips
 from fca_q.tables.names import counts_up, folded, nearest, places_of, refuse_repeats
-from fca_q.tables.odd_names import refuse_split_items, slips
 from fca_q.tables.options import DEFAULT, Reading, Source, Text, option
-from fca_q.tables.partial_credit import in_steps
-from fca_q.tables.q_matrices import read_q
-from fca_q.tables.responses import scores_to
 from fca_q.tables.steps import Steps, parse_step
-from fca_q.tables.tops import Scored
+from fca_q.tables.values import Bank, QMatrix, Responses, Wording
 from fca_q.tables.wordings import read_wording, with_wording
 
 

@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from fca_q.errors import InputError
-from fca_q.tables.named import Log, Responses
 from fca_q.tables.names import places_of
+from fca_q.tables.values import Log, Responses
 
 
 def joined(old: Responses, batch: Responses) -> Responses:

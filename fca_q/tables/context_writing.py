@@ -11,11 +11,11 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from fca_q.errors import InputError
-from fca_q.tables.context_json import write_context_json
 from fca_q.tables.contexts import read_context
-from fca_q.tables.fimi import as_fimi, fimi_text
-from fca_q.tables.named import Context, QMatrix
+from fca_q.tables.formats.contexts import write_context_json
+from fca_q.tables.formats.fimi import as_fimi, fimi_text
 from fca_q.tables.options import FilePath
+from fca_q.tables.values import Context, QMatrix
 from fca_q.tables.writing import refuse_overwrite, write_bytes, write_csv
 
 

@@ -10,17 +10,17 @@ import numpy as np
 
 from fca_q.errors import InputError
 from fca_q.sentences import quoted
-from fca_q.tables.context_json import read_context_json
-from fca_q.tables.files import read_noted_text
-from fca_q.tables.fimi import is_fimi, parse_fimi
-from fca_q.tables.incidence import read_incidence
+from fca_q.tables.formats.contexts import read_context_json
+from fca_q.tables.formats.files import read_noted_text
+from fca_q.tables.formats.fimi import is_fimi, parse_fimi
+from fca_q.tables.guessing.columns import load, marks_of
+from fca_q.tables.guessing.incidence import read_incidence
+from fca_q.tables.guessing.q_matrices import read_q
+from fca_q.tables.guessing.step_rows import step_column
 from fca_q.tables.limits import check_shape
-from fca_q.tables.named import Context, QMatrix
 from fca_q.tables.names import numbered
 from fca_q.tables.options import DEFAULT, FilePath, Reading, Source
-from fca_q.tables.q_matrices import read_q
-from fca_q.tables.step_rows import step_column
-from fca_q.tables.table import load, marks_of
+from fca_q.tables.values import Context, QMatrix
 
 _CXT_HEAD = re.compile(
     r"\s*B[ \t]*\n(?:.*\n)??\s*(\d{1,18})\s+(\d{1,18})[ \t]*\n(?!\d+[ \t]*\n\s*\n)", re.I

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 import numpy as np
 
 from fca_q.errors import InputError, LimitError
-from fca_q.tables.named import Context, Log, QMatrix, Responses
+from fca_q.tables.values import Context, Log, QMatrix, Responses
 
 if TYPE_CHECKING:
     import pandas as pd

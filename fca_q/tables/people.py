@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fca_q.errors import InputError
-from fca_q.tables.named import Log
 from fca_q.tables.names import refuse_repeats
+from fca_q.tables.values import Log
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -14,7 +14,7 @@ from fca_q.errors import InputError
 from fca_q.tables.names import folded, places_of
 
 if TYPE_CHECKING:
-    from fca_q.tables.named import Responses
+    from fca_q.tables.values import Responses
 
 MISSING = -1
 _STEP_NAME = re.compile(r"(.+?)\s+step\s*([1-9]\d?)", re.IGNORECASE | re.DOTALL)

@@ -7,19 +7,19 @@ from dataclasses import replace
 
 from fca_q.errors import InputError
 from fca_q.sentences import counted, quoted
-from fca_q.tables.cells import text_of
-from fca_q.tables.named import Bank, Wording
-from fca_q.tables.names import DIGIT, ITEM, NAME, WORDING, folded, heading, places_of
-from fca_q.tables.odd_names import slips
-from fca_q.tables.options import DEFAULT, Reading, Text, option
-from fca_q.tables.prose import (
+from fca_q.tables.formats.cell_values import text_of
+from fca_q.tables.guessing.columns import Table, load
+from fca_q.tables.guessing.wording import (
     holds_sentences,
     is_sentence,
     texts_by_name,
     wording_column,
     wording_in,
 )
-from fca_q.tables.table import Table, load
+from fca_q.tables.items import slips
+from fca_q.tables.names import DIGIT, ITEM, NAME, WORDING, folded, heading, places_of
+from fca_q.tables.options import DEFAULT, Reading, Text, option
+from fca_q.tables.values import Bank, Wording
 
 _CALLED = "the wording"
 _LACKING = "There is no wording for"

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fca_q.errors import InputError
-from fca_q.tables.cells import guarded
-from fca_q.tables.files import SHEET, read_text
+from fca_q.tables.formats.cell_values import guarded
+from fca_q.tables.formats.files import SHEET, read_text
 from fca_q.tables.options import FilePath
 
 if TYPE_CHECKING:

@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 from fca_q.errors import InputError, LimitError
 from fca_q.tables import (
     Reading,
-    files,
     read_bank,
     read_cells,
     read_json,
@@ -22,6 +21,7 @@ from fca_q.tables import (
     write_csv,
     write_json,
 )
+from fca_q.tables.formats import files
 
 CELLS = st.text(st.sampled_from('01a,;" \n\r题'), max_size=9)
 

@@ -9,7 +9,8 @@ import pytest
 
 from fca_q import InputError, LimitError
 from fca_q.latent.answers import Answers
-from fca_q.tables import Responses, files, read_bank, read_responses
+from fca_q.tables import Responses, read_bank, read_responses
+from fca_q.tables.formats import files
 from fca_q.tables.names import nearest
 
 

@@ -7,12 +7,12 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 
 from fca_q.errors import InputError
-from fca_q.tables.cells import UNREAD, canonical, number, score_of, text_of
-from fca_q.tables.headers import read_cells
-from fca_q.tables.named import MISSING
+from fca_q.tables.formats.cell_values import UNREAD, canonical, number, score_of, text_of
+from fca_q.tables.guessing.columns import Table
+from fca_q.tables.guessing.headers import read_cells
 from fca_q.tables.names import ITEM, heading, refuse_repeats, require
 from fca_q.tables.options import MAX_SCORE, Reading, option
-from fca_q.tables.table import Table
+from fca_q.tables.values import MISSING
 
 Scorer = Callable[[str], int]
 _KEY_HEADINGS = {

@@ -8,9 +8,9 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from fca_q.errors import InputError
 from fca_q.sentences import quoted
-from fca_q.tables.named import MISSING, Responses
 from fca_q.tables.names import BACKGROUND, DIGIT, folded, nearest, numbers_of, words_of
 from fca_q.tables.options import Reading, option
+from fca_q.tables.values import MISSING, Responses
 
 _FAMILY = 3  # so many names of one pattern are a series of items
 _COMPARED = 200  # odd names searched for slips

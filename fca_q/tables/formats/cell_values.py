@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from fca_q.tables.named import MISSING
 from fca_q.tables.options import MAX_SCORE
+from fca_q.tables.values import MISSING
 
 OTHER = 2  # the mark of a cell that is not 0, 1 or missing
 UNREAD = 127  # the score of a cell that holds none

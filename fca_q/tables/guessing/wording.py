@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterable, Sequence
 
 from fca_q.errors import InputError
-from fca_q.tables.cells import OTHER, mark_of, number, tick_of
-from fca_q.tables.named import MISSING, Wording
+from fca_q.tables.formats.cell_values import OTHER, mark_of, number, tick_of
+from fca_q.tables.guessing.columns import Table
 from fca_q.tables.names import (
     ATTRIBUTE,
     NAME,
@@ -19,7 +19,7 @@ from fca_q.tables.names import (
     words_of,
 )
 from fca_q.tables.steps import step_name
-from fca_q.tables.table import Table
+from fca_q.tables.values import MISSING, Wording
 
 _SAMPLE = 200  # distinct texts from which a column is judged
 _SHARING = 4  # items to a text, under a heading of wording, past which the texts are labels

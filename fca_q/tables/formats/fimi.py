@@ -10,8 +10,8 @@ import numpy as np
 from fca_q.errors import InputError
 from fca_q.sentences import quoted
 from fca_q.tables.limits import check_shape
-from fca_q.tables.named import Context
 from fca_q.tables.names import numbered
+from fca_q.tables.values import Context
 
 _NUMBERS = re.compile(r"[0-9\s]*")
 _PLAIN_NUMBER = re.compile(r"0|[1-9][0-9]{0,17}")

@@ -6,12 +6,12 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from fca_q.sentences import quoted
-from fca_q.tables.named import Responses
+from fca_q.tables.guessing.responses import scores_to
+from fca_q.tables.guessing.score_ranges import Scored, Tally, max_score_option
 from fca_q.tables.names import places_of
 from fca_q.tables.options import DEFAULT, Reading, Source, option
-from fca_q.tables.responses import scores_to
 from fca_q.tables.steps import Steps
-from fca_q.tables.tops import Scored, Tally, max_score_option
+from fca_q.tables.values import Responses
 
 
 def read_steps(

@@ -14,7 +14,7 @@ from _fca_q import cells as kernel
 from numpy.typing import NDArray
 
 from fca_q.errors import InputError, LimitError
-from fca_q.tables.cells import OTHER, text_of, tick_of, unguarded
+from fca_q.tables.formats.cell_values import OTHER, text_of, tick_of, unguarded
 from fca_q.tables.limits import check_shape
 from fca_q.tables.names import ITEM, PERSON, heading
 

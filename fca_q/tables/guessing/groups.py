@@ -7,11 +7,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from fca_q.errors import InputError
-from fca_q.tables.cells import mark_of
-from fca_q.tables.headers import read_cells
-from fca_q.tables.named import MISSING
+from fca_q.tables.formats.cell_values import mark_of
+from fca_q.tables.guessing.headers import read_cells
 from fca_q.tables.names import ITEM, folded, heading, nearest
 from fca_q.tables.options import FilePath, Reading
+from fca_q.tables.values import MISSING
 
 Groups = Iterable[Sequence[str] | FilePath] | Mapping[str, Sequence[str] | str] | FilePath
 

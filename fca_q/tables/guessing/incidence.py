@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 
 from fca_q.errors import InputError
 from fca_q.sentences import quoted
-from fca_q.tables.cells import OTHER, UNKNOWN, is_cross, mark_of, number, tick_of
+from fca_q.tables.formats.cell_values import OTHER, UNKNOWN, is_cross, mark_of, number, tick_of
+from fca_q.tables.guessing.columns import Table
+from fca_q.tables.guessing.wording import prose_beside_ids, wording_column, wording_in
 from fca_q.tables.limits import check_shape
-from fca_q.tables.named import MISSING, Wording
 from fca_q.tables.names import (
     ATTRIBUTE,
     ITEM,
@@ -28,8 +29,7 @@ from fca_q.tables.names import (
     require,
 )
 from fca_q.tables.options import Reading, option
-from fca_q.tables.prose import prose_beside_ids, wording_column, wording_in
-from fca_q.tables.table import Table
+from fca_q.tables.values import MISSING, Wording
 
 
 class Incidence(NamedTuple):

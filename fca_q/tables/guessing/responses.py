@@ -10,9 +10,12 @@ import numpy as np
 
 from fca_q.errors import InputError
 from fca_q.sentences import quoted
-from fca_q.tables.cells import OTHER, UNREAD, canonical, mark_of, number
-from fca_q.tables.logs import log_columns, read_log
-from fca_q.tables.named import MISSING, Log, Responses
+from fca_q.tables.formats.cell_values import OTHER, UNREAD, canonical, mark_of, number
+from fca_q.tables.guessing.answer_keys import bad_score, read_key, scorers
+from fca_q.tables.guessing.columns import Table, load, table_of_array
+from fca_q.tables.guessing.logs import log_columns, read_log
+from fca_q.tables.guessing.score_ranges import Scored, Tally
+from fca_q.tables.items import odd_names, remarks_on
 from fca_q.tables.names import (
     BACKGROUND,
     DIGIT,
@@ -28,11 +31,8 @@ from fca_q.tables.names import (
     require,
     words_of,
 )
-from fca_q.tables.odd_names import odd_names, remarks_on
 from fca_q.tables.options import DEFAULT, MAX_SCORE, Reading, Source, option
-from fca_q.tables.scoring import bad_score, read_key, scorers
-from fca_q.tables.table import Table, load, table_of_array
-from fca_q.tables.tops import Scored, Tally
+from fca_q.tables.values import MISSING, Log, Responses
 
 
 def read_responses(source: Source, reading: Reading | None = None) -> Responses:

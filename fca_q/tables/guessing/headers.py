@@ -8,8 +8,9 @@ from functools import cache
 from itertools import compress, count
 
 from fca_q.sentences import quoted
-from fca_q.tables.cells import OTHER, canonical, mark_of, number, score_of, tick_of
-from fca_q.tables.grids import Grid
+from fca_q.tables.formats.cell_values import OTHER, canonical, mark_of, number, score_of, tick_of
+from fca_q.tables.formats.delimited import Grid
+from fca_q.tables.guessing.sheets import Role, read_grid
 from fca_q.tables.names import (
     ATTRIBUTE,
     ITEM,
@@ -22,7 +23,6 @@ from fca_q.tables.names import (
     numbered,
 )
 from fca_q.tables.options import DEFAULT, FilePath, Reading
-from fca_q.tables.sheets import Role, read_grid
 
 _CORNERS = ITEM | PERSON | ATTRIBUTE
 _SAMPLE = 30

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 
 from fca_q.errors import InputError, LimitError
 from fca_q.sentences import quoted
-from fca_q.tables.cells import mark_of, number
-from fca_q.tables.named import MISSING
+from fca_q.tables.formats.cell_values import mark_of, number
+from fca_q.tables.guessing.columns import Table
 from fca_q.tables.names import STEP, folded, heading, places_of
 from fca_q.tables.options import MAX_SCORE, Reading, option
 from fca_q.tables.steps import Steps, parse_step, step_name
-from fca_q.tables.table import Table
+from fca_q.tables.values import MISSING
 
 
 def step_column(table: Table, reading: Reading) -> tuple[int, list[int]] | None:

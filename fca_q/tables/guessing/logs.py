@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 
 from fca_q.errors import InputError
 from fca_q.sentences import quoted
-from fca_q.tables.cells import UNREAD
-from fca_q.tables.named import MISSING, Log, Responses
+from fca_q.tables.formats.cell_values import UNREAD
+from fca_q.tables.guessing.answer_keys import bad_score, read_key, scorers
+from fca_q.tables.guessing.columns import Column, Table
+from fca_q.tables.guessing.score_ranges import Scored
 from fca_q.tables.names import ITEM, PERSON, SCORE, folded, heading, require
 from fca_q.tables.options import Reading, option
-from fca_q.tables.scoring import bad_score, read_key, scorers
-from fca_q.tables.table import Column, Table
-from fca_q.tables.tops import Scored
+from fca_q.tables.values import MISSING, Log, Responses
 
 _ANSWERS = {"answer", "answerid", "response", "responseid", "作答", "答案"}
 

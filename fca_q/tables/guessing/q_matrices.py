@@ -10,12 +10,12 @@ import numpy as np
 
 from fca_q.errors import InputError
 from fca_q.sentences import quoted
-from fca_q.tables.incidence import Incidence, read_incidence
-from fca_q.tables.named import Context, QMatrix
+from fca_q.tables.guessing.columns import Table, load
+from fca_q.tables.guessing.incidence import Incidence, read_incidence
+from fca_q.tables.guessing.step_rows import named_steps, spelt_steps, step_column
 from fca_q.tables.names import ATTRIBUTE, ITEM, SERIAL, counts_up, heading, numbered, refuse_repeats
 from fca_q.tables.options import DEFAULT, Reading, Source, option
-from fca_q.tables.step_rows import named_steps, spelt_steps, step_column
-from fca_q.tables.table import Table, load
+from fca_q.tables.values import Context, QMatrix
 
 
 def read_q(

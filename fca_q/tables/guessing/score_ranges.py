@@ -11,9 +11,9 @@ import numpy as np
 from _fca_q import cells as kernel
 
 from fca_q.errors import InputError
-from fca_q.tables.named import Log, Responses
 from fca_q.tables.names import BACKGROUND, DIGIT, PERSON, folded, require, words_of
 from fca_q.tables.options import MAX_SCORE, Reading, option
+from fca_q.tables.values import Log, Responses
 
 _FEW, _RARE = 2, 0.005  # so many people, or such a share of them, could be slips of the hand
 _CODES = (7, 8, 9)  # scores that often stand for no answer

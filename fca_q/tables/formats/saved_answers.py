@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from fca_q.tables.named import Log, Responses
+from fca_q.tables.values import Log, Responses
 
 _MARKS = np.frombuffer(b".01", np.uint8)  # no answer, wrong, right
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from fca_q.errors import InputError
 from fca_q.tables.limits import check_shape
-from fca_q.tables.named import Context
 from fca_q.tables.options import FilePath
+from fca_q.tables.values import Context
 from fca_q.tables.writing import read_json, write_json
 
 KIND = "fca-q context"

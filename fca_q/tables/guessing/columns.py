@@ -13,13 +13,13 @@ from _fca_q import cells as kernel
 from numpy.typing import NDArray
 
 from fca_q.errors import InputError
-from fca_q.tables.cells import MARKS, OTHER, SCORES, UNREAD, text_of
-from fca_q.tables.grids import Grid, grid_of_rows
-from fca_q.tables.headers import split_header
+from fca_q.tables.formats.cell_values import MARKS, OTHER, SCORES, UNREAD, text_of
+from fca_q.tables.formats.delimited import Grid, grid_of_rows
+from fca_q.tables.guessing.headers import split_header
+from fca_q.tables.guessing.sheets import Role, read_grid
 from fca_q.tables.limits import check_shape
-from fca_q.tables.named import MISSING
 from fca_q.tables.options import Reading
-from fca_q.tables.sheets import Role, read_grid
+from fca_q.tables.values import MISSING
 
 if TYPE_CHECKING:
     import pandas as pd

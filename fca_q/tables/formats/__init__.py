@@ -1,0 +1,1 @@
+"""File formats: from bytes to cells or to a context, and back."""

@@ -16,7 +16,7 @@ from models import by_mirt
 from timing import best_time
 
 import fca_q
-from fca_q.tagging.calibrating import Seeded
+from fca_q.tagging.calibrating import FixedBank
 from fca_q.tagging.calibration import METHODS
 
 
@@ -47,7 +47,7 @@ def main() -> None:
         print(f"| {method} | {cells} |", flush=True)
     print("\n| attributes | `igeocm`, ms | `sie`, ms | ratio |\n|--:|--:|--:|--:|")
     for attributes in (6, 8, 10):
-        bank = Seeded(*seeded_bank(attributes))
+        bank = FixedBank(*seeded_bank(attributes))
         fast, slow = (best_time(partial(bank.calibrated, m), 0.4)[0] for m in ("igeocm", "sie"))
         print(f"| {attributes} | {1e3 * fast:.1f} | {1e3 * slow:.1f} | {slow / fast:.0f} |")
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -12,12 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fca_q import thresholds
+from fca_q.errors import InputError
 from fca_q.latent.answers import Answers, Integers
 from fca_q.models.sequences import chains_of
-from fca_q.sentences import name_order
+from fca_q.sentences import name_order, quoted
 from fca_q.structure import Hierarchy
 from fca_q.structure.masks import joined
-from fca_q.tables import Bank, QMatrix
+from fca_q.tables import Bank, QMatrix, Responses
 from fca_q.tagging.chains import earlier_steps
 
 Columns = Sequence[Sequence[int]]
@@ -34,7 +35,7 @@ class PreparedBank:
 
     q: QMatrix
     given: Hierarchy | None
-    items: tuple[str, ...]
+    responses: Responses
     answers: Answers
     wording: tuple[str, ...]
     chains: Columns = ()
@@ -50,12 +51,13 @@ class PreparedBank:
         testlets: Iterable[Sequence[str]] = (),
     ) -> Self:
         order = _by_content(bank)
-        items = tuple(bank.responses.items[at] for at in order)
+        responses = bank.responses.take(order)
+        items = responses.items
         found = cls(
             bank.q,
             given,
-            items,
-            Answers.from_responses(bank.responses, order),
+            responses,
+            Answers.from_responses(responses, range(len(items))),
             tuple(bank.wording.get(item, "") for item in items),
             chains_of(bank.responses.steps, items),
         )
@@ -65,8 +67,35 @@ class PreparedBank:
         )
         return replace(found, testlets=passages).with_families([*found.copies, *clones])
 
+    def scores(self, columns: Sequence[int]) -> NDArray[np.int8]:
+        """(people, columns): of those who answered any of some items, in order of their answers."""
+        table = self.responses.take(list(columns)).scores
+        pattern = Answers.from_scores(table).pattern_of
+        return table[np.argsort(pattern)[np.count_nonzero(pattern < 0) :]]
+
+    def varying(self, columns: Collection[int], fate: str) -> tuple[list[int], list[str]]:
+        """Those of some items whose answers vary, and notes that give the `fate` of the others."""
+        kept = sorted(column for column in columns if self.varied[column])
+        if len(kept) < 2:
+            raise InputError(
+                f"Fewer than two items have both right and wrong answers in {self.responses.source}"
+                ", so nothing can be learnt about their rows. Check the scoring, or add people."
+            )
+        seen, notes = self.answers.counts.any(axis=1), []
+        causes = "Nobody answered these items", "Everyone scored the same on these items"
+        for answered, cause in enumerate(causes):
+            if names := self.names(
+                c for c in columns if seen[c] == answered and not self.varied[c]
+            ):
+                notes.append(f"{cause}, so {fate}: {quoted(names, len(names))}.")
+        return kept, notes
+
     def with_families(self, families: Iterable[Sequence[int]]) -> Self:
         return replace(self, families=joined([*self.families, *families]))
+
+    @property
+    def items(self) -> tuple[str, ...]:
+        return self.responses.items
 
     @cached_property
     def column(self) -> dict[str, int]:
@@ -178,10 +207,8 @@ class PreparedBank:
 def _by_content(bank: Bank) -> list[int]:
     """The items in order of their answers, then of their wording, and only then of their names."""
     log, names = bank.responses.log, bank.responses.items
-    size, totals = len(names), np.bincount(log.person, log.score + 0.5)[log.person]
-    keys = [
-        np.bincount(log.item, each, size) for each in (None, log.score, totals * (log.score + 1))
-    ]
+    size, totals = len(names), np.bincount(log.person, log.score)[log.person]
+    keys = [np.bincount(log.item, each, size) for each in (log.score, None, totals * log.score)]
     rows = np.column_stack(keys).tolist()
     return sorted(
         range(size),

@@ -22,6 +22,7 @@ from fca_q.sentences import name_order, quoted
 from fca_q.structure import inseparable, unused
 from fca_q.tables import QMatrix, Reading, Source, names_in, read_bank
 from fca_q.tagging import calibration
+from fca_q.tagging.bank import PreparedBank
 from fca_q.tagging.calibrated import CalibratedItems, NewItem
 from fca_q.tagging.calibration.problem import Calibrated, Linked, NewItems
 from fca_q.tagging.catalogue import method_named
@@ -52,11 +53,11 @@ def calibrate(
     options: the method's own.
     """
     method_named(calibration, method, options)
-    return Seeded(q, responses, parameters, hierarchy, reading).calibrated(method, **options)
+    return FixedBank(q, responses, parameters, hierarchy, reading).calibrated(method, **options)
 
 
-class Seeded:
-    """A bank with new items seeded in it, read and fitted once for any number of methods."""
+class FixedBank:
+    """The fit that new items are calibrated against, made once for any number of methods."""
 
     def __init__(
         self,
@@ -92,13 +93,13 @@ class Seeded:
             fixed, spare = read_anchors(parameters, ordered, self.order, models, reading)
             if spare:
                 self.notes.append(f"Parameters of items with no row were ignored: {quoted(spare)}.")
-        column = {name: at for at, name in enumerate(bank.responses.items)}
-        columns = [column[name] for name in (*ordered.items, *self.raw)]
-        answers = Answers.from_scores(bank.responses.scores.take(columns, axis=1))
-        items = self._usable(ordered, answers, fixed)
+        prepared = PreparedBank.of(bank)
+        answers, items = prepared.answers, self._usable(ordered, prepared, fixed)
         self.n_given = sum(item.fixed is not None for item in items)
         every = NewItems(
-            self._fit(answers, items), self.order, range(len(ordered.items), len(columns))
+            self._fit(answers, sorted(items, key=lambda item: item.column)),
+            self.order,
+            [prepared.column[name] for name in self.raw],
         )
         self.links = dict(zip(self.raw, every.linked, strict=True))
         self.answered = dict(
@@ -107,11 +108,12 @@ class Seeded:
         varied = zip(every.columns, every.linked, strict=True)
         self.problem = replace(every, columns=[at for at, link in varied if link.varies])
 
-    def _usable(self, q: QMatrix, answers: Answers, fixed: dict[str, Curve]) -> list[Item]:
+    def _usable(self, q: QMatrix, bank: PreparedBank, fixed: dict[str, Curve]) -> list[Item]:
         """The bank's items that can say something of people's states."""
         items, idle, fitted = [], [], []
-        varies, answered = answers.counts.min(axis=1) > 0, answers.counts.max(axis=1) > 0
-        for column, (name, row) in enumerate(zip(q.items, q.rows, strict=True)):
+        varies, answered = bank.varied, bank.answers.counts.any(axis=1)
+        for name, row in zip(q.items, q.rows, strict=True):
+            column = bank.column[name]
             if row and name in fixed:
                 items.append(Item(column, row, MODELS[fixed[name].model], fixed=fixed[name]))
             elif row and varies[column]:
@@ -119,7 +121,7 @@ class Seeded:
                 fitted.append(name)
             else:
                 idle.append(name)
-        rows = {q.items[i.column]: self.order.close(i.row) for i in items if answered[i.column]}
+        rows = {bank.items[i.column]: self.order.close(i.row) for i in items if answered[i.column]}
         if not rows:
             raise InputError(
                 "No item of the bank has both a row and answers that vary, so nothing links the "

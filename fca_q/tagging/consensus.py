@@ -15,7 +15,7 @@ from fca_q.tables import FilePath, Reading, Source
 from fca_q.tagging import validation
 from fca_q.tagging.catalogue import method_named
 from fca_q.tagging.suggested import ItemRows, SuggestedQ
-from fca_q.tagging.validating import Provisional
+from fca_q.tagging.validating import Validation
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -122,7 +122,7 @@ def agreement(
     names = list(dict.fromkeys(method_named(validation, name)[0] for name in asked))
     if not names:
         raise InputError(f"No method was named. Choose among {', '.join(validation.METHODS)}.")
-    provisional = Provisional(q, responses, hierarchy, seed, reading)
+    provisional = Validation(q, responses, hierarchy, seed, reading)
     results, errors = {}, {}
     for done, name in enumerate(names):
         report("Validating", done, len(names))

@@ -13,13 +13,13 @@ from fca_q.arguments import require_whole
 from fca_q.errors import InputError, LimitError
 from fca_q.progress import report
 from fca_q.structure import Hierarchy, read_hierarchy
-from fca_q.tables import QMatrix, Reading, Source, read_bank, read_steps
+from fca_q.tables import Bank, QMatrix, Reading, Source, read_bank, read_steps
 from fca_q.tables.names import numbered
 from fca_q.tagging import estimation
+from fca_q.tagging.bank import PreparedBank
 from fca_q.tagging.catalogue import method_named, options_of
 from fca_q.tagging.matching import named_after
-from fca_q.tagging.posing import Usable
-from fca_q.tagging.problem import Problem, Suggestion
+from fca_q.tagging.problem import Problem, Suggestion, spread
 from fca_q.tagging.suggested import SuggestedQ
 
 MOST_TRIED = 10
@@ -54,39 +54,41 @@ def estimate(
     else:
         bank = read_bank(reference, responses, reading)
         given, known, notes = bank.responses, bank.q, [*bank.notes]
-    usable = Usable.of(given, len(given.items), "their rows are left empty")
-    notes += usable.notes
+    prepared = PreparedBank.of(Bank(QMatrix.from_rows((), (), ()), given))
+    judged, idle = prepared.varying(range(len(given.items)), "their rows are left empty")
+    place = {item: at for at, item in enumerate(given.items)}
+    places, notes = [place[prepared.items[column]] for column in judged], notes + idle
     order = _order(hierarchy, n_attributes, known, reading)
 
     def posed(size: int) -> Problem:
-        if size > len(usable.places):
+        if size > len(places):
             raise InputError(
-                f"{len(usable.places)} items with answers that vary cannot show {size} attributes. "
+                f"{len(places)} items with answers that vary cannot show {size} attributes. "
                 "Ask for fewer."
             )
         free = Hierarchy.independent(numbered("A", size))
-        return Problem(usable.scores, order or free, seed=int(seed), chains=usable.chains)
+        return Problem.of(prepared, judged, order or free, int(seed))
 
     size = len(order.attributes) if order else n_attributes
     choice: list[dict[str, Any]] = []
     if size is None:
-        most = min(MOST_TRIED, max(len(usable.places) // 2, 1))
+        most = min(MOST_TRIED, max(len(places) // 2, 1))
         size, found, choice = _choose(module, posed, most, options, notes)
     else:
         found = module.suggest(posed(int(size)), **options)
     problem = posed(int(size))
     rows = [0] * len(given.items)
-    for place, row in zip(usable.places, found.rows, strict=True):
+    for place, row in zip(places, found.rows, strict=True):
         rows[place] = problem.order.close(row)
     matrix = QMatrix.from_rows(given.items, problem.order.attributes, rows)
     names = matrix.attributes
     if known is not None:
-        names = named_after(matrix, known, problem.order, usable.places, notes)
+        names = named_after(matrix, known, problem.order, places, notes)
         problem = replace(problem, order=replace(problem.order, attributes=names))
         shown = [name for name in known.attributes if name in names]
         shown += [name for name in names if name not in shown]
         matrix = QMatrix(given.items, tuple(shown), matrix.entries[:, [*map(names.index, shown)]])
-    if usable.chains:
+    if problem.chains:
         notes.append(
             "Read a later step's row as what it needs beyond the earlier steps: few people reach "
             "it without their attributes, so those entries are unsure."
@@ -97,11 +99,11 @@ def estimate(
         original=known,
         order=problem.order.over(matrix.attributes),
         measure=found.measure,
-        evidence=(usable.spread(None), usable.spread(found.suggested)),
+        evidence=(spread(None, places, len(rows)), spread(found.suggested, places, len(rows))),
         notes=[*notes, *found.notes],
         details=found.details,
-        problem=replace(problem, rows=[rows[j] or (1 << len(names)) - 1 for j in usable.places]),
-        places=usable.places,
+        problem=replace(problem, rows=[rows[j] or (1 << len(names)) - 1 for j in places]),
+        places=places,
         inputs=(responses, reference, hierarchy, reading and reading.key),
         estimated=True,
         choice=choice,

@@ -5,15 +5,16 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fca_q.latent.answers import Answers, Floats, Integers
 from fca_q.models.classes import MOST_CLASSES, permitted_states
-from fca_q.models.sequences import Chains
+from fca_q.models.sequences import Chains, chains_of
 from fca_q.structure import Hierarchy
+from fca_q.tagging.bank import PreparedBank
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +32,12 @@ class Problem:
     uncertain: Sequence[int] = ()
     seed: int = 0
     chains: Chains = ()
+
+    @classmethod
+    def of(cls, bank: PreparedBank, columns: Sequence[int], order: Hierarchy, seed: int) -> Self:
+        """On some of a bank's items."""
+        chains = chains_of(bank.responses.steps, [bank.items[column] for column in columns])
+        return cls(bank.scores(columns), order, seed=seed, chains=chains)
 
     @property
     def n_attributes(self) -> int:
@@ -60,3 +67,11 @@ class Suggestion:
     criterion: float | None = None
     notes: tuple[str, ...] = ()
     details: Mapping[str, Any] = field(default_factory=dict)
+
+
+def spread(values: Floats | None, places: Sequence[int], size: int) -> Floats:
+    """A value for each item of a problem as one for each of `size` items, with NaN for the rest."""
+    result = np.full(size, np.nan)
+    if values is not None:
+        result[list(places)] = values
+    return result

@@ -15,10 +15,10 @@ from fca_q.sentences import quoted
 from fca_q.structure.masks import union
 from fca_q.tables import QMatrix, Reading, Source, read_bank
 from fca_q.tagging import validation
+from fca_q.tagging.bank import PreparedBank
 from fca_q.tagging.catalogue import method_named
 from fca_q.tagging.chains import earlier_steps
-from fca_q.tagging.posing import Usable
-from fca_q.tagging.problem import Problem, Suggestion
+from fca_q.tagging.problem import Problem, Suggestion, spread
 from fca_q.tagging.suggested import SuggestedQ
 
 _WEIGH_DOUBT = ("posterior", "bayes")  # they keep an entry that few people can test
@@ -41,11 +41,11 @@ def validate(
     options: the method's own.
     """
     method_named(validation, method, options)
-    return Provisional(q, responses, hierarchy, seed, reading).revised(method, **options)
+    return Validation(q, responses, hierarchy, seed, reading).revised(method, **options)
 
 
-class Provisional:
-    """A Q-matrix and its responses, read once for any number of methods."""
+class Validation:
+    """The problem that a provisional Q-matrix poses, for any number of methods."""
 
     def __init__(
         self, q: Source, responses: Source, hierarchy: Any, seed: int, reading: Reading | None
@@ -54,12 +54,14 @@ class Provisional:
         bank = read_bank(q, responses, reading, unknown=True)
         self.q = given = bank.q
         self.inputs = (q, responses, hierarchy, reading and reading.key)
-        self.usable = Usable.of(bank.responses, len(given.items), "their rows stay as they are")
-        places, names = self.usable.places, given.attributes
+        names, place = given.attributes, {item: at for at, item in enumerate(given.items)}
+        self.order = order_over(given, hierarchy, reading).over(names)
+        prepared = PreparedBank.of(bank)
+        judged, notes = prepared.varying(prepared.rows, "their rows stay as they are")
+        self.places = places = [place[prepared.items[column]] for column in judged]
         marks = (given.entries + 2 * given.unknown_entries)[places]
         columns = sorted(range(len(names)), key=lambda k: (marks[:, k].tobytes(), names[k]))
         self.bits = [1 << k for k in columns]
-        self.order = order_over(given, hierarchy, reading).over(names)
         order = self.order.over(names[k] for k in columns)
         known, unknown = (
             QMatrix(given.items, order.attributes, (marks[:, columns] == mark).view(np.uint8)).rows
@@ -69,10 +71,9 @@ class Provisional:
         every = (1 << len(names)) - 1
         uncertain = [every if e else doubt for e, doubt in zip(self.empty, unknown, strict=True)]
         rows = [order.close(row or doubt) for row, doubt in zip(known, uncertain, strict=True)]
-        self.problem = Problem(
-            self.usable.scores, order, rows, uncertain, int(seed), self.usable.chains
-        )
-        self.notes = [*bank.notes, *self.usable.notes]
+        posed = Problem.of(prepared, judged, order, int(seed))
+        self.problem = replace(posed, rows=rows, uncertain=uncertain)
+        self.notes = [*bank.notes, *notes]
         if bank.raw_items:
             self.notes.append(f"Left out, having no row in the Q-matrix: {quoted(bank.raw_items)}.")
         if any(self.empty):
@@ -81,7 +82,7 @@ class Provisional:
 
     def revised(self, method: str | None, **options: Any) -> SuggestedQ:
         name, module = method_named(validation, method, options)
-        q, usable, problem = self.q, self.usable, self.problem
+        q, problem = self.q, self.problem
         found = module.suggest(problem, **options)
         if any(self.empty) and not q.unknown_entries.any():
             # A method may revise only unknown entries where there are any, so ask again with none.
@@ -95,7 +96,9 @@ class Provisional:
             )
         if problem.chains and name not in _WEIGH_DOUBT:
             found = _beyond_earlier_steps(self.problem, found)
-        before = usable.spread(found.original)
+        before, after = (
+            spread(v, self.places, len(q.items)) for v in (found.original, found.suggested)
+        )
         before[q.unknown_entries.any(axis=1) | ~q.entries.any(axis=1)] = np.nan
         return SuggestedQ(
             method=name,
@@ -106,11 +109,11 @@ class Provisional:
             original=q,
             order=self.order,
             measure=found.measure,
-            evidence=(before, usable.spread(found.suggested)),
+            evidence=(before, after),
             notes=[*self.notes, *found.notes],
             details=found.details,
             problem=problem,
-            places=usable.places,
+            places=self.places,
             inputs=self.inputs,
         )
 
@@ -118,7 +121,7 @@ class Provisional:
         """The rows in the user's order, spelling out prerequisites only if the user's all do."""
         order, rows = self.order, list(self.q.rows)
         spelt_out = all(order.close(row) == row for row in rows)
-        for place, row in zip(self.usable.places, suggested, strict=True):
+        for place, row in zip(self.places, suggested, strict=True):
             new = order.close(union(self.bits, int(row)))
             rows[place] = new if spelt_out else order.own(new) | new & rows[place]
         return rows

@@ -65,9 +65,9 @@ def _repairs(problem: Problem, best: Learnt) -> Iterator[list[int]]:
     """Starts that give a weak attribute to the items that share most beyond the fit."""
     size, rows = problem.n_attributes, np.array(best.rows)
     shared = residuals(best.fit, range(len(rows)))
-    if size == 1 or not (shared.z.max() > shared.critical - 1 or _fewest_alone(rows, size) < 2):
+    if size == 1 or not (shared.z.max(initial=0) > shared.critical - 1 or _fewest_alone(rows, size) < 2):
         return
-    lead = np.linalg.eigh(shared.z)[1][:, -1]
+    lead = shared.leading_factor[0]
     lead *= np.sign(lead[np.abs(lead).argmax()])
     alone = [np.count_nonzero(rows == 1 << k) + np.mean(rows >> k & 1) for k in range(size)]
     for k in np.argsort(alone, kind="stable")[:2].tolist():

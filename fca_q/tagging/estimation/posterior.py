@@ -65,7 +65,9 @@ def _repairs(problem: Problem, best: Learnt) -> Iterator[list[int]]:
     """Starts that give a weak attribute to the items that share most beyond the fit."""
     size, rows = problem.n_attributes, np.array(best.rows)
     shared = residuals(best.fit, range(len(rows)))
-    if size == 1 or not (shared.z.max(initial=0) > shared.critical - 1 or _fewest_alone(rows, size) < 2):
+    if size == 1 or not (
+        shared.z.max(initial=0) > shared.critical - 1 or _fewest_alone(rows, size) < 2
+    ):
         return
     lead = shared.leading_factor[0]
     lead *= np.sign(lead[np.abs(lead).argmax()])

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fca_q.errors import InputError
+from fca_q.arguments import one_of
 from fca_q.irt.links import Cumulative, DivideByTotal, Link, Logit
 from fca_q.latent.answers import Floats, Integers
 
@@ -32,11 +31,7 @@ def model_name(spelt: object) -> str:
     >>> model_name("GRM"), model_name("Rasch")
     ('grm', 'pcm')
     """
-    name = re.sub(r"[\W_]", "", str(spelt).casefold())
-    name = _OTHER_NAMES.get(name, name)
-    if name not in TITLES:
-        raise InputError(f"There is no IRT model {spelt!r}. Use one of {', '.join(TITLES)}.")
-    return name
+    return one_of("IRT model", spelt, TITLES, _OTHER_NAMES)
 
 
 def link_of(model: str, width: int) -> Link:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fca_q.arguments import Seed
 from fca_q.errors import InputError
 from fca_q.irt import misfit, precision, sampling, scoring
 from fca_q.irt.coding import code_for_scoring
@@ -139,7 +140,7 @@ class IrtFit:
         values = sampling.trait_values(theta)
         return self._by_trait(self.curves.information(values), values, list(self.curves.items))
 
-    def simulate(self, people: int | ArrayLike, seed: int | None = None) -> pd.DataFrame:
+    def simulate(self, people: int | ArrayLike, seed: Seed = None) -> pd.DataFrame:
         """The scores of so many new people, or of people with these trait values."""
         return sampling.draw(self.curves, people, seed)
 

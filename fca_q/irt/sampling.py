@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fca_q.arguments import require_whole
+from fca_q.arguments import Seed, generator, require_whole
 from fca_q.errors import InputError, LimitError
 from fca_q.irt.curves import Curves
 from fca_q.irt.designs import model_name
@@ -29,7 +29,7 @@ def simulate(
     model: str = "grm",
     *,
     variance: float = 1.0,
-    seed: int | None = None,
+    seed: Seed = None,
 ) -> pd.DataFrame:
     """Scores from 0 up, on items whose `parameters` are laid out as `IrtFit.items`.
 
@@ -51,12 +51,10 @@ def trait_values(theta: ArrayLike) -> Floats:
     return values
 
 
-def draw(curves: Curves, people: Any, seed: int | None) -> pd.DataFrame:
+def draw(curves: Curves, people: Any, seed: Seed) -> pd.DataFrame:
     import pandas as pd
 
-    if seed is not None:
-        require_whole("seed", seed, 0)
-    random, counted = np.random.default_rng(seed), np.isscalar(people)
+    random, counted = generator(seed), np.isscalar(people)
     if counted:
         require_whole("people", people, 1)
     if (people if counted else np.size(people)) * len(curves.items) > MOST_ANSWERS:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fca_q.errors import InputError
+from fca_q.arguments import one_of
 from fca_q.irt.coding import Coded
 from fca_q.irt.curves import MOST_NODES, Curves
 from fca_q.irt.engine import normal_weights
@@ -47,9 +47,7 @@ def _by_pattern(
 
 def person_scores(curves: Curves, coded: Coded, method: str) -> Floats:
     """(people, 2): the estimate and its error, or NaN for someone with no answers."""
-    summary = _SUMMARIES.get(str(method).casefold())
-    if summary is None:
-        raise InputError(f"method must be eap or map, not {method!r}.")
+    summary = _SUMMARIES[one_of("method", method, _SUMMARIES)]
     answers, found = coded.answers, np.full((1, 2), np.nan)
     if len(answers):
         mixture = Mixture(answers, range(len(curves.items)), len(_NODES))

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from math import isfinite
-from numbers import Real
 from typing import Any
 
 import numpy as np
 
+from fca_q.arguments import require_number
 from fca_q.errors import InputError
 from fca_q.irt.curves import Curves
 from fca_q.irt.designs import ONE_SLOPE
@@ -41,8 +40,7 @@ def curves_from(parameters: Any, model: str, variance: float) -> Curves:
     """Items scored from 0, from a DataFrame or a mapping of columns as `textbook_table` has."""
     import pandas as pd
 
-    if not isinstance(variance, Real) or not isfinite(variance) or variance <= 0:
-        raise InputError(f"variance must be a positive number, not {variance!r}.")
+    require_number("variance", variance, 0, ends="()")
     try:
         frame = pd.DataFrame(parameters)
         frame = (frame.set_index("item") if "item" in frame else frame).astype(float)

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from fca_q.arguments import require_share
 from fca_q.lattices.concepts import Concept
-from fca_q.lattices.supports import Counts, require_share, shares
+from fca_q.lattices.supports import Counts, shares
 from fca_q.tables import FilePath
 
 if TYPE_CHECKING:

@@ -16,6 +16,7 @@ import numpy as np
 from _fca_q.godin import ConceptStore
 from numpy.typing import NDArray
 
+from fca_q.arguments import require_whole
 from fca_q.errors import InputError, LimitError
 from fca_q.lattices import order
 from fca_q.lattices.bitsets import Sets, masks, packed, unpacked
@@ -75,11 +76,7 @@ class Lattice:
 
     @max_concepts.setter
     def max_concepts(self, cap: int) -> None:
-        if not isinstance(cap, int | Integral) or not 1 <= cap <= _HIGHEST_CAP:
-            raise InputError(
-                f"max_concepts must be a whole number from 1 to {_HIGHEST_CAP:,}, not {cap!r}."
-            )
-        self._max_concepts = int(cap)
+        self._max_concepts = require_whole("max_concepts", cap, 1, _HIGHEST_CAP)
 
     @property
     def objects(self) -> tuple[str, ...]:

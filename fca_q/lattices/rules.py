@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, NamedTuple, overload
 
 import numpy as np
 
+from fca_q.arguments import require_share
 from fca_q.lattices.bitsets import Sets, masks
 from fca_q.lattices.concepts import Incidence
 from fca_q.lattices.edges import Edges
 from fca_q.lattices.implications import Implication, preview
-from fca_q.lattices.supports import object_counts, require_share, shares
+from fca_q.lattices.supports import object_counts, shares
 from fca_q.tables import names_in
 
 if TYPE_CHECKING:

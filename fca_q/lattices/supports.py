@@ -1,12 +1,9 @@
 """How many objects have each of many sets of attributes."""
 
-from numbers import Real
-
 import numpy as np
 from _fca_q.closed_sets import derived, transposed
 from numpy.typing import NDArray
 
-from fca_q.errors import InputError
 from fca_q.lattices.bitsets import Sets
 from fca_q.lattices.concepts import Incidence
 from fca_q.threads import in_parallel
@@ -31,9 +28,3 @@ def object_counts(sets: Sets, incidence: Incidence) -> Counts:
 def shares(counts: Counts, objects: int) -> NDArray[np.float64]:
     """Counts as shares of all objects. With no objects, every set is held by all of them."""
     return counts / objects if objects else np.ones(len(counts))
-
-
-def require_share(name: str, value: float) -> None:
-    """Refuse a threshold that is not a share."""
-    if not isinstance(value, Real) or not 0 <= float(value) <= 1:
-        raise InputError(f"{name} must be a share from 0 to 1, such as 0.2, not {value!r}.")

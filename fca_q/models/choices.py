@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
+from fca_q.arguments import one_of
 from fca_q.errors import InputError
 from fca_q.models.forms import MODELS
 from fca_q.sentences import quoted
@@ -25,11 +25,7 @@ def model_name(spelt: object) -> str:
     >>> model_name("G-DINA"), model_name("reduced RUM")
     ('gdina', 'rrum')
     """
-    name = re.sub(r"[\W_]", "", str(spelt).casefold())
-    name = _OTHER_NAMES.get(name, name)
-    if name not in (*MODELS, AUTO):
-        raise InputError(f"There is no model {spelt!r}. Use {', '.join(MODELS)} or {AUTO}.")
-    return name
+    return one_of("model", spelt, (*MODELS, AUTO), _OTHER_NAMES)
 
 
 def entries_for(items: Sequence[str], names: Sequence[str], steps: Steps) -> list[int | None]:

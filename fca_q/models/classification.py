@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from fca_q.errors import InputError
+from fca_q.arguments import one_of
 from fca_q.latent.answers import Answers, Floats, Integers
 from fca_q.latent.mixture import Mixture
 from fca_q.models.estimates import Estimates
@@ -42,8 +42,7 @@ def classify(
     estimates: Estimates, answers: Answers, people: Sequence[str] | None, method: str
 ) -> pd.DataFrame:
     """The table of `Fit.classify`."""
-    if (method := str(method).lower()) not in METHODS:
-        raise InputError(f"There is no method {method!r}. Use {', '.join(METHODS)}.")
+    method = one_of("method", method, METHODS)
     classes, size = estimates.classes, len(answers) + 1
     holds, shared = classes.mastery, classes.sizes > 1
     rows = np.repeat([curve.row for curve in estimates.curves.values()], 2)

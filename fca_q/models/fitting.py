@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fca_q.arguments import require_whole
+from fca_q.arguments import Seed, require_whole, seed_number
 from fca_q.errors import InputError
 from fca_q.latent.answers import Answers
 from fca_q.models.anchoring import read_anchors
@@ -31,7 +31,7 @@ def fit(
     monotone: bool = False,
     anchors: Any = None,
     starts: int | None = None,
-    seed: int = 0,
+    seed: Seed = 0,
     reading: Reading | None = None,
 ) -> Fit:
     """Fit a cognitive diagnosis model by maximum likelihood.
@@ -45,7 +45,7 @@ def fit(
     starts, seed: how many starting values to try (by default, as the data call for), and which.
     """
     require_whole("starts", 1 if starts is None else starts, 1)
-    require_whole("seed", seed, 0)
+    seed = seed_number(seed)
     bank = read_bank(q, responses, reading)
     require_earlier_steps(bank.q)
     models, ordered = models_for(bank.q.items, model, bank.q.steps), in_name_order(bank.q)

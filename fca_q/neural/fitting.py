@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from math import inf
-from numbers import Real
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fca_q.arguments import require_whole
+from fca_q.arguments import Seed, require_number, require_whole, seed_number
 from fca_q.errors import InputError
 from fca_q.extras import require_extra
 from fca_q.neural.results import NeuralFit, Roster, Training
@@ -36,7 +34,7 @@ def fit(
     patience: int = 4,
     batch_size: int | None = None,
     learning_rate: float | None = None,
-    seed: int = 0,
+    seed: Seed = 0,
     device: str = "cpu",
     diagnostic: Builder | None = None,
     predictive: Builder | None = None,
@@ -59,13 +57,11 @@ def fit(
     model, place = model_name(model), usable_device(device)
     require_whole("epochs", epochs, 1)
     require_whole("patience", patience, 1)
-    require_whole("seed", seed, 0)
+    seed = seed_number(seed)
     if batch_size is not None:
         require_whole("batch_size", batch_size, 1)
-    if learning_rate is not None and not (
-        isinstance(learning_rate, Real | float) and 0 < learning_rate < inf
-    ):
-        raise InputError(f"learning_rate must be a number above 0, not {learning_rate!r}.")
+    if learning_rate is not None:
+        require_number("learning_rate", learning_rate, 0, ends="()")
 
     report("Reading the answers")
     q, log = read_answers(q, responses, reading)
@@ -95,7 +91,7 @@ def fit(
     guess = columns[:, 0].double().numpy()[data.asked.item]
     baseline = float(-np.log(np.where(data.asked.score, guess, 1 - guess)).mean())
     training = Training(
-        log.n_people, len(log), len(data.asked), tuple(history), converged, baseline, int(seed)
+        log.n_people, len(log), len(data.asked), tuple(history), converged, baseline, seed
     )
     modules = {"diagnostic": diagnostic, "predictive": predictive}
     own = tuple(role for role, builder in modules.items() if builder is not None)

@@ -5,12 +5,12 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from fca_q import progress
+from fca_q.arguments import Seed, one_of, require_whole, seed_number
 from fca_q.errors import InputError
 from fca_q.latent.answers import Answers
 from fca_q.models.forms import CONJUNCTIVE, FREE
@@ -35,7 +35,7 @@ def test_hierarchy(
     *,
     model: str = "gdina",
     replications: int = 500,
-    seed: int = 0,
+    seed: Seed = 0,
     reading: Reading | None = None,
 ) -> HierarchyTest:
     """Test a proposed hierarchy, such as "a -> b -> c", against the answers to the items of `q`.
@@ -44,7 +44,10 @@ def test_hierarchy(
     its p-value comes from `replications` samples drawn with `seed`. The z-test asks of each
     knowledge state whether anybody is in it.
     """
-    _vet(model, hierarchy, replications, seed)
+    model, seed = one_of("model", model, _FORMS), seed_number(seed)
+    require_whole("replications", replications)
+    if hierarchy is None:
+        raise InputError('Give the hierarchy to test, such as "a -> b -> c".')
     bank = with_coded_steps(read_bank(q, responses, reading))
     require_earlier_steps(bank.q)
     given = read_hierarchy(hierarchy, bank.q.attributes, reading)
@@ -59,7 +62,7 @@ def test_hierarchy(
         untestable=tuple(blind),
         people=int(answers.people),
         items=len(bank.q.steps.items_behind(table.items)),
-        seed=int(seed),
+        seed=seed,
         notes=notes,
     )
     if proposal.permitted.all():
@@ -94,16 +97,6 @@ def test_hierarchy(
 
 
 vars(test_hierarchy)["__test__"] = False  # or pytest collects it from modules that import it
-
-
-def _vet(model: str, hierarchy: Any, replications: int, seed: int) -> None:
-    if model not in tuple(_FORMS):
-        raise InputError(f"There is no model {model!r} for this test. Use gdina or dina.")
-    if hierarchy is None:
-        raise InputError('Give the hierarchy to test, such as "a -> b -> c".')
-    for name, value in (("replications", replications), ("seed", seed)):
-        if isinstance(value, bool) or not isinstance(value, Integral) or value < 0:
-            raise InputError(f"{name} must be a whole number, 0 or more, and not {value!r}.")
 
 
 def _usable(bank: Bank) -> tuple[QMatrix, Answers, tuple[str, ...]]:

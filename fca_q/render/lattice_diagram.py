@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import TYPE_CHECKING, Literal
 
+from fca_q.arguments import one_of
 from fca_q.errors import InputError
 from fca_q.render import labels as style
 from fca_q.render.diagram import Diagram
@@ -40,8 +41,7 @@ def draw_lattice(
     attributes in `highlight` are yellow. Past a readable size only some concepts are drawn, and
     the legend says which.
     """
-    if labels not in ("reduced", "full"):
-        raise InputError(f"labels must be 'reduced' or 'full', not {labels!r}.")
+    labels = one_of("kind of labels", labels, ("reduced", "full"))
     wording = wording or Wording(lattice)
     picked = frozenset([highlight] if isinstance(highlight, str) else map(str, highlight))
     if unknown := picked.difference(lattice.objects, wording.names):

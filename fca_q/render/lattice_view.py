@@ -7,7 +7,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, get_args
 
-from fca_q.errors import InputError, LimitError
+from fca_q.arguments import one_of, require_whole
+from fca_q.errors import LimitError
 from fca_q.lattices.icebergs import largest_concepts
 
 if TYPE_CHECKING:
@@ -75,10 +76,8 @@ def choose_view(
     since: Lattice | None = None,
 ) -> View:
     """All concepts, the object and attribute concepts, or those with the most objects."""
-    if view not in get_args(ViewName):
-        raise InputError(f"view must be one of {', '.join(get_args(ViewName))}, not {view!r}.")
-    if max_nodes < 1:
-        raise InputError(f"max_nodes must be at least 1, not {max_nodes}.")
+    view = one_of("view", view, get_args(ViewName))
+    require_whole("max_nodes", max_nodes, 1)
     columns = _Columns(lattice)
     concepts, which = _choose(lattice, columns, view, max_nodes)
     remark = f"Showing {len(concepts):,} of {len(lattice):,} concepts: {which}."

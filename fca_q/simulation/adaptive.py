@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from fca_q.arguments import Seed, generator
 from fca_q.errors import InputError
-from fca_q.simulation.arguments import generator
 from fca_q.simulation.pools import read_pool
 from fca_q.simulation.sittings import Rules, Sittings
 
@@ -51,7 +51,7 @@ class AdaptiveTest:
         guess: Any = None,
         slip: Any = None,
         hierarchy: Any = None,
-        seed: Any = None,
+        seed: Seed = None,
     ) -> None:
         rules = Rules(criterion, length, precision, first_random)
         self.pool = read_pool(bank, guess, slip, hierarchy)

@@ -10,6 +10,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from fca_q.arguments import Seed, generator, one_of, require_share, require_whole
 from fca_q.errors import InputError, LimitError
 from fca_q.models.choices import AUTO, Choice, models_for
 from fca_q.models.classes import permitted_states
@@ -17,7 +18,6 @@ from fca_q.models.forms import MODELS
 from fca_q.models.sequences import chains_of, stop_at_failure
 from fca_q.sentences import quoted
 from fca_q.simulation.answering import draw_curve, draw_scores
-from fca_q.simulation.arguments import count, generator, one_of, share, span
 from fca_q.simulation.blueprints import Blueprint, attribute_names, draw_rows, with_mistakes
 from fca_q.simulation.populations import POPULATIONS, draw_states
 from fca_q.simulation.results import Simulation
@@ -43,7 +43,7 @@ def simulate(
     steps: int | Sequence[int] | None = None,
     missing: float = 0.0,
     wrong: float = 0.0,
-    seed: Any = 0,
+    seed: Seed = 0,
     **blueprint: Unpack[Blueprint],
 ) -> Simulation:
     """Simulate answers to `q`, or to rows generated from a `Blueprint`'s keywords.
@@ -59,10 +59,10 @@ def simulate(
     ((12, 3), (16, 3), (200, 16))
     """
     _vet(blueprint, q is not None)
-    people, raw = count("people", people, 1), count("raw", raw)
+    people, raw = require_whole("people", people, 1), require_whole("raw", raw)
     population = one_of("population", population, POPULATIONS)
-    missing, wrong = share("missing", missing), share("wrong", wrong)
-    guess, slip = span("guess", guess), span("slip", slip)
+    missing, wrong = require_share("missing", missing), require_share("wrong", wrong)
+    guess, slip = _chance_range("guess", guess), _chance_range("slip", slip)
     if guess[1] + slip[1] >= 1:
         raise InputError("`guess` and `slip` must add up to less than 1, or mastery does not help.")
     # A stream for each part, so that changing one argument leaves the other parts as they were.
@@ -73,7 +73,7 @@ def simulate(
     attributes = given.attributes if given else attribute_names(blueprint.get("attributes", 5))
     stated = dict(given.steps.of) if given else {}
     tagged = given.steps.items_behind(given.items) if given else []
-    size = len(tagged) or count("items", blueprint.get("items", 30), 1)
+    size = len(tagged) or require_whole("items", blueprint.get("items", 30), 1)
     lengths = [len(stated.get(item, [item])) for item in tagged] or [1]
     tops = top_range((min(lengths), max(lengths)) if steps is None else steps)
     columns = (size + raw) * top_range(max(tops[1], *lengths))[1]
@@ -91,7 +91,9 @@ def simulate(
         if empty := [item for item, row in row_of.items() if not row]:
             raise InputError(f"No attribute is needed by {quoted(empty)}. Tag or remove each.")
     else:
-        singles = count("singles", blueprint.get("singles", min(2, size // len(attributes))))
+        singles = require_whole(
+            "singles", blueprint.get("singles", min(2, size // len(attributes)))
+        )
         tagged = list(numbered("Item", size))
         rows = draw_rows(size, singles, blueprint, order, states, of_q)
         row_of = dict(zip(tagged, rows, strict=True))
@@ -150,3 +152,11 @@ def _models(
     if AUTO in models.values():
         raise InputError(f"{AUTO} is for fitting. Simulate {', '.join(MODELS)} or {MIXED}.")
     return models
+
+
+def _chance_range(name: str, value: Any) -> tuple[float, float]:
+    """The ends of a range of chances, given as a pair or as one number."""
+    ends = [require_share(name, end) for end in (value if np.iterable(value) else [value])]
+    if len(ends) not in (1, 2) or ends[0] > ends[-1]:
+        raise InputError(f"{name} must be one chance, or a low and a high one, not {value!r}.")
+    return ends[0], ends[-1]

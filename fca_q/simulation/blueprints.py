@@ -6,10 +6,10 @@ from typing import Any, TypedDict
 
 import numpy as np
 
+from fca_q.arguments import require_whole
 from fca_q.errors import InputError, LimitError
 from fca_q.latent.answers import Integers
 from fca_q.models.classes import MOST_ATTRIBUTES
-from fca_q.simulation.arguments import count
 from fca_q.structure import Hierarchy
 from fca_q.tables import QMatrix
 from fca_q.tables.names import numbered, refuse_repeats
@@ -28,12 +28,12 @@ class Blueprint(TypedDict, total=False):
 def attribute_names(attributes: Any) -> tuple[str, ...]:
     """The given names, or A1, A2 and so on."""
     if isinstance(attributes, str) or not np.iterable(attributes):
-        size = count("attributes", attributes, 1)
+        size = require_whole("attributes", attributes, 1)
         if size > MOST_ATTRIBUTES:
             raise LimitError(f"At most {MOST_ATTRIBUTES} attributes are simulated. Ask for fewer.")
         return numbered("A", size)
     names = tuple(map(str, attributes))
-    count("attributes", len(names), 1)
+    require_whole("attributes", len(names), 1)
     refuse_repeats(names, "attribute names", "`attributes`")
     return names
 
@@ -71,7 +71,7 @@ def draw_rows(
 def _pools(sizes: Any, order: Hierarchy, states: Integers) -> dict[int, Integers]:
     """The permitted rows of each size that has any."""
     wanted = sorted(
-        {count("sizes", size, 1) for size in (sizes if np.iterable(sizes) else [sizes])}
+        {require_whole("sizes", size, 1) for size in (sizes if np.iterable(sizes) else [sizes])}
     )
     own = states.copy()
     for k, before in enumerate(order.prerequisites):

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fca_q.arguments import Seed, generator, require_whole
 from fca_q.errors import InputError
 from fca_q.latent.answers import Floats, Integers
 from fca_q.progress import report
 from fca_q.sentences import quoted
-from fca_q.simulation.arguments import count, generator
 from fca_q.simulation.frames import score_frame
 from fca_q.simulation.pools import Pool, read_pool, refuse_steps
 from fca_q.simulation.results import Simulation
@@ -90,7 +90,7 @@ def simulate_adaptive(
     first_random: bool = False,
     seeded: int = 0,
     bank: Any = None,
-    seed: Any = 0,
+    seed: Seed = 0,
 ) -> Cohort:
     """Give every person of `truth` an `AdaptiveTest`, and `seeded` random raw items besides.
 
@@ -106,7 +106,7 @@ def simulate_adaptive(
     pool = read_pool(truth if bank is None else bank)
     columns = _columns(pool, truth)
     raw = np.setdiff1d(np.arange(len(truth.expert.items), len(truth.curves)), columns)
-    if count("seeded", seeded) > len(raw):
+    if require_whole("seeded", seeded) > len(raw):
         raise InputError(
             f"Each person is to get {seeded} of {len(raw)} raw items. Lower `seeded`, or raise "
             "`raw` in simulate()."

@@ -5,8 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 from typing import NamedTuple
 
+from fca_q.arguments import one_of
 from fca_q.errors import InputError
-from fca_q.sentences import quoted
 from fca_q.tables import FilePath, write_bytes
 
 _INSTALLED = Path(__file__).parent  # setup.py puts them there
@@ -32,8 +32,7 @@ def example_bank(folder: FilePath | None = None, *, name: str = "fractions") -> 
     >>> [path.name for path in example_bank()]
     ['q.csv', 'responses.csv']
     """
-    if name not in _FILES:
-        raise InputError(f"There is no example bank {name!r}. Choose from {quoted(_FILES)}.")
+    name = one_of("example bank", name, _FILES)
     home = _INSTALLED if (_INSTALLED / name).is_dir() else _IN_A_CLONE
     paths = [home / name / file for file in _FILES[name]]
     if folder is None:

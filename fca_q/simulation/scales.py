@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fca_q.arguments import require_whole
 from fca_q.errors import InputError, LimitError
-from fca_q.simulation.arguments import count
 from fca_q.tables import Steps
 
 MOST_STEPS = 9
@@ -20,7 +20,7 @@ def top_range(steps: Any) -> tuple[int, int]:
     ((3, 3), (1, 3))
     """
     given = [*steps[:1], *steps[-1:]] if isinstance(steps, range) else steps
-    ends = [count("steps", end, 1) for end in (given if np.iterable(given) else [given])]
+    ends = [require_whole("steps", end, 1) for end in (given if np.iterable(given) else [given])]
     if len(ends) not in (1, 2) or ends[0] > ends[-1]:
         raise InputError(f"`steps` must be one top score, or a low and a high one, not {steps!r}.")
     if ends[-1] > MOST_STEPS:

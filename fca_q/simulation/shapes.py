@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from fca_q.simulation.arguments import one_of
+from fca_q.arguments import one_of
 from fca_q.structure import Hierarchy, read_hierarchy
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from fca_q.arguments import one_of, require_share, require_whole
 from fca_q.latent.answers import Floats, Integers
-from fca_q.simulation.arguments import count, one_of, share
 from fca_q.simulation.criteria import CRITERIA
 from fca_q.simulation.pools import Pool
 
@@ -25,9 +25,9 @@ class Rules:
     def __post_init__(self) -> None:
         self.criterion = one_of("criterion", self.criterion, CRITERIA)
         if self.length is not None:
-            count("length", self.length, 1)
+            require_whole("length", self.length, 1)
         if self.precision is not None:
-            share("precision", self.precision)
+            require_share("precision", self.precision)
 
 
 class Sittings:

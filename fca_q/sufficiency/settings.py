@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from math import inf
-from numbers import Integral, Real
 from os import PathLike, fspath
 from typing import Any
 
+from fca_q.arguments import one_of, require_number, require_whole
 from fca_q.errors import InputError
 from fca_q.lattices import Lattice
 from fca_q.sufficiency.convergence import Distance
@@ -30,43 +29,26 @@ class Settings:
     text_model: str | None = None
 
     def __post_init__(self) -> None:
-        if isinstance(self.text_model, PathLike):
-            object.__setattr__(self, "text_model", fspath(self.text_model))
-        steps, tolerance, risk = self.max_steps, self.tolerance, self.risk
-        rules = {
-            "method": (self.method in METHODS, f"one of {', '.join(METHODS)}"),
-            "stop": (self.stop in STOPS, " or ".join(STOPS)),
-            "max_steps": (
-                steps is None or (isinstance(steps, Integral) and steps >= 0),
-                "a whole number from 0 up",
-            ),
-            "tolerance": (
-                isinstance(tolerance, Real) and 0 <= float(tolerance) < inf,
-                "a number from 0 up",
-            ),
-            "risk": (isinstance(risk, Real) and 0 < risk < 1, "a number between 0 and 1"),
-            "error": (
-                isinstance(self.error, Real) and 0 < self.error <= 0.5,
-                "a number above 0 and at most 0.5",
-            ),
-            "text_model": (
-                self.text_model is None or (isinstance(self.text_model, str) and self.text_model),
-                "the name or the folder of a sentence model",
-            ),
-            "distance": (callable(self.distance), "a function of two lattices"),
-        }
-        for name, (valid, wanted) in rules.items():
-            if not valid:
-                raise InputError(f"{name} must be {wanted}, not {getattr(self, name)!r}.")
+        model = (
+            fspath(self.text_model) if isinstance(self.text_model, PathLike) else self.text_model
+        )
+        if model is not None and not (isinstance(model, str) and model):
+            raise InputError(
+                f"text_model must be the name or the folder of a sentence model, not {model!r}."
+            )
+        if not callable(self.distance):
+            raise InputError(f"distance must be a function of two lattices, not {self.distance!r}.")
+        steps = self.max_steps
+        vars(self).update(
+            method=one_of("method", self.method, METHODS),
+            stop=one_of("stop rule", self.stop, STOPS),
+            max_steps=None if steps is None else require_whole("max_steps", steps),
+            tolerance=require_number("tolerance", self.tolerance, 0),
+            risk=require_number("risk", self.risk, 0, 1, "()"),
+            error=require_number("error", self.error, 0, 0.5, "(]"),
+            text_model=model,
+        )
 
     def to_dict(self) -> dict[str, Any]:
         distance = "jaccard" if self.distance is Lattice.distance else "custom"
-        steps = None if self.max_steps is None else int(self.max_steps)
-        numbers = {"max_steps": steps, "tolerance": float(self.tolerance), "risk": float(self.risk)}
-        return {
-            **vars(self),
-            **numbers,
-            "distance": distance,
-            "error": float(self.error),
-            "accept": sure_chance(float(self.error)),
-        }
+        return {**vars(self), "distance": distance, "accept": sure_chance(self.error)}

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 
+from fca_q.arguments import one_of
 from fca_q.errors import InputError, LimitError
 from fca_q.tables.values import Context, Log, QMatrix, Responses
 
@@ -72,11 +73,8 @@ class Reading:
             object.__setattr__(self, field, tuple(str(value).strip() for value in values))
         object.__setattr__(self, "max_score", _max_score(self.max_score))
         for field, choices in CHOICES.items():
-            if getattr(self, field) not in (None, *choices):
-                raise InputError(
-                    f"{option(field)} must be one of {', '.join(choices)}, "
-                    f"not {getattr(self, field)!r}."
-                )
+            if (given := getattr(self, field)) is not None:
+                object.__setattr__(self, field, one_of(option(field), given, choices))
         if len(self.log_columns) not in (0, 3):
             raise InputError(f"{option('log_columns')} takes three names: person, item and score.")
         try:

@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from importlib import import_module
 from inspect import signature
-from numbers import Integral, Real
+from math import inf
 from types import ModuleType
 from typing import Any
 
-import numpy as np
-
+from fca_q.arguments import one_of, require_flag, require_number, require_whole
 from fca_q.errors import InputError
 
-_KINDS: dict[str, tuple[Any, str]] = {
-    "int": (Integral, "a whole number"),
-    "float": (Real, "a number"),
-    "bool": (bool | np.bool_, "True or False"),
+_CHECKS: dict[str, Callable[[str, Any], object]] = {
+    "int": partial(require_whole, least=-inf),
+    "float": partial(require_number, low=-inf),
+    "bool": require_flag,
 }
 
 
@@ -24,18 +24,15 @@ def method_named(
     family: ModuleType, name: str | None, options: Mapping[str, Any] | None = None
 ) -> tuple[str, ModuleType]:
     """The name and module of one of `family.METHODS`, whose first is the default."""
-    found = family.METHODS[0] if name is None else str(name).strip().lower().replace("_", "-")
-    if found not in family.METHODS:
-        raise InputError(f"There is no method {name!r}. Choose among {', '.join(family.METHODS)}.")
+    found = family.METHODS[0] if name is None else one_of("method", name, family.METHODS)
     module = import_module(f"{family.__name__}.{found.replace('-', '_')}")
     valid = options_of(module.suggest)
     for option, value in (options or {}).items():
         if option not in valid:
             hint = f"Its options are {', '.join(valid)}." if valid else "It takes none."
             raise InputError(f"The method {found} has no option {option!r}. {hint}")
-        kind, wanted = _KINDS.get(valid[option], (object, ""))
-        if not isinstance(value, kind):
-            raise InputError(f"{option} must be {wanted}, not {value!r}.")
+        if check := _CHECKS.get(valid[option]):
+            check(option, value)
     return found, module
 
 

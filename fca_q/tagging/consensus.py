@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from fca_q.arguments import Seed
 from fca_q.errors import FcaQError, InputError
 from fca_q.progress import report
 from fca_q.tables import FilePath, Reading, Source
@@ -113,7 +114,7 @@ def agreement(
     methods: str | Sequence[str] = "all",
     *,
     hierarchy: Any = None,
-    seed: int = 0,
+    seed: Seed = 0,
     reading: Reading | None = None,
 ) -> Agreement:
     """Validate `q` by several methods, each with its default options, and set them side by side."""

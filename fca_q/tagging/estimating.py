@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from fca_q.arguments import require_whole
+from fca_q.arguments import Seed, require_whole, seed_number
 from fca_q.errors import InputError, LimitError
 from fca_q.progress import report
 from fca_q.structure import Hierarchy, read_hierarchy
@@ -33,7 +33,7 @@ def estimate(
     *,
     reference: Source | None = None,
     hierarchy: Any = None,
-    seed: int = 0,
+    seed: Seed = 0,
     reading: Reading | None = None,
     **options: Any,
 ) -> SuggestedQ:
@@ -45,7 +45,7 @@ def estimate(
     options: the method's own.
     """
     name, module = method_named(estimation, method, options)
-    require_whole("seed", seed, 0)
+    seed = seed_number(seed)
     if n_attributes is not None:
         require_whole("n_attributes", n_attributes, 1)
     if reference is None:
@@ -67,7 +67,7 @@ def estimate(
                 "Ask for fewer."
             )
         free = Hierarchy.independent(numbered("A", size))
-        return Problem.of(prepared, judged, order or free, int(seed))
+        return Problem.of(prepared, judged, order or free, seed)
 
     size = len(order.attributes) if order else n_attributes
     choice: list[dict[str, Any]] = []

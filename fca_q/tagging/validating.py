@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from fca_q.arguments import require_whole
+from fca_q.arguments import Seed, seed_number
 from fca_q.models.estimates import order_over
 from fca_q.sentences import quoted
 from fca_q.structure.masks import union
@@ -30,7 +30,7 @@ def validate(
     method: str | None = None,
     *,
     hierarchy: Any = None,
-    seed: int = 0,
+    seed: Seed = 0,
     reading: Reading | None = None,
     **options: Any,
 ) -> SuggestedQ:
@@ -48,9 +48,9 @@ class Validation:
     """The problem that a provisional Q-matrix poses, for any number of methods."""
 
     def __init__(
-        self, q: Source, responses: Source, hierarchy: Any, seed: int, reading: Reading | None
+        self, q: Source, responses: Source, hierarchy: Any, seed: Seed, reading: Reading | None
     ) -> None:
-        require_whole("seed", seed, 0)
+        seed = seed_number(seed)
         bank = read_bank(q, responses, reading, unknown=True)
         self.q = given = bank.q
         self.inputs = (q, responses, hierarchy, reading and reading.key)
@@ -71,7 +71,7 @@ class Validation:
         every = (1 << len(names)) - 1
         uncertain = [every if e else doubt for e, doubt in zip(self.empty, unknown, strict=True)]
         rows = [order.close(row or doubt) for row, doubt in zip(known, uncertain, strict=True)]
-        posed = Problem.of(prepared, judged, order, int(seed))
+        posed = Problem.of(prepared, judged, order, seed)
         self.problem = replace(posed, rows=rows, uncertain=uncertain)
         self.notes = [*bank.notes, *notes]
         if bank.raw_items:

@@ -87,7 +87,7 @@ def test_new_people_are_scored_by_name_and_in_order(bank):
         fit.scores(new.rename(columns={"Item1": "Itme1"}))
     with pytest.raises(InputError, match="from 1 to 4"):
         irt.fit(scores + 1).scores(scores)
-    with pytest.raises(InputError, match="eap or map"):
+    with pytest.raises(InputError, match="eap, map"):
         fit.scores(method="wle")
 
 

@@ -66,6 +66,6 @@ def test_limits_and_bad_thresholds():
         lattice.stability()
     for call in (lattice.iceberg, lattice.association_rules):
         for value in (20, -0.1, float("nan"), "0.5"):
-            with pytest.raises(InputError, match="share from 0 to 1"):
+            with pytest.raises(InputError, match="number from 0 to 1"):
                 call(value)
     assert "Showing 17 of" in lattice.iceberg(0.9).draw().source

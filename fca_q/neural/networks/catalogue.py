@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
-from fca_q.errors import InputError
+from fca_q.arguments import one_of
 from fca_q.neural.networks.baselines import LearnerEmbedding, NeuralCdm
 from fca_q.neural.networks.encoder import Encoder
 from fca_q.neural.networks.framework import Builder, Design, Network
@@ -20,10 +20,7 @@ MODELS: dict[str, tuple[Builder, Builder]] = {
 
 def model_name(model: object) -> str:
     """The catalogue's spelling, whatever the case and hyphens."""
-    for name in MODELS:
-        if name.replace("-", "") == str(model).lower().replace("-", "").replace("_", ""):
-            return name
-    raise InputError(f"There is no neural model {model!r}. Use {', '.join(MODELS)}.")
+    return one_of("neural model", model, MODELS)
 
 
 def build(

@@ -12,6 +12,7 @@ from itertools import product
 from math import prod
 from typing import Any, NamedTuple
 
+from fca_q.arguments import one_of, require_whole
 from fca_q.errors import FcaQError, InputError, LimitError
 from fca_q.simulation.studies.tasks import TASKS, Task
 from fca_q.simulation.studies.trials import Condition, vet_condition
@@ -88,8 +89,7 @@ def _design(given: Mapping[str, Any]) -> Design:
     for key in ("task", "replications"):
         if key not in data:
             raise InputError(f"The key {key!r} is missing. Put it above [fixed] and [grid].")
-    _require_among([data["task"]], TASKS, "task")
-    task = TASKS[data["task"]]
+    task = TASKS[name := one_of("task", data["task"], TASKS)]
     fixed, grid = (_settings(data, part, task) for part in ("fixed", "grid"))
     for key, values in grid.items():
         if key in fixed:
@@ -98,10 +98,11 @@ def _design(given: Mapping[str, Any]) -> Design:
             raise InputError(f"grid.{key} must be a list of values. Put a single one in [fixed].")
         if len(set(map(digest, values))) < len(values):
             raise InputError(f"grid.{key} lists a value twice. Remove one.")
-    replications, seed = _whole(data, "replications", 1), _whole(data, "seed", 0)
+    replications = require_whole("replications", data.get("replications", 1), 1)
+    seed = require_whole("seed", data.get("seed", 0))
     if replications * prod(map(len, grid.values())) > MOST_RUNS:
         raise LimitError(f"Conditions x replications is past {MOST_RUNS:,}. Split the study.")
-    design = Design(data["task"], _methods(data, task), replications, seed, fixed, grid)
+    design = Design(name, _methods(data, task), replications, seed, fixed, grid)
     for condition in design.conditions():
         try:
             vet_condition(condition, needs_raw=design.task == "calibration")
@@ -131,22 +132,13 @@ def _methods(data: Mapping[str, Any], task: Task) -> tuple[Method, ...]:
         options = dict(entry) if isinstance(entry, dict) else {"method": entry}
         if "method" not in options:
             raise InputError(f"The entry {entry} of methods needs the key 'method'.")
-        name = options.pop("method")
-        name = name.strip().lower().replace("_", "-") if isinstance(name, str) else name
-        _require_among([name], task.methods, "method")
+        name = one_of("method", options.pop("method"), task.methods)
         label = str(options.pop("label", name))
         _require_among(options, ["label", *task.options(name)], f"{name} option")
         if label in found:
             raise InputError(f"methods has {label!r} twice. Remove one, or give it a label.")
         found[label] = Method(label, name, options)
     return tuple(found.values())
-
-
-def _whole(data: Mapping[str, Any], key: str, least: int) -> int:
-    value = data.get(key, least)
-    if type(value) is not int or value < least:
-        raise InputError(f"{key} must be a whole number from {least} up, not {value!r}.")
-    return value
 
 
 def _require_among(names: Iterable[Any], valid: Collection[str], what: str, tip: str = "") -> None:

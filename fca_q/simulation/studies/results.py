@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from fca_q.arguments import one_of
 from fca_q.errors import InputError
 from fca_q.simulation.studies.design import Design
 from fca_q.simulation.studies.replication import Job, Outcome
@@ -72,9 +73,7 @@ class StudyResult:
         """A measure's means, with bars of one standard error, for every condition and method."""
         from fca_q.render.study_plot import study_plot
 
-        name = measure or next(iter(self.measures))
-        if name not in self.measures:
-            raise InputError(f"There is no measure {name!r}. Choose {', '.join(self.measures)}.")
+        name = one_of("measure", measure or next(iter(self.measures)), self.measures)
         return study_plot(self.summary, self.factors, name, self.measures[name])
 
     def save(self, folder: FilePath) -> list[Path]:

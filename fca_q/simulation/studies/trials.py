@@ -6,8 +6,8 @@ import os
 from inspect import signature
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from fca_q.arguments import require_flag, require_whole
 from fca_q.errors import InputError
-from fca_q.simulation.arguments import count
 from fca_q.simulation.banks import simulate
 from fca_q.simulation.blueprints import Blueprint
 from fca_q.simulation.cohorts import simulate_adaptive
@@ -52,7 +52,7 @@ def draw_trial(condition: Condition, seed: int) -> Trial:
 
 def vet_condition(condition: Condition, needs_raw: bool) -> None:
     """Raise what simulating the condition would, at the cost of two people."""
-    count("people", condition.get("people", 1), 1)
+    require_whole("people", condition.get("people", 1), 1)
     if os.path.isfile(os.path.expanduser(str(condition.get("hierarchy", "")))):
         raise InputError('Write the hierarchy itself, as "A1 -> A2": a file could change unseen.')
     trial = draw_trial(condition | {"people": 2}, 0)
@@ -63,7 +63,4 @@ def vet_condition(condition: Condition, needs_raw: bool) -> None:
 
 
 def _flag(condition: Condition, key: str, default: bool) -> bool:
-    value = condition.get(key, default)
-    if not isinstance(value, bool):
-        raise InputError(f"`{key}` must be true or false, not {value!r}.")
-    return value
+    return require_flag(key, condition.get(key, default))

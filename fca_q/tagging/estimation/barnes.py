@@ -10,7 +10,7 @@ import numpy as np
 from _fca_q.barnes import climb_row
 from numpy.typing import NDArray
 
-from fca_q.arguments import require_whole
+from fca_q.arguments import require_number, require_whole
 from fca_q.errors import LimitError
 from fca_q.latent.answers import Floats, Integers
 from fca_q.models.sampling import pattern_scores
@@ -21,7 +21,6 @@ from fca_q.tagging.estimation.graded import (
     ideal_responses,
     lacking,
     random_starts,
-    require_between,
     search,
 )
 from fca_q.tagging.problem import Problem, Suggestion
@@ -65,8 +64,8 @@ def suggest(
     """
     require_whole("starts", starts, 1)
     require_whole("sweeps", sweeps, 1)
-    require_between("step", step, 0.001, 1)
-    require_between("bound", bound, 0, 1)
+    require_number("step", step, 0.001, 1)
+    require_number("bound", bound, 0, 1)
     answers, states = problem.answers, problem.states
     if len(answers) * len(states) > MOST_CELLS:
         raise LimitError(

@@ -5,12 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from math import inf
-from numbers import Real
 
 import numpy as np
 
-from fca_q.errors import InputError
 from fca_q.latent.answers import Floats, Integers
 from fca_q.latent.criteria import bic
 from fca_q.models.em import Model
@@ -29,13 +26,6 @@ class Summit:
     loss: float
     n_iter: int
     converged: bool
-
-
-def require_between(name: str, value: float, low: float, high: float = inf) -> None:
-    """Refuse an option that is not a finite number from `low` to `high`."""
-    if not isinstance(value, Real) or not low <= value <= high or value == inf:
-        span = f"of at least {low}" if high == inf else f"from {low} to {high}"
-        raise InputError(f"{name} must be a number {span}, not {value!r}.")
 
 
 def lacking(states: Integers, n_attributes: int) -> Floats:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from fca_q.arguments import require_number
 from fca_q.errors import InputError
 from fca_q.tagging.estimation.components import (
     correlations,
@@ -11,7 +12,7 @@ from fca_q.tagging.estimation.components import (
     require_components,
     rotate,
 )
-from fca_q.tagging.estimation.graded import dina_bic, require_between
+from fca_q.tagging.estimation.graded import dina_bic
 from fca_q.tagging.problem import Problem, Suggestion
 
 
@@ -21,7 +22,7 @@ def suggest(problem: Problem, *, share: float = 0.4) -> Suggestion:
     An item needs each one on which it loads at least `share` of its largest loading. Close's own
     result, the groups of items that share a row, is in the details.
     """
-    require_between("share", share, 0, 1)
+    require_number("share", share, 0, 1)
     if problem.order.edges:
         raise InputError(
             "pca cannot use a hierarchy: its components stand for distinct rows, not for named "

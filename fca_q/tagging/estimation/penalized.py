@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from fca_q.arguments import require_whole
+from fca_q.arguments import require_number, require_whole
 from fca_q.errors import InputError, LimitError
 from fca_q.latent.answers import Floats
 from fca_q.latent.mixture import Mixture
@@ -16,7 +16,6 @@ from fca_q.tagging.estimation.graded import (
     ideal_responses,
     lacking,
     random_starts,
-    require_between,
     search,
 )
 from fca_q.tagging.problem import Problem, Suggestion
@@ -79,9 +78,9 @@ def suggest(
     max_iter: int = 500,
 ) -> Suggestion:
     """Minimise the penalised deviance from each start, and keep the lowest."""
-    require_between("penalty", penalty, 0)
-    require_between("slip", slip, 0.001, 1)
-    require_between("guess", guess, 0.001, 1)
+    require_number("penalty", penalty, 0)
+    require_number("slip", slip, 0.001, 1)
+    require_number("guess", guess, 0.001, 1)
     if slip + guess >= 1:
         raise InputError(f"slip and guess must add up to less than 1, not {slip + guess:g}.")
     require_whole("starts", starts, 1)

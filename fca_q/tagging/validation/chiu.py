@@ -5,7 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from fca_q import progress
-from fca_q.errors import InputError, LimitError
+from fca_q.arguments import require_whole
+from fca_q.errors import LimitError
 from fca_q.latent.answers import Floats
 from fca_q.models.classes import WAYS_OUT
 from fca_q.models.nonparametric import item_weights
@@ -23,8 +24,7 @@ def suggest(problem: Problem, *, weighted: bool = True, max_passes: int = 50) ->
 
     With `weighted`, a mismatch counts in classification as one over the item's variance.
     """
-    if max_passes < 1:
-        raise InputError(f"max_passes must be at least 1, not {max_passes}.")
+    require_whole("max_passes", max_passes, 1)
     states = limited_states(problem, "chiu")
     if len(problem.scores) * len(states) > MOST_CELLS:
         raise LimitError(

@@ -1,11 +1,10 @@
 """Sequential search for the row that discriminates best under DINA (de la Torre 2008)."""
 
 from collections.abc import Sequence
-from numbers import Real
 
 import numpy as np
 
-from fca_q.errors import InputError
+from fca_q.arguments import require_number
 from fca_q.latent.answers import Floats
 from fca_q.models.forms import CONJUNCTIVE
 from fca_q.tagging.problem import Problem, Suggestion
@@ -17,8 +16,7 @@ def suggest(problem: Problem, *, threshold: float = 0.02) -> Suggestion:
 
     The suggested rows' deltas are those of a refit.
     """
-    if not (isinstance(threshold, Real) and 0 <= float(threshold) < 1):
-        raise InputError(f"threshold must be at least 0 and below 1, not {threshold!r}.")
+    require_number("threshold", threshold, 0, 1, "[)")
     before = Expected.of(problem, CONJUNCTIVE)
     rows = [_search(problem, counts, threshold) for counts in before.counts.swapaxes(0, 1)]
     after = before if rows == list(problem.rows) else Expected.of(problem, CONJUNCTIVE, rows)

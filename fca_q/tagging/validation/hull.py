@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from fca_q import progress
-from fca_q.errors import InputError
+from fca_q.arguments import require_flag
 from fca_q.latent.answers import Floats, Integers
 from fca_q.tagging.problem import Problem, Suggestion
 from fca_q.tagging.validation.gdi import Expected
@@ -19,8 +19,7 @@ def suggest(problem: Problem, *, iterate: bool = False) -> Suggestion:
 
     iterate: change each row's size by at most one, refit, and repeat until the rows settle.
     """
-    if not isinstance(iterate, bool | np.bool_):
-        raise InputError(f"iterate must be True or False, not {iterate!r}.")
+    require_flag("iterate", iterate)
     expected = Expected.of(problem)
     if not iterate:
         return expected.suggestion(_choose(expected))

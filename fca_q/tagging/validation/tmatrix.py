@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fca_q import progress
-from fca_q.errors import InputError, LimitError
+from fca_q.arguments import require_number, require_whole
+from fca_q.errors import LimitError
 from fca_q.latent.answers import Floats, Integers
 from fca_q.models.em import Model, Solution
 from fca_q.models.forms import Item
@@ -117,10 +118,8 @@ def suggest(problem: Problem, *, min_gain: float = 0.0, contenders: int = 3) -> 
     All replacements are screened with the other parameters fixed. The best `contenders` are
     refitted, then up to five more such batches. The paper stops early at `min_gain=0.045`.
     """
-    if not 0 <= min_gain < 1:
-        raise InputError(f"min_gain must be at least 0 and below 1, not {min_gain}.")
-    if contenders < 1:
-        raise InputError(f"contenders must be at least 1, not {contenders}.")
+    require_number("min_gain", min_gain, 0, 1, "[)")
+    require_whole("contenders", contenders, 1)
     states, size = limited_states(problem, "tmatrix"), len(problem.rows)
     most = min(MOST_ITEMS, int((2 * MOST_CELLS / len(states)) ** 0.5))
     if size > most:

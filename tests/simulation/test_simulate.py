@@ -121,9 +121,9 @@ def test_saved_files_read_back(tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        ({"people": 0}, "`people`"),
-        ({"missing": 10}, "`missing`"),
-        ({"guess": (0.3, 0.1)}, "`guess`"),
+        ({"people": 0}, "people must"),
+        ({"missing": 10}, "missing must"),
+        ({"guess": (0.3, 0.1)}, "guess must"),
         ({"guess": 0.6, "slip": 0.5}, "add up"),
         ({"model": "auto"}, "for fitting"),
         ({"model": "llm", "slip": 0}, "no room"),
@@ -135,7 +135,7 @@ def test_saved_files_read_back(tmp_path):
         ({"q": Q, "items": 4}, "`items`"),
         ({"q": Q.mul([1, 0])}, "i1"),
         ({"n_people": 4}, "no argument"),
-        ({"seed": -1}, "`seed`"),
+        ({"seed": -1}, "seed must"),
     ],
 )
 def test_bad_arguments_are_named(arguments, words):

@@ -1,10 +1,9 @@
 """The smallest row that explains enough variance (de la Torre and Chiu 2016)."""
 
-from numbers import Real
 
 import numpy as np
 
-from fca_q.errors import InputError
+from fca_q.arguments import one_of, require_number
 from fca_q.tagging.problem import Problem, Suggestion
 from fca_q.tagging.validation.gdi import Expected
 
@@ -14,8 +13,10 @@ def suggest(problem: Problem, *, cutoff: float | str = 0.95) -> Suggestion:
 
     cutoff: a number between 0 and 1, or "predicted" to set it from the data.
     """
-    if cutoff != "predicted" and not (isinstance(cutoff, Real) and 0 < float(cutoff) < 1):
-        raise InputError(f'cutoff must be between 0 and 1, or "predicted", not {cutoff!r}.')
+    if isinstance(cutoff, str):
+        cutoff = one_of("cutoff", cutoff, ["predicted"])
+    else:
+        require_number("cutoff", cutoff, 0, 1, "()")
     expected = Expected.of(problem)
     level = predicted_cutoff(expected) if cutoff == "predicted" else float(cutoff)
     rows, values = expected.best_by_size()

@@ -72,7 +72,7 @@ def one_of(
     'higher-order'
     """
     names = {_letters(name): name for name in known} | dict(synonyms or {})
-    if _letters(value) not in names:
+    if not isinstance(value, str) or _letters(value) not in names:
         near = get_close_matches(_letters(value), names, 1)
         hint = f" The nearest is {names[near[0]]!r}." if near else ""
         raise InputError(f"There is no {kind} {value!r}.{hint} Use one of {', '.join(known)}.")

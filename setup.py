@@ -21,9 +21,10 @@ setup(
     packages=[*find_packages(include=["fca_q*"]), "_fca_q", *EXAMPLES],
     package_dir={"_fca_q": KERNELS.as_posix(), **EXAMPLES},
     package_data={
+        "": ["*.pyi"],  # lazy_loader reads the stubs at run time
         "fca_q": ["py.typed"],
         "fca_q.render": ["templates/*"],
-        "_fca_q": ["py.typed", "*.pyi"],
+        "_fca_q": ["py.typed"],
         **{package: ["q.csv", "responses.csv"] for package in EXAMPLES},
     },
     include_package_data=False,

@@ -37,10 +37,10 @@ def run(
     reading: "Reading",
 ) -> None:
     """Estimate the row, slip and guess of new items: the response columns with no row in Q."""
-    from fca_q.render.calibration_text import calibration_page
     from fca_q.render.suggestion_folder import calibration_files
     from fca_q.tables import refuse_overwrite
     from fca_q.tagging.catalogue import method_named
+    from fca_q.tagging.pages import calibration_page
 
     options = options_in(settings)
     method_named(calibration, method, options)

@@ -70,7 +70,7 @@ def run(
 ) -> None:
     """Say whether an expert's Q-matrix is sufficient, and tag the raw items."""
     from fca_q.render.check_folder import files_in
-    from fca_q.render.check_text import describe_check
+    from fca_q.sufficiency.pages import check_page
     from fca_q.tables import refuse_overwrite
 
     if out is not None:
@@ -99,7 +99,7 @@ def run(
     if as_json:
         print_json(result.to_dict())
     else:
-        typer.echo(describe_check(result, full))
+        typer.echo(check_page(result, full).text())
     if written:
         say_written(written)
     if strict and result.verdict != "sufficient":

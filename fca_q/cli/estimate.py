@@ -40,9 +40,9 @@ def run(
 ) -> None:
     """Estimate a Q-matrix, and its number of attributes, from responses alone."""
     from fca_q.render.suggestion_folder import suggestion_files
-    from fca_q.render.suggestion_text import suggestion_page
     from fca_q.tables import refuse_overwrite
     from fca_q.tagging.catalogue import method_named
+    from fca_q.tagging.pages import suggestion_page
 
     options = options_in(settings)
     method_named(estimation, method, options)

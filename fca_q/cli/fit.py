@@ -43,8 +43,8 @@ def run(
     reading: "Reading",
 ) -> None:
     """Fit a diagnostic model, such as DINA or G-DINA, and judge how well it fits."""
+    from fca_q.models.pages import fit_page
     from fca_q.render.fit_folder import fit_files, save_fit
-    from fca_q.render.fit_text import describe_fit
     from fca_q.tables import refuse_overwrite
 
     if out is not None:
@@ -65,6 +65,6 @@ def run(
     if as_json:
         print_json(result.to_dict(statistics=True))
     else:
-        typer.echo(describe_fit(result, full=True))
+        typer.echo(fit_page(result, full=True).text())
     if written:
         say_written(written)

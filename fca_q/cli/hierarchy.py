@@ -66,7 +66,7 @@ def run(
     reading: "Reading",
 ) -> None:
     """Find which attributes are prerequisites of which, or test a proposed hierarchy."""
-    from fca_q.render.matrix_text import describe_matrix
+    from fca_q.prerequisites.pages import matrix_page
     from fca_q.tables import refuse_overwrite, write_csv
 
     flags: dict[str, Any] = {"model": model, "replications": replications, "seed": seed}
@@ -94,6 +94,6 @@ def run(
     else:
         typer.echo(tested or result)
         for matrix, frame in shown.items():
-            typer.echo("\n" + describe_matrix(matrix.name, frame))
+            typer.echo("\n" + matrix_page(matrix.name, frame).text())
     if written:
         say_written(written)

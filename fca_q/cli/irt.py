@@ -45,8 +45,8 @@ def run(
 ) -> None:
     """Fit item response models to items scored in steps, and score the people."""
     from fca_q.irt.designs import TITLES
+    from fca_q.irt.pages import fit_page
     from fca_q.render.irt_folder import MODELS, PEOPLE, irt_files, save_irt
-    from fca_q.render.irt_text import fit_page
     from fca_q.tables import refuse_overwrite, write_csv
 
     inputs = [responses, saved, reading.key]

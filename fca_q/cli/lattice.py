@@ -76,7 +76,7 @@ def run(
 ) -> None:
     """Build the concept lattice, list its concepts and draw its Hasse diagram."""
     from fca_q.lattices import MAX_CONCEPTS
-    from fca_q.render.lattice_text import Extras, describe_lattice, lattice_data, stability_of
+    from fca_q.structure.lattice_page import Extras, lattice_data, lattice_page, stability_of
     from fca_q.tables import context_format, read_context, refuse_overwrite
 
     rules = rules or min_support is not None or min_confidence is not None
@@ -145,7 +145,7 @@ def run(
         print_json(lattice_data(lattice, basis, extras))
     else:
         typer.echo(
-            describe_lattice(lattice, basis, extras, full=full, view=view, max_nodes=max_nodes)
+            lattice_page(lattice, basis, extras, full=full, view=view, max_nodes=max_nodes).text()
         )
     if written:
         say_written(written)

@@ -65,8 +65,8 @@ def run(
 ) -> None:
     """Diagnose many skills with a neural network, or new learners with a saved one."""
     from fca_q.extras import require_extra
+    from fca_q.neural.results import fit_page
     from fca_q.render.neural_folder import neural_files, people_table, save_neural
-    from fca_q.render.neural_text import fit_page
     from fca_q.tables import read_answers, refuse_overwrite
 
     flags = {

@@ -37,9 +37,9 @@ def run(
 ) -> None:
     """Suggest corrections to a Q-matrix from responses, and fill in entries marked "?"."""
     from fca_q.render.suggestion_folder import agreement_files, suggestion_files
-    from fca_q.render.suggestion_text import agreement_page, suggestion_page
     from fca_q.tables import refuse_overwrite
     from fca_q.tagging.catalogue import method_named
+    from fca_q.tagging.pages import agreement_page, suggestion_page
 
     names = [name for text in method or validation.METHODS[:1] for name in text.split(",")]
     several, options = len(names) > 1 or names == ["all"], options_in(settings)

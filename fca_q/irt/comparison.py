@@ -9,7 +9,10 @@ from typing import TYPE_CHECKING, Any
 from fca_q.errors import InputError
 from fca_q.irt.designs import TITLES, model_name
 from fca_q.irt.fitting import MAX_ITER, fit
+from fca_q.irt.pages import comparison_page
 from fca_q.irt.results import IrtFit
+from fca_q.render.page import Page
+from fca_q.results import Result
 from fca_q.tables import Reading, Source, read_scores
 
 if TYPE_CHECKING:
@@ -19,7 +22,7 @@ _COLUMNS = ("loglik", "n_parameters", "aic", "bic", "converged")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class IrtComparison:
+class IrtComparison(Result):
     """`fits` by model, from the lowest BIC up. `notes` names the models that were not fitted."""
 
     fits: dict[str, IrtFit]
@@ -36,22 +39,15 @@ class IrtComparison:
 
         return pd.DataFrame(self.to_dict()["models"]).set_index("model")
 
-    def to_dict(self) -> dict[str, Any]:
+    def _data(self) -> dict[str, Any]:
         rows = [
             {name: getattr(found, name) for name in ("model", *_COLUMNS)}
             for found in self.fits.values()
         ]
         return {"best": self.best.model, "models": rows, "notes": list(self.notes)}
 
-    def __repr__(self) -> str:
-        from fca_q.render.irt_text import comparison_page
-
-        return comparison_page(self).text()
-
-    def _repr_html_(self) -> str:
-        from fca_q.render.irt_text import comparison_page
-
-        return comparison_page(self).html()
+    def _page(self) -> Page:
+        return comparison_page(self)
 
 
 def compare(

@@ -78,7 +78,7 @@ def fit_page(fit: IrtFit, full: bool = False, errors: bool = False) -> Page:
         tables["Item fit"] = _item_fit(fit)
     elif len(fit.curves.items) > MOST_ITEMS:
         notes.append(f"The first {MOST_ITEMS} items are shown; .items has them all.")
-    return Page(_headlines(fit, errors), tables, notes)
+    return Page.of(_headlines(fit, errors), tables, notes)
 
 
 def comparison_page(comparison: IrtComparison) -> Page:
@@ -96,4 +96,4 @@ def comparison_page(comparison: IrtComparison) -> Page:
         whose = [fit.model for fit in fits if note in fit.notes]
         notes.append(note if len(whose) == len(fits) else f"{', '.join(whose)}: {note}")
     header = ["model", "log-likelihood", "parameters", "AIC", "BIC"]
-    return Page(lines, {"Models": (header, rows)}, notes)
+    return Page.of(lines, {"Models": (header, rows)}, notes)

@@ -16,28 +16,30 @@ from fca_q.errors import InputError
 from fca_q.irt import misfit, precision, sampling, scoring
 from fca_q.irt.coding import code_for_scoring
 from fca_q.irt.curves import Curves
+from fca_q.irt.pages import fit_page
 from fca_q.irt.solution import Solution
 from fca_q.irt.textbook import column_names, textbook_table
 from fca_q.latent.answers import Floats
 from fca_q.latent.criteria import aic, bic
+from fca_q.render.page import Page
+from fca_q.results import Result, plain
 from fca_q.tables import FilePath, Reading, Source, read_scores, write_json
 from fca_q.tables.people import person_index
-from fca_q.tables.writing import FORMAT_VERSION, plain
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from fca_q.render.plots import Plot
 
-KIND = "fca-q irt fit"
-
 
 @dataclass(frozen=True, eq=False, repr=False)
-class IrtFit:
+class IrtFit(Result):
     """What `fit` returns. `columns` names all the items that it was given, even those left out.
 
     `reliability` is that of the EAP scores of the people fitted.
     """
+
+    FORMAT = "fca-q irt fit"
 
     curves: Curves
     loglik: float
@@ -146,6 +148,15 @@ class IrtFit:
 
     def to_dict(self, standard_errors: bool = False, item_fit: bool = False) -> dict[str, Any]:
         """The fit in JSON's types. It holds nobody's answers or ID."""
+        data = super().to_dict()
+        if standard_errors:
+            errors = self.standard_errors
+            data["standard_errors"] = {"items": errors.to_dict("index"), **errors.attrs}
+        if item_fit:
+            data["item_fit"] = self.item_fit.to_dict("index")
+        return plain(data)
+
+    def _data(self) -> dict[str, Any]:
         curves, rows = self.curves, []
         for at, values in enumerate(textbook_table(curves)):
             pairs = zip(self.parameter_names, values, strict=True)
@@ -158,14 +169,7 @@ class IrtFit:
                     "intercepts": curves.intercepts[at, : curves.sizes[at]],
                 }
             )
-        data = {"format": KIND, "version": FORMAT_VERSION}
-        data |= {name: getattr(self, name) for name in _PLAIN_FIELDS} | {"items": rows}
-        if standard_errors:
-            errors = self.standard_errors
-            data["standard_errors"] = {"items": errors.to_dict("index"), **errors.attrs}
-        if item_fit:
-            data["item_fit"] = self.item_fit.to_dict("index")
-        return plain(data)
+        return {name: getattr(self, name) for name in _PLAIN_FIELDS} | {"items": rows}
 
     def save(self, path: FilePath) -> Path:
         """Write `to_dict()` as JSON, for `load`."""
@@ -173,19 +177,19 @@ class IrtFit:
 
     def plot_categories(self, items: Sequence[str] | None = None) -> Plot:
         """Category response curves: the chance of each score."""
-        from fca_q.render.irt_plots import category_curves
+        from fca_q.irt.plots import category_curves
 
         return category_curves(self.curves, items, cumulative=False)
 
     def plot_operating(self, items: Sequence[str] | None = None) -> Plot:
         """Operating characteristic curves: the chance of each score or a higher one."""
-        from fca_q.render.irt_plots import category_curves
+        from fca_q.irt.plots import category_curves
 
         return category_curves(self.curves, items, cumulative=True)
 
     def plot_information(self, items: Sequence[str] | None = None) -> Plot:
         """The items' information, and the whole test's with its standard error."""
-        from fca_q.render.irt_plots import information_curves
+        from fca_q.irt.plots import information_curves
 
         return information_curves(self.curves, items)
 
@@ -211,15 +215,8 @@ class IrtFit:
 
         return pd.DataFrame(data.T, pd.Index(theta, name="theta"), columns)
 
-    def __repr__(self) -> str:
-        from fca_q.render.irt_text import fit_page
-
-        return fit_page(self).text()
-
-    def _repr_html_(self) -> str:
-        from fca_q.render.irt_text import fit_page
-
-        return fit_page(self).html()
+    def _page(self) -> Page:
+        return fit_page(self)
 
 
 _PLAIN_FIELDS = (

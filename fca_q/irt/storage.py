@@ -9,13 +9,13 @@ import numpy as np
 from fca_q.errors import InputError
 from fca_q.irt.curves import Curves
 from fca_q.irt.designs import model_name
-from fca_q.irt.results import KIND, IrtFit
+from fca_q.irt.results import IrtFit
 from fca_q.tables import FilePath, read_json
 
 
 def load(path: FilePath) -> IrtFit:
     """Read what `IrtFit.save` wrote. It scores new people, simulates and plots."""
-    data = read_json(path, KIND)
+    data = read_json(path, IrtFit.FORMAT)
     try:
         curves, columns = _curves(data), tuple(map(str, data["columns"]))
         if not set(curves.items) <= set(columns) or int(data["n_people"]) < 1:

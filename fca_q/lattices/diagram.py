@@ -9,10 +9,9 @@ from typing import TYPE_CHECKING, Literal
 
 from fca_q.arguments import one_of
 from fca_q.errors import InputError
+from fca_q.lattices.views import MAX_NODES, Node, View, ViewName, Wording, choose_view
 from fca_q.render import labels as style
 from fca_q.render.diagram import Diagram
-from fca_q.render.lattice_view import MAX_NODES, Node, View, ViewName, choose_view
-from fca_q.render.lattice_wording import Wording
 from fca_q.render.words import wrapped
 from fca_q.sentences import counted, listed
 from fca_q.tables import FilePath

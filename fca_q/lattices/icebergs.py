@@ -16,6 +16,8 @@ from fca_q.tables import FilePath
 if TYPE_CHECKING:
     from fca_q.lattices.lattice import Lattice
 
+MAX_NODES = 80  # the most concepts in a readable diagram
+
 
 def largest_first(sizes: Counts) -> list[int]:
     """Positions by falling size. Any first few concepts hold all that lie above them."""
@@ -57,8 +59,6 @@ class Iceberg:
 
     def draw(self, path: FilePath | None = None, **options: Any) -> Any:
         """The Hasse diagram of these concepts, or of the largest `max_nodes` of them."""
-        from fca_q.render.lattice_view import MAX_NODES
-
         most = min(len(self), options.pop("max_nodes", MAX_NODES))
         return self._lattice.draw(path, view="iceberg", max_nodes=most, **options)
 

@@ -286,7 +286,7 @@ class Lattice:
 
     def draw(self, path: FilePath | None = None, **options: Any) -> Any:
         """The Hasse diagram, also written to `path` in the format that its extension names."""
-        from fca_q.render.lattice_diagram import draw_lattice
+        from fca_q.lattices.diagram import draw_lattice
 
         return draw_lattice(self, path, **options)
 

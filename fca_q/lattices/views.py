@@ -1,4 +1,4 @@
-"""Which concepts of a lattice to show, so that even a huge one stays readable."""
+"""Which concepts of a lattice to show, and in what words, so that a huge one stays readable."""
 
 from __future__ import annotations
 
@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Literal, get_args
 
 from fca_q.arguments import one_of, require_whole
 from fca_q.errors import LimitError
-from fca_q.lattices.icebergs import largest_concepts
+from fca_q.lattices.icebergs import MAX_NODES, largest_concepts
+from fca_q.sentences import counted
 
 if TYPE_CHECKING:
     from fca_q.lattices import Concept, Lattice
 
 ViewName = Literal["auto", "all", "labelled", "iceberg"]
 
-MAX_NODES = 80
 SIDE_BY_SIDE = 0.3  # the widest readable layer, as a share of max_nodes
 
 
@@ -169,3 +169,29 @@ def _nodes(
             )
         )
     return nodes
+
+
+class Wording:
+    """The words for a concept lattice. `full` is whether boxes repeat their neighbours' names."""
+
+    unit = "concept"
+
+    def __init__(self, lattice: Lattice) -> None:
+        self.title = f"Concept lattice: {counted(len(lattice), 'concept')}"
+        self.names = lattice.attributes
+
+    def attributes(self, node: Node, full: bool) -> tuple[str, ...]:
+        """The attributes in a box."""
+        return node.concept.intent if full else node.own_attributes
+
+    def attribute_key(self, full: bool) -> str:
+        """What an attribute in a box means."""
+        return "needed by all items in this box" + ("" if full else " and below it")
+
+    def item_key(self, full: bool) -> str:
+        """What an item in a box means."""
+        return "needs all attributes in this box" + ("" if full else " and above it")
+
+    def remark(self, text: str) -> str:
+        """A view's remark on what it left out."""
+        return text

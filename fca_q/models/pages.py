@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING
 
 from fca_q.models import summaries
 from fca_q.models.choices import TITLES
-from fca_q.render.page import Page, Table
-from fca_q.render.words import paragraph, table
+from fca_q.render.page import Indented, Page, Table, bullets, titled
 from fca_q.sentences import counted, ending, likelihood
 
 if TYPE_CHECKING:
@@ -67,21 +66,13 @@ def _notes(fit: Fit, full: bool) -> list[str]:
     return fit.notes + [f"The first {MOST_ITEMS} items are shown; .items has them all."] * cut
 
 
-def describe_fit(fit: Fit, full: bool = False) -> str:
+def fit_page(fit: Fit, full: bool = False) -> Page:
     """With `full`: every item, standard errors and fit statistics."""
-    lines = [line for text in _headlines(fit) for line in paragraph(text)]
-    if full:
-        lines += ["", "Fit"]
-        lines += [
-            line for text in repr(fit.statistics).split("\n") for line in paragraph(text, "  ")
-        ]
-    lines += ["", "Attributes", *table(*_attributes(fit)), "", "Items", *table(*_items(fit, full))]
-    if notes := _notes(fit, full):
-        lines += ["", "Notes", *(line for note in notes for line in paragraph(note, "  - "))]
-    return "\n".join(lines)
-
-
-def fit_html(fit: Fit) -> str:
-    """The same for a notebook, which brings its own style."""
-    tables = {"Attributes": _attributes(fit), "Items": _items(fit, False)}
-    return Page(_headlines(fit), tables, _notes(fit, False)).html()
+    statistics = repr(fit.statistics).split("\n") if full else []
+    return Page(
+        _headlines(fit),
+        titled("Fit", *map(Indented, statistics)),
+        titled("Attributes", _attributes(fit)),
+        titled("Items", _items(fit, full)),
+        titled("Notes", *bullets(_notes(fit, full))),
+    )

@@ -15,12 +15,14 @@ from fca_q.latent.answers import Answers, Floats
 from fca_q.latent.criteria import aic, bic
 from fca_q.models import classification, summaries
 from fca_q.models.estimates import Estimates
+from fca_q.models.pages import fit_page
 from fca_q.models.people import left_out_note, logged_scores, scores_on
 from fca_q.models.sequences import chains_of
 from fca_q.models.training import Record, Training
+from fca_q.render.page import Page
+from fca_q.results import Result
 from fca_q.tables import FilePath, Log, QMatrix, Reading, Source, read_answers, write_json
 from fca_q.tables.people import places_among
-from fca_q.tables.writing import FORMAT_VERSION
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,8 +30,6 @@ if TYPE_CHECKING:
     from fca_q.models.em import Solution
     from fca_q.models.statistics import FitStatistics
     from fca_q.render.plots import Plot
-
-KIND = "fca-q fit"
 
 
 def _frame(rows: summaries.Rows, index: Any) -> pd.DataFrame:
@@ -39,13 +39,15 @@ def _frame(rows: summaries.Rows, index: Any) -> pd.DataFrame:
     return pd.DataFrame(flat).set_index(index)
 
 
-class Fit:
+class Fit(Result):
     """What `fit` and `load_fit` return. Tables are in the order of the Q-matrix.
 
     `n_people` counts those who gave an answer. `left_out` names the response columns that have no
     row in the Q-matrix. An item scored in steps has a row for each, with the chances of passing
     that step once it is reached.
     """
+
+    FORMAT = "fca-q fit"
 
     def __init__(
         self, basis: Training | Record, left_out: tuple[str, ...], remarks: tuple[str, ...] = ()
@@ -261,11 +263,12 @@ class Fit:
                 "standard_errors": {"items": by_item, "reason": errors.attrs["reason"]},
                 "statistics": self.statistics.to_dict(),
             }
+        return super().to_dict()
+
+    def _data(self) -> dict[str, Any]:
         found = self.estimates
         classes = zip(found.classes.least.tolist(), found.classes.sizes.tolist(), strict=True)
         return {
-            "format": KIND,
-            "version": FORMAT_VERSION,
             **{name: getattr(self, name) for name in _PLAIN_FIELDS},
             "attributes": list(found.q.attributes),
             "hierarchy": [list(edge) for edge in self.hierarchy],
@@ -292,25 +295,18 @@ class Fit:
 
     def plot_items(self, items: Sequence[str] | None = None) -> Plot:
         """Each item's chances of success with none, some and all of its attributes."""
-        from fca_q.render.fit_plots import item_profiles
+        from fca_q.models.plots import item_profiles
 
         return item_profiles(self, items)
 
     def plot_mastery(self) -> Plot:
         """Each attribute's mastery rate, with its range where it is not identified."""
-        from fca_q.render.fit_plots import mastery_rates
+        from fca_q.models.plots import mastery_rates
 
         return mastery_rates(self)
 
-    def __repr__(self) -> str:
-        from fca_q.render.fit_text import describe_fit
-
-        return describe_fit(self)
-
-    def _repr_html_(self) -> str:
-        from fca_q.render.fit_text import fit_html
-
-        return fit_html(self)
+    def _page(self) -> Page:
+        return fit_page(self)
 
 
 _PLAIN_FIELDS = (

@@ -13,7 +13,7 @@ from fca_q.models.classes import Classes
 from fca_q.models.em import FLOOR
 from fca_q.models.estimates import Curve, Estimates, patterns_of
 from fca_q.models.forms import MODELS, Item
-from fca_q.models.results import KIND, Fit
+from fca_q.models.results import Fit
 from fca_q.models.training import Record
 from fca_q.structure import Hierarchy
 from fca_q.tables import FilePath, QMatrix, Steps, read_json
@@ -21,7 +21,7 @@ from fca_q.tables import FilePath, QMatrix, Steps, read_json
 
 def load_fit(path: FilePath) -> Fit:
     """Read what `Fit.save` wrote. It classifies new people and serves as `anchors`."""
-    data = read_json(path, KIND)
+    data = read_json(path, Fit.FORMAT)
     try:
         record = Record(
             _estimates(data, os.fspath(path)),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from math import isnan
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -11,7 +12,9 @@ import numpy as np
 
 from fca_q.errors import InputError, LimitError
 from fca_q.neural.sheets import Sheets
-from fca_q.sentences import quoted
+from fca_q.render.page import Page
+from fca_q.results import Result
+from fca_q.sentences import counted, quoted
 from fca_q.tables import FilePath, Log, QMatrix, Reading, Source, read_answers
 from fca_q.tables.people import places_among
 
@@ -19,7 +22,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from fca_q.neural.networks.framework import Floats, Network
-    from fca_q.render.page import Page
     from fca_q.render.plots import Plot
 
 MOST_CELLS = 20_000_000  # that `predict` fills
@@ -62,7 +64,7 @@ class Roster(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class NeuralFit:
+class NeuralFit(Result):
     """What `fit` returns. `own_modules` names the roles in which the user's modules stand."""
 
     q: QMatrix
@@ -154,7 +156,7 @@ class NeuralFit:
         right, seen = np.bincount(log.person, log.score, log.n_people), answers > 0
         return map_plot(self.diagnose(log)[seen], right[seen] / answers[seen])
 
-    def to_dict(self) -> dict[str, Any]:
+    def _data(self) -> dict[str, Any]:
         """What `--json` prints. The weights are not in it: `save` keeps those."""
         return {
             "model": self.model,
@@ -175,15 +177,7 @@ class NeuralFit:
 
         return save(self, path)
 
-    def __repr__(self) -> str:
-        return self._page().text()
-
-    def _repr_html_(self) -> str:
-        return self._page().html()
-
     def _page(self) -> Page:
-        from fca_q.render.neural_text import fit_page
-
         return fit_page(self)
 
     def _read(self, responses: Source | Log | None, reading: Reading | None) -> Log:
@@ -224,3 +218,26 @@ def _frame(values: Floats, log: Log, columns: Sequence[str]) -> pd.DataFrame:
         notes += (f"Learners with no answers, whose rows say nothing of them: {quoted(names)}.",)
     frame.attrs.update(notes=list(notes), unanswered=index[blank].tolist())
     return frame
+
+
+def fit_page(fit: NeuralFit, scores: pd.DataFrame | None = None) -> Page:
+    """With `scores`, a table from `evaluate`, also how it does on held-out answers."""
+    training = fit.training
+    own = "".join(f", your own {role} module" for role in fit.own_modules)
+    lines = [
+        f"Neural diagnosis ({fit.model}{own}): {counted(len(fit.q.attributes), 'skill')}, "
+        f"{counted(len(fit.q.items), 'item')}, {counted(training.n_answers, 'answer')} by "
+        f"{counted(training.n_learners, 'learner')}.",
+        f"{'Settled' if fit.converged else 'NOT settled'} after {counted(fit.n_iter, 'epoch')}; "
+        f"kept epoch {training.best_epoch}.",
+        f"Log loss on {counted(training.n_validation, 'validation answer')}: {training.loss:.4f}, "
+        f"against {training.baseline_loss:.4f} for item means.",
+    ]
+    if scores is None:
+        return Page.of(lines, {}, fit.notes)
+    rows = [
+        [str(name), *("-" if isnan(value) else f"{value:.3f}" for value in values)]
+        for name, *values in scores.itertuples()
+    ]
+    notes = list(dict.fromkeys([*fit.notes, *scores.attrs.get("notes", ())]))
+    return Page.of(lines, {"On the held-out answers": (["model", *scores.columns], rows)}, notes)

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
+from fca_q.prerequisites.pages import evidence_for
 from fca_q.render import labels
 from fca_q.render.diagram import Diagram
-from fca_q.render.hierarchy_text import evidence_for
 from fca_q.tables import FilePath
 
 if TYPE_CHECKING:

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
-import json
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any, Literal
+
+from fca_q.prerequisites.pages import proposal_page
+from fca_q.render.page import Page
+from fca_q.results import Result
 
 Verdict = Literal["rejected", "not rejected", "undecided", "untestable"]
 Edges = tuple[tuple[str, str], ...]
@@ -44,7 +47,7 @@ class ZTest:
 
 
 @dataclass(frozen=True, repr=False)
-class HierarchyTest:
+class HierarchyTest(Result):
     """The test of a proposed hierarchy. `verdict` follows `p_bootstrap`, at the 5% level.
 
     `p_chi_square` is unreliable, since the hierarchy puts shares on their boundary. The items
@@ -67,12 +70,10 @@ class HierarchyTest:
     converged: bool = True
     notes: tuple[str, ...] = ()
 
-    def to_dict(self) -> dict[str, Any]:
-        """Every field in JSON's types; `p_chi_square` is named `p_chi_square_unreliable`."""
+    def _data(self) -> dict[str, Any]:
+        """Every field; `p_chi_square` is named `p_chi_square_unreliable`."""
         renamed = {"p_chi_square": "p_chi_square_unreliable"}
-        return json.loads(json.dumps({renamed.get(k, k): v for k, v in asdict(self).items()}))
+        return {renamed.get(name, name): value for name, value in vars(self).items()}
 
-    def __repr__(self) -> str:
-        from fca_q.render.proposal_text import describe_test
-
-        return describe_test(self)
+    def _page(self) -> Page:
+        return proposal_page(self)

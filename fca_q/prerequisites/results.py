@@ -6,6 +6,9 @@ from dataclasses import asdict, dataclass
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Literal
 
+from fca_q.prerequisites.pages import hierarchy_page
+from fca_q.render.page import Page
+from fca_q.results import Result
 from fca_q.structure import Hierarchy
 
 if TYPE_CHECKING:
@@ -35,7 +38,7 @@ class Edge:
 
 
 @dataclass(frozen=True, repr=False)
-class HierarchyResult:
+class HierarchyResult(Result):
     """The attribute hierarchy, with no edge that others imply.
 
     `dropped` holds edges that the expert's rows imply but the responses break. Each group in
@@ -81,7 +84,7 @@ class HierarchyResult:
         graph.add_edges_from((edge.before, edge.after, asdict(edge)) for edge in self.evidence)
         return graph
 
-    def to_dict(self) -> dict[str, Any]:
+    def _data(self) -> dict[str, Any]:
         return {
             "attributes": list(self.attributes),
             "hierarchy": [list(edge) for edge in self.edges],
@@ -94,14 +97,14 @@ class HierarchyResult:
 
     def draw(self, path: str | PathLike[str] | None = None) -> Diagram:
         """The diagram, saved as SVG, PNG, PDF or DOT if a path is given."""
-        from fca_q.render.hierarchy_diagram import draw_hierarchy
+        from fca_q.prerequisites.diagram import draw_hierarchy
 
         return draw_hierarchy(self, path)
 
     def _repr_svg_(self) -> str:
         return self.draw()._repr_svg_()
 
-    def __repr__(self) -> str:
-        from fca_q.render.hierarchy_text import describe_hierarchy
+    _repr_html_ = None  # type: ignore[assignment]  # or a notebook would hide the diagram
 
-        return describe_hierarchy(self)
+    def _page(self) -> Page:
+        return hierarchy_page(self)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from fca_q.errors import InputError
 from fca_q.progress import report
-from fca_q.render.report import draw_diagrams, render_report
+from fca_q.sufficiency.report import draw_diagrams, render_report
 from fca_q.tables import FilePath, refuse_overwrite, write_bytes, write_csv, write_json
 
 if TYPE_CHECKING:

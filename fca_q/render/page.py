@@ -2,40 +2,88 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from html import escape
-from typing import NamedTuple
+from typing import Self
 
 from fca_q.render.words import paragraph, table
 
-Table = tuple[list[str], list[list[str]]]
+Table = tuple[Sequence[str], Sequence[Sequence[str]]]  # a header, and rows
 
 
-class Page(NamedTuple):
-    """`tables` maps a title to a header and rows. One without rows is not shown."""
+@dataclass(frozen=True)
+class Heading:
+    text: str
 
-    headlines: Sequence[str]
-    tables: Mapping[str, Table]
-    notes: Sequence[str]
+
+@dataclass(frozen=True)
+class Indented:
+    """A paragraph that hangs from its `lead`, such as a dash or a number."""
+
+    text: str
+    lead: str = "  "
+
+
+Block = str | Heading | Indented | Table  # a string is a paragraph
+
+
+def bullets(texts: Iterable[str]) -> list[Indented]:
+    return [Indented(text, "  - ") for text in texts]
+
+
+def titled(title: str, *blocks: Block) -> list[Block]:
+    """A section under a heading; nothing if it has no blocks."""
+    return [Heading(title), *blocks] if blocks else []
+
+
+class Page:
+    """Sections of blocks, a blank line apart. An empty section is not shown.
+
+    >>> print(Page(["Done."], [], titled("Notes", *bullets(["One."]))).text())
+    Done.
+    <BLANKLINE>
+    Notes
+      - One.
+    """
+
+    def __init__(self, *sections: Sequence[Block]) -> None:
+        self.sections = [section for section in sections if section]
+
+    @classmethod
+    def of(
+        cls, headlines: Sequence[str], tables: Mapping[str, Table], notes: Iterable[str]
+    ) -> Self:
+        """The usual layout. `tables` are by title, and one without rows is not shown."""
+        shown = (titled(title, cells) for title, cells in tables.items() if cells[1])
+        return cls(headlines, *shown, titled("Notes", *bullets(notes)))
 
     def text(self) -> str:
-        lines = [line for text in self.headlines for line in paragraph(text)]
-        for title, (header, rows) in self.tables.items():
-            if rows:
-                lines += ["", *paragraph(title), *table(header, rows)]
-        if self.notes:
-            lines += ["", "Notes", *(line for n in self.notes for line in paragraph(n, "  - "))]
-        return "\n".join(lines)
+        return "\n\n".join(
+            "\n".join(line for block in section for line in _lines(block))
+            for section in self.sections
+        )
 
     def html(self) -> str:
-        parts = [_each("p", self.headlines)]
-        for title, (header, rows) in self.tables.items():
-            if rows:
-                body = "".join(f"<tr>{_each('td', row)}</tr>" for row in rows)
-                head = f"<thead><tr>{_each('th', header)}</tr></thead>"
-                parts.append(f"{_each('h4', [title])}<table>{head}{body}</table>")
-        parts.append(f"<ul>{_each('li', self.notes)}</ul>")
-        return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+        body = "".join(_html(block) for section in self.sections for block in section)
+        return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
+
+
+def _lines(block: Block) -> list[str]:
+    if isinstance(block, tuple):
+        return table(*block)
+    if isinstance(block, Indented):
+        return paragraph(block.text, block.lead)
+    return paragraph(block if isinstance(block, str) else block.text)
+
+
+def _html(block: Block) -> str:
+    if isinstance(block, tuple):
+        body = "".join(f"<tr>{_each('td', row)}</tr>" for row in block[1])
+        return f"<table><thead><tr>{_each('th', block[0])}</tr></thead>{body}</table>"
+    if isinstance(block, Heading):
+        return _each("h4", [block.text])
+    return _each("p", [block if isinstance(block, str) else (block.lead + block.text).strip()])
 
 
 def _each(tag: str, texts: Sequence[str]) -> str:

@@ -8,8 +8,9 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from fca_q.lattices.stabilities import MAX_EXACT
-from fca_q.render.lattice_view import MAX_NODES, ViewName, all_nodes, choose_view
-from fca_q.render.words import paragraph, table
+from fca_q.lattices.views import MAX_NODES, ViewName, all_nodes, choose_view
+from fca_q.render.page import Block, Heading, Indented, Page
+from fca_q.results import FORMAT_VERSION
 from fca_q.sentences import counted, listed
 from fca_q.structure.state_classes import KnowledgeStates
 
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
     from fca_q.lattices.icebergs import Iceberg
     from fca_q.lattices.rules import Rules
 
-FORMAT_VERSION = 1
 MOST_NAMES = 6
 MOST_IMPLICATIONS = 40
 
@@ -45,7 +45,7 @@ def stability_of(lattice: Lattice) -> NDArray[np.float64]:
     return lattice.stability() if len(lattice) <= MAX_EXACT else lattice.stability_bounds()
 
 
-def describe_lattice(
+def lattice_page(
     lattice: Lattice,
     basis: Basis | None = None,
     extras: Extras = _NO_EXTRAS,
@@ -53,7 +53,7 @@ def describe_lattice(
     full: bool = False,
     view: ViewName = "auto",
     max_nodes: int = MAX_NODES,
-) -> str:
+) -> Page:
     """The lattice's size, and the concepts that its diagram shows; with `full`, all of them."""
     states = lattice if isinstance(lattice, KnowledgeStates) else None
     size = counted(len(lattice), "concept")
@@ -61,14 +61,14 @@ def describe_lattice(
     if states is not None:
         size = f"{counted(len(lattice), 'class', 'classes')} of knowledge states"
         header = ["class", "items solved", "least state", "items that need just this"]
-    lines = paragraph(
+    lines = [
         f"{size} and {counted(len(lattice.edges), 'cover edge')}, from "
         f"{counted(len(lattice.objects), 'item')} and "
         f"{counted(len(lattice.attributes), 'attribute')}."
-    )
+    ]
     if (iceberg := extras.iceberg) is not None:
         size = counted(len(iceberg), "concept")
-        lines += paragraph(f"Iceberg: {size} with support {iceberg.min_support:g} or more.")
+        lines.append(f"Iceberg: {size} with support {iceberg.min_support:g} or more.")
     if full:
         nodes, most = all_nodes(lattice), None
         if iceberg is not None:
@@ -78,7 +78,7 @@ def describe_lattice(
         shown = choose_view(lattice, view, max_nodes)
         nodes, most = shown.nodes, MOST_NAMES
         if shown.remark and len(nodes) < len(iceberg or lattice):
-            lines += paragraph(f"{shown.remark} --full lists them all.")
+            lines.append(f"{shown.remark} --full lists them all.")
     rows = [
         [
             str(node.concept.index),
@@ -93,30 +93,28 @@ def describe_lattice(
         for row, node in zip(rows, nodes, strict=True):
             values = extras.stability[node.concept.index].reshape(-1)
             row.insert(2, " to ".join(f"{value:.3f}" for value in values))
-    lines += ["", *table(header, rows)]
+    sections: list[Sequence[Block]] = [lines, [(header, rows)]]
     if basis is not None:
-        lines += _rules(basis, "implication", "have", full)
+        sections.append(_rules(basis, "implication", "have", full))
     if extras.rules is not None:
-        lines += _rules(extras.rules, "association rule", "sometimes have", full)
+        sections.append(_rules(extras.rules, "association rule", "sometimes have", full))
     if extras.diff is not None:
-        lines += _changes(extras.diff, None if full else MOST_IMPLICATIONS)
-    return "\n".join(lines)
+        sections.append(_changes(extras.diff, None if full else MOST_IMPLICATIONS))
+    return Page(*sections)
 
 
-def _rules(rules: Sequence[object], noun: str, verb: str, full: bool) -> list[str]:
-    lines = ["", f"{counted(len(rules), noun)} (items with the left side {verb} the right side)"]
-    for rule in islice(rules, None if full else MOST_IMPLICATIONS):
-        lines += paragraph(str(rule), "  ")
-    if not full and len(rules) > MOST_IMPLICATIONS:
-        lines.append(f"  and {len(rules) - MOST_IMPLICATIONS:,} more; --full lists them all.")
-    return lines
+def _rules(rules: Sequence[object], noun: str, verb: str, full: bool) -> list[Block]:
+    title = f"{counted(len(rules), noun)} (items with the left side {verb} the right side)"
+    lines = list(map(str, islice(rules, None if full else MOST_IMPLICATIONS)))
+    if rest := len(rules) - len(lines):
+        lines.append(f"and {rest:,} more; --full lists them all.")
+    return [Heading(title), *map(Indented, lines)]
 
 
-def _changes(diff: Diff, most: int | None) -> list[str]:
+def _changes(diff: Diff, most: int | None) -> list[Block]:
     if not diff:
-        return ["", "No change from the earlier context."]
-    lines = [
-        "",
+        return ["No change from the earlier context."]
+    lines: list[Block] = [
         f"Since the earlier context: from {len(diff.before):,} to {len(diff.after):,} concepts, "
         f"distance {diff.distance:.3g}.",
     ]
@@ -125,7 +123,7 @@ def _changes(diff: Diff, most: int | None) -> list[str]:
             if key.endswith("concepts"):
                 found = [f"{{{', '.join(concept['intent'])}}}" for concept in found]
             lead = key.replace("_objects", " items").replace("_", " ")
-            lines += paragraph(f"{lead}: {listed(found, most)}", "  ")
+            lines.append(Indented(f"{lead}: {listed(found, most)}"))
     return lines
 
 

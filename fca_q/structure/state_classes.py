@@ -8,6 +8,7 @@ from typing import Any
 from fca_q.errors import InputError
 from fca_q.lattices import MAX_CONCEPTS, Concept, Lattice
 from fca_q.lattices.lattice import numbers_of
+from fca_q.lattices.views import Node, Wording
 from fca_q.structure.reading import read_hierarchy
 from fca_q.tables import Context, FilePath, QMatrix, Source, read_q
 
@@ -46,9 +47,32 @@ class KnowledgeStates(Lattice):
 
     def draw(self, path: FilePath | None = None, **options: Any) -> Any:
         """The Hasse diagram, with each class's least state in its box."""
-        from fca_q.render.lattice_wording import StateWording
-
         return super().draw(path, wording=StateWording(self), **options)
+
+
+class StateWording(Wording):
+    """The words for classes of knowledge states: every box shows its whole least state."""
+
+    unit = "class"
+
+    def __init__(self, states: KnowledgeStates) -> None:
+        self.title = f"Knowledge states that the items tell apart: {len(states):,}"
+        self.names = states.skills
+        self._states = states
+
+    def attributes(self, node: Node, full: bool) -> tuple[str, ...]:
+        return self._states.state(node.concept)
+
+    def attribute_key(self, full: bool) -> str:
+        return "mastered by everyone in this class"
+
+    def item_key(self, full: bool) -> str:
+        return "solved by this class" + ("" if full else " and those above it")
+
+    def remark(self, text: str) -> str:
+        labelled = "each item's own class, and the highest without each attribute"
+        text = text.replace("the object and attribute concepts", labelled)
+        return text.replace("concepts", "classes").replace("with the most", "that solve the most")
 
 
 def knowledge_states(

@@ -4,17 +4,21 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from fca_q.render import implication_words
-from fca_q.render.check_words import (
+from fca_q.prerequisites.pages import edge_table
+from fca_q.render.page import Block, Heading, Indented, Page, bullets, titled
+from fca_q.sentences import conjoined, listed
+from fca_q.sufficiency.words import (
+    QUESTIONS,
     RAW_KEY,
     accuracies,
     all_notes,
     best_row,
     facts,
     grounds,
+    implication_sentences,
     qualifications,
     remedies,
     row_of,
@@ -22,9 +26,6 @@ from fca_q.render.check_words import (
     unit,
     verdict,
 )
-from fca_q.render.hierarchy_text import edge_table
-from fca_q.render.words import paragraph, table
-from fca_q.sentences import conjoined, listed
 
 if TYPE_CHECKING:
     from fca_q.sufficiency.results import CheckResult
@@ -37,32 +38,28 @@ _BREVITY = ((4, False), (2, False), (1, False), (1, True))
 _NAME_WIDTH = 20
 
 
-def describe_check(result: CheckResult, full: bool = False) -> str:
+def check_page(result: CheckResult, full: bool = False) -> Page:
     """One screen of text; or, with `full`, every name, note and raw item as well."""
     if full:
-        return _described(result, None, False)
+        return _page(result, None, False)
     for most, terse in _BREVITY:
-        text = _described(result, most, terse)
-        if text.count("\n") < SCREEN:
+        page = _page(result, most, terse)
+        if page.text().count("\n") < SCREEN:
             break
-    return text
+    return page
 
 
-def _described(result: CheckResult, most: int | None, terse: bool) -> str:
+def _page(result: CheckResult, most: int | None, terse: bool) -> Page:
     brief = _abridger(result.q.attributes if terse else ())
-    sections = [
-        [line for alert in result.alerts for line in paragraph(alert, "ALERT: ")],
-        [line for sentence in verdict(result) for line in paragraph(sentence)],
-        [
-            "Why",
-            *_answers(result, terse, brief),
-            *_hanging(map(brief, facts(result, most)), "  - "),
-        ],
-        ["What to do", *_numbered(map(brief, remedies(result, most)))],
-        ["Notes", *_hanging(map(brief, _notes(result, most)), "  - ")],
-    ]
-    sections += _tables(result) if most is None else ()
-    return "\n\n".join("\n".join(lines) for lines in sections if lines)
+    to_do = (Indented(brief(text), f"  {n}. ") for n, text in enumerate(remedies(result, most), 1))
+    return Page(
+        [Indented(alert, "ALERT: ") for alert in result.alerts],
+        list(verdict(result)),
+        titled("Why", *_answers(result, terse, brief), *bullets(map(brief, facts(result, most)))),
+        titled("What to do", *to_do),
+        [Heading("Notes"), *bullets(map(brief, _notes(result, most)))],
+        *(_tables(result) if most is None else ()),
+    )
 
 
 def _abridger(names: Sequence[str]) -> Callable[[str], str]:
@@ -79,23 +76,13 @@ def _abridger(names: Sequence[str]) -> Callable[[str], str]:
     return lambda text: pattern.sub(lambda found: f"{found[0][:_NAME_WIDTH]}…", text)
 
 
-def _hanging(texts: Iterable[str], lead: str) -> list[str]:
-    return [line for text in texts for line in paragraph(text, lead)]
-
-
-def _numbered(texts: Iterable[str]) -> list[str]:
-    return [line for n, text in enumerate(texts, 1) for line in paragraph(text, f"  {n}. ")]
-
-
-def _answers(result: CheckResult, terse: bool, brief: Callable[[str], str]) -> list[str]:
-    from fca_q.sufficiency.results import QUESTIONS
-
-    lines, width = [], max(map(len, result.answers.values()))
+def _answers(result: CheckResult, terse: bool, brief: Callable[[str], str]) -> list[Block]:
+    lines, width = list[Block](), max(map(len, result.answers.values()))
     for key, finding in result.findings.items():
         answer = "NO" if finding.answer == "no" else finding.answer.replace("_", " ")
         asked = QUESTIONS[key] if finding.answer == "not_asked" else f"{key.capitalize()}?"
         why = re.split(r"(?<=\.) (?=[A-Z])", finding.why)[0] if terse else finding.why
-        lines += paragraph(f"{asked} {brief(why)}", f"  {answer:<{width}}  ")
+        lines.append(Indented(f"{asked} {brief(why)}", f"  {answer:<{width}}  "))
     return lines
 
 
@@ -117,27 +104,20 @@ def _tag(raw: RawItem) -> tuple[str, ...]:
     return raw.item, raw.status, best_row(raw), raw.form or "", probability, reason
 
 
-def _tables(result: CheckResult) -> Iterator[list[str]]:
-    yield ["Items that could be dropped", *paragraph(spare_items(result), "  ")]
+def _tables(result: CheckResult) -> Iterator[list[Block]]:
+    yield titled("Items that could be dropped", Indented(spare_items(result)))
     if columns := accuracies(result):
-        rows = (
-            (
-                name,
-                *(f"{shares[name]:.1%}" if name in shares else "" for shares in columns.values()),
-            )
+        rows = [
+            [name, *(f"{of[name]:.1%}" if name in of else "" for of in columns.values())]
             for name in result.q.attributes
-        )
-        yield ["People classified rightly (under the model)", *table(("attribute", *columns), rows)]
+        ]
+        yield titled("People classified rightly (under the model)", (("attribute", *columns), rows))
     if result.hierarchy.evidence:
-        yield ["Prerequisites", *edge_table(result.hierarchy.evidence)]
-    if result.implications:
-        yield [
-            "Implications (true of these items; one more item could break them)",
-            *_hanging(implication_words.sentences(result.implications, unit(result)), "  - "),
-        ]
+        yield titled("Prerequisites", edge_table(result.hierarchy.evidence))
+    yield titled(
+        "Implications (true of these items; one more item could break them)",
+        *bullets(implication_sentences(result.implications or (), unit(result))),
+    )
     if result.raw_items:
-        yield [
-            "Raw items",
-            *paragraph(RAW_KEY, "  "),
-            *table(("item", "status", "row", "form", "p", "reason"), map(_tag, result.raw_items)),
-        ]
+        header = ("item", "status", "row", "form", "p", "reason")
+        yield titled("Raw items", Indented(RAW_KEY), (header, list(map(_tag, result.raw_items))))

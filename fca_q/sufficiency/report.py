@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from fca_q.errors import LimitError
 from fca_q.lattices import MAX_CONCEPTS
-from fca_q.render import check_words, implication_words, labels
-from fca_q.render.hierarchy_text import evidence_for
+from fca_q.prerequisites.pages import evidence_for
+from fca_q.render import labels
 from fca_q.render.words import printable
 from fca_q.sentences import counted, listed
+from fca_q.sufficiency import words
 from fca_q.tables import names_in
 
 if TYPE_CHECKING:
@@ -73,18 +74,17 @@ def _svg(diagram: Diagram) -> str:
 def render_report(result: CheckResult, diagrams: tuple[str, str] | None = None) -> str:
     """The whole page. `diagrams` saves drawing them again."""
     from fca_q.sufficiency.diagnose import trust_in
-    from fca_q.sufficiency.results import QUESTIONS
 
     lattice, hierarchy = diagrams or draw_diagrams(result)
     convergence = None
     if result.steps:
-        from fca_q.render.convergence_plot import plot_convergence
+        from fca_q.sufficiency.plots import plot_convergence
 
         convergence = plot_convergence(result).pipe("svg").decode()
     template = _templates().get_template("report.html.j2")
     return template.render(
         result=result,
-        questions=QUESTIONS,
+        questions=words.QUESTIONS,
         lattice=lattice,
         hierarchy=hierarchy,
         convergence=convergence,
@@ -112,14 +112,14 @@ def _templates() -> Environment:
     from jinja2 import Environment, PackageLoader, StrictUndefined
 
     templates = Environment(
-        loader=PackageLoader("fca_q.render"),
+        loader=PackageLoader("fca_q.sufficiency"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
     templates.globals |= {
-        "words": check_words,
+        "words": words,
         "colour": labels,
         "MOST_NAMES": MOST_NAMES,
         "MOST_LINES": MOST_LINES,
@@ -131,8 +131,8 @@ def _templates() -> Environment:
         "evidence": evidence_for,
         "inline_svg": inline_svg,
         "percent": "{:.1%}".format,
-        "in_words": implication_words.sentences,
-        "row": check_words.row_of,
+        "in_words": words.implication_sentences,
+        "row": words.row_of,
         "text": printable,
         "witnesses": _witnesses,
     }

@@ -11,8 +11,11 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from fca_q.lattices import Lattice
 from fca_q.prerequisites.results import HierarchyResult
+from fca_q.render.page import Page
+from fca_q.results import Result
 from fca_q.structure import Droppable, Finding, Repair
 from fca_q.sufficiency.joint_needs import JointNeed, joint_needs
+from fca_q.sufficiency.pages import check_page
 from fca_q.tables import QMatrix, Steps, names_in
 from fca_q.tagging.diagnostic.ability import AbilityComparison
 from fca_q.tagging.results import LeftOut, RawItem, SelfCheck, SuspectRow
@@ -23,24 +26,6 @@ if TYPE_CHECKING:
     from fca_q.render.diagram import Diagram
 
 Verdict = Literal["sufficient", "insufficient", "undecided"]
-
-FORMAT_VERSION = 1
-
-QUESTIONS = {
-    "complete": "Can the items tell every permitted knowledge state apart?",
-    "identifiable": "Can the model's parameters be recovered from these items?",
-    "maximal": "Would tagging more items leave the lattice as it is?",
-    "explained": "Do the listed attributes explain what the items share?",
-}
-
-
-def plain(value: Any) -> Any:
-    """Dataclasses and tuples as the dicts and lists of JSON."""
-    if hasattr(value, "__dataclass_fields__"):
-        value = vars(value)
-    if isinstance(value, Mapping):
-        return {key: plain(entry) for key, entry in value.items()}
-    return [plain(entry) for entry in value] if isinstance(value, list | tuple) else value
 
 
 @dataclass(frozen=True)
@@ -55,7 +40,7 @@ class Step:
 
 @dataclass(frozen=True)
 class Judgement:
-    """The four findings about one Q-matrix, keyed as `QUESTIONS` is."""
+    """The four findings about one Q-matrix, keyed as `words.QUESTIONS` is."""
 
     q: QMatrix
     findings: Mapping[str, Finding]
@@ -89,7 +74,7 @@ class Judgement:
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
-class CheckResult(Judgement):
+class CheckResult(Result, Judgement):
     """The verdict on the expert's Q-matrix `q`, and everything that it rests on.
 
     `extended` judges the Q-matrix with the accepted raw items added. `start` is the expert's
@@ -101,6 +86,8 @@ class CheckResult(Judgement):
     each attribute, under the model; `extended_accuracy` counts the accepted items too.
     `item_steps` names the steps of partial-credit items, which are listed as items everywhere.
     """
+
+    FORMAT = "fca-q check"
 
     extended: Judgement
     hierarchy: HierarchyResult
@@ -173,22 +160,20 @@ class CheckResult(Judgement):
         columns = [*(each.name for each in fields(RawItem)), "suggested"]
         return pd.DataFrame([*lines, *map(vars, self.raw_items)], columns=columns).set_index("item")
 
-    def to_dict(self) -> dict[str, Any]:
+    def _data(self) -> dict[str, Any]:
         """Everything but the lattices, as `fca-q check --json` prints it."""
         hierarchy, needs = self.hierarchy.to_dict(), self.implications
         return {
-            "format": "fca-q check",
-            "version": FORMAT_VERSION,
-            **super().to_dict(),
+            **Judgement.to_dict(self),
             "extended": self.extended.to_dict(),
             "maximal": self.maximal,
             "repair": self.repair and self.repair.to_dict(),
-            "item_steps": plain(self.item_steps.of),
+            "item_steps": self.item_steps.of,
             "droppable": list(self.droppable.items),
             **hierarchy,
-            "implications": None if needs is None else [plain(need._asdict()) for need in needs],
+            "implications": None if needs is None else [need._asdict() for need in needs],
             "notes": list(dict.fromkeys((*self.caveats, *self.notes, *hierarchy["notes"]))),
-            **{name: plain(getattr(self, name)) for name in _PLAIN_FIELDS},
+            **{name: getattr(self, name) for name in _PLAIN_FIELDS},
         }
 
     def draw(self, path: str | PathLike[str] | None = None, **options: Any) -> Diagram:
@@ -201,13 +186,11 @@ class CheckResult(Judgement):
 
         return save_check(self, folder)
 
-    def __repr__(self) -> str:
-        from fca_q.render.check_text import describe_check
-
-        return describe_check(self)
+    def _page(self) -> Page:
+        return check_page(self)
 
     def _repr_html_(self) -> str:
-        from fca_q.render.report import embed_report
+        from fca_q.sufficiency.report import embed_report
 
         return embed_report(self)
 

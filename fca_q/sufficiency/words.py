@@ -3,17 +3,23 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from fca_q.render import implication_words
-from fca_q.render.hierarchy_text import chains, summarise_hierarchy
-from fca_q.sentences import counted, counted_items, items_needing, listed
+from fca_q.prerequisites.pages import chains, summarise_hierarchy
+from fca_q.sentences import conjoined, counted, counted_items, items_needing, listed
 
 if TYPE_CHECKING:
+    from fca_q.sufficiency.joint_needs import JointNeed
     from fca_q.sufficiency.results import CheckResult, Judgement
     from fca_q.tagging.results import RawItem
 
+QUESTIONS = {
+    "complete": "Can the items tell every permitted knowledge state apart?",
+    "identifiable": "Can the model's parameters be recovered from these items?",
+    "maximal": "Would tagging more items leave the lattice as it is?",
+    "explained": "Do the listed attributes explain what the items share?",
+}
 STRUCTURAL = ("complete", "identifiable")
 RAW_KEY = (
     "An attribute in [brackets] is there only as a prerequisite. A probability holds under the "
@@ -62,7 +68,7 @@ def facts(result: CheckResult, most: int | None) -> Iterator[str]:
     if result.raw_items:
         yield _raw_summary(result, most)
     yield f"Hierarchy: {summarise_hierarchy(result.hierarchy, most)}"
-    yield implication_words.summary(result.implications, unit(result))
+    yield implication_summary(result.implications, unit(result))
     if result.answers["explained"] != "not_asked":
         groups = (f"({listed(group, most)})" for group in result.unexplained)
         yield f"Unexplained groups of items: {listed(groups, most) or 'none detected'}."
@@ -208,3 +214,34 @@ def row_of(attributes: Iterable[str]) -> str:
     ('a + b', 'nothing')
     """
     return " + ".join(attributes) or "nothing"
+
+
+MOST_IMPLICATIONS = 50
+
+
+def implication_summary(needs: Sequence[JointNeed] | None, unit: str = "item") -> str:
+    """One line: how many there are, and the one that most items bear out."""
+    if needs is None:
+        return "Implications: not listed, as this Q-matrix is too large."
+    if not needs:
+        return "Implications: none beyond the hierarchy."
+    more = f", and {len(needs) - 1:,} more" if needs[1:] else ""
+    return f"Implications: {_implication(needs[0], unit)}{more}."
+
+
+def implication_sentences(needs: Sequence[JointNeed], unit: str = "item") -> list[str]:
+    """A sentence for each of the first `MOST_IMPLICATIONS`."""
+    texts = (_implication(need, unit) for need in needs[:MOST_IMPLICATIONS])
+    lines = [f"{text[0].upper()}{text[1:]}." for text in texts]
+    if rest := len(needs[MOST_IMPLICATIONS:]):
+        lines.append(f"And {rest:,} more, in the JSON and in to_dict().")
+    return lines
+
+
+def _implication(need: JointNeed, unit: str) -> str:
+    who = f"{unit}s that need {_all_of(need.premise)} always" if need.premise else f"all {unit}s"
+    return f"{who} need {_all_of(need.conclusion)} ({counted(need.items, unit)})"
+
+
+def _all_of(names: Sequence[str]) -> str:
+    return conjoined(names, len(names))

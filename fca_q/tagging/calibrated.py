@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from fca_q.render.page import Page
+from fca_q.results import Result
 from fca_q.tables import FilePath, Steps
-from fca_q.tables.writing import plain
+from fca_q.tagging.pages import calibration_page
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,7 +32,7 @@ class NewItem(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class CalibratedItems:
+class CalibratedItems(Result):
     """The raw items in order of name. The bank had `n_given` items with given parameters."""
 
     method: str
@@ -67,9 +69,8 @@ class CalibratedItems:
         """The raw items that got no row."""
         return tuple(new.item for new in self.rows if not new.row)
 
-    def to_dict(self) -> dict[str, Any]:
-        """What `--json` prints."""
-        record = {
+    def _data(self) -> dict[str, Any]:
+        return {
             "method": self.method,
             "attributes": self.attributes,
             "hierarchy": self.hierarchy,
@@ -79,7 +80,6 @@ class CalibratedItems:
             "uncalibrated": self.uncalibrated,
             "notes": self.notes,
         }
-        return dict(plain(record))
 
     def save(self, folder: FilePath) -> list[Path]:
         """Write the new rows, the items and the JSON; never over an input."""
@@ -87,12 +87,5 @@ class CalibratedItems:
 
         return save_calibration(self, folder)
 
-    def __repr__(self) -> str:
-        from fca_q.render.calibration_text import calibration_page
-
-        return calibration_page(self).text()
-
-    def _repr_html_(self) -> str:
-        from fca_q.render.calibration_text import calibration_page
-
-        return calibration_page(self).html()
+    def _page(self) -> Page:
+        return calibration_page(self)

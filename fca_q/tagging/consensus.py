@@ -12,9 +12,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from fca_q.arguments import Seed
 from fca_q.errors import FcaQError, InputError
 from fca_q.progress import report
+from fca_q.render.page import Page
+from fca_q.results import Result
 from fca_q.tables import FilePath, Reading, Source
 from fca_q.tagging import validation
 from fca_q.tagging.catalogue import method_named
+from fca_q.tagging.pages import agreement_page
 from fca_q.tagging.suggested import ItemRows, SuggestedQ
 from fca_q.tagging.validating import Validation
 
@@ -39,7 +42,7 @@ class Votes(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Agreement:
+class Agreement(Result):
     """The `results` of several methods, and why any others `refused` the job."""
 
     results: dict[str, SuggestedQ]
@@ -71,8 +74,7 @@ class Agreement:
         ]
         return pd.DataFrame(records).set_index("item")
 
-    def to_dict(self) -> dict[str, Any]:
-        """What `--json` prints."""
+    def _data(self) -> dict[str, Any]:
         items = [
             {
                 "item": v.item,
@@ -87,7 +89,7 @@ class Agreement:
 
     def plot(self) -> Plot:
         """A grid of items by methods, in which equal suggestions share a letter."""
-        from fca_q.render.suggestion_plots import agreement_map
+        from fca_q.tagging.plots import agreement_map
 
         return agreement_map(self)
 
@@ -97,15 +99,8 @@ class Agreement:
 
         return save_agreement(self, folder)
 
-    def __repr__(self) -> str:
-        from fca_q.render.suggestion_text import agreement_page
-
-        return agreement_page(self).text()
-
-    def _repr_html_(self) -> str:
-        from fca_q.render.suggestion_text import agreement_page
-
-        return agreement_page(self).html()
+    def _page(self) -> Page:
+        return agreement_page(self)
 
 
 def agreement(

@@ -10,6 +10,7 @@ from fca_q.render.page import Page, Table
 from fca_q.sentences import counted, counted_items
 
 if TYPE_CHECKING:
+    from fca_q.tagging.calibrated import CalibratedItems
     from fca_q.tagging.consensus import Agreement
     from fca_q.tagging.suggested import ItemRows, SuggestedQ
 
@@ -95,7 +96,7 @@ def suggestion_page(result: SuggestedQ, full: bool = False) -> Page:
     tables[f"{'Items' if every else 'Changes'} (evidence: {result.measure})"] = _items(result, rows)
     if result.estimated and result.original is None:
         notes.append("Responses cannot name attributes: read each one's items to see what it is.")
-    return Page(_headlines(result), tables, notes)
+    return Page.of(_headlines(result), tables, notes)
 
 
 def agreement_page(found: Agreement, full: bool = False) -> Page:
@@ -129,4 +130,37 @@ def agreement_page(found: Agreement, full: bool = False) -> Page:
         "Methods": (["method", "rows changed", "lattice distance"], methods),
         "Items": (["item", "original", "suggested", "by"], rows),
     }
-    return Page([headline], tables, notes)
+    return Page.of([headline], tables, notes)
+
+
+def calibration_page(result: CalibratedItems, full: bool = False) -> Page:
+    """With `full`, every item; else the first of each table."""
+    done = [new for new in result.rows if new.row]
+    counts = {"given": result.n_given, "fitted": result.n_fitted}
+    unit = "row" if result.steps else "item"
+    bank = " and ".join(
+        f"{counted(n, unit)} with {how} parameters" for how, n in counts.items() if n
+    )
+    raw = counted_items([new.item for new in result.rows], result.steps, "raw item")
+    headlines = [
+        f"The {result.method} method calibrated {len(done):,} of {raw}, against a bank of {bank}."
+    ]
+    if result.hierarchy:
+        headlines.append(f"Hierarchy: {'; '.join(map(' -> '.join, result.hierarchy))}.")
+    figures = [
+        [n.item, ", ".join(n.row or ()), *map(cell, (n.slip, n.guess, n.people, n.evidence))]
+        for n in done
+    ]
+    tables = {
+        "Not calibrated": (
+            ["item", "people", "reason"],
+            [[new.item, str(new.people), new.reason] for new in result.rows if not new.row],
+        ),
+        "Items": (["item", "row", "slip", "guess", "people", str(result.measure)], figures),
+        "Remarks": (["item", "remark"], [[new.item, new.reason] for new in done if new.reason]),
+    }
+    notes = list(result.notes)
+    if not full and any(len(rows) > MOST_ITEMS for _, rows in tables.values()):
+        tables = {title: (header, rows[:MOST_ITEMS]) for title, (header, rows) in tables.items()}
+        notes.append(f"The first {MOST_ITEMS} are shown; --full and .items have them all.")
+    return Page.of(headlines, tables, notes)

@@ -10,9 +10,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from fca_q.latent.answers import Floats
+from fca_q.render.page import Page
+from fca_q.results import Result
 from fca_q.structure import Hierarchy, inseparable, unused
 from fca_q.tables import FilePath, QMatrix, names_in
-from fca_q.tables.writing import plain
+from fca_q.tagging.pages import suggestion_page
 from fca_q.tagging.problem import Problem
 
 if TYPE_CHECKING:
@@ -43,7 +45,7 @@ class ItemRows(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class SuggestedQ:
+class SuggestedQ(Result):
     """A suggested Q-matrix, beside the `original`: the provisional one, a reference, or None.
 
     `evidence` is the method's `measure` of each original and each suggested row. `choice` has a
@@ -150,31 +152,26 @@ class SuggestedQ:
         after = [(r.original or ()) if r.status == "not judged" else r.suggested for r in compared]
         return lattice(before).distance(lattice(after))
 
-    def to_dict(self) -> dict[str, Any]:
-        """What `--json` prints."""
-        return dict(
-            plain(
-                {
-                    "method": self.method,
-                    "seed": self.problem.seed,
-                    "n_people": len(self.problem.scores),
-                    "n_attributes": self.n_attributes,
-                    "attributes": self.matrix.attributes,
-                    "hierarchy": self.order.edges,
-                    "measure": self.measure,
-                    "items": [row._asdict() for row in self.rows],
-                    "changes": [r.item for r in self.rows if r.revised],
-                    "distance": self.distance,
-                    "choice": self.choice,
-                    "notes": self.notes,
-                    "details": self.details,
-                    "details_order": {
-                        "items": [self.matrix.items[at] for at in self.places],
-                        "attributes": self.problem.order.attributes,
-                    },
-                }
-            )
-        )
+    def _data(self) -> dict[str, Any]:
+        return {
+            "method": self.method,
+            "seed": self.problem.seed,
+            "n_people": len(self.problem.scores),
+            "n_attributes": self.n_attributes,
+            "attributes": self.matrix.attributes,
+            "hierarchy": self.order.edges,
+            "measure": self.measure,
+            "items": [row._asdict() for row in self.rows],
+            "changes": [r.item for r in self.rows if r.revised],
+            "distance": self.distance,
+            "choice": self.choice,
+            "notes": self.notes,
+            "details": self.details,
+            "details_order": {
+                "items": [self.matrix.items[at] for at in self.places],
+                "attributes": self.problem.order.attributes,
+            },
+        }
 
     def save(self, folder: FilePath) -> list[Path]:
         """Write the suggested Q-matrix, the items, the JSON and the plots; never over an input."""
@@ -184,22 +181,15 @@ class SuggestedQ:
 
     def plot_changes(self) -> Plot:
         """A heat map of the entries kept, added and removed."""
-        from fca_q.render.suggestion_plots import change_map
+        from fca_q.tagging.plots import change_map
 
         return change_map(self)
 
     def plot_mesa(self, items: Sequence[str] | None = None) -> Plot:
         """For each item, the PVAF of its best row of each size; by default, for changed items."""
-        from fca_q.render.mesa_plot import mesa
+        from fca_q.tagging.plots import mesa
 
         return mesa(self, items)
 
-    def __repr__(self) -> str:
-        from fca_q.render.suggestion_text import suggestion_page
-
-        return suggestion_page(self).text()
-
-    def _repr_html_(self) -> str:
-        from fca_q.render.suggestion_text import suggestion_page
-
-        return suggestion_page(self).html()
+    def _page(self) -> Page:
+        return suggestion_page(self)

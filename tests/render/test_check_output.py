@@ -5,9 +5,9 @@ import pytest
 from rich.cells import cell_len
 
 import fca_q
-from fca_q.render import report
-from fca_q.render.check_text import describe_check
 from fca_q.structure import Finding
+from fca_q.sufficiency import report
+from fca_q.sufficiency.pages import check_page
 from fca_q.tables import read_q
 from fca_q.tagging.results import RawItem, Rival, SuspectRow
 
@@ -59,7 +59,7 @@ def test_alerts_then_verdict_then_why_then_what_to_do_on_one_screen(crowded):
 
 
 def test_full_text_leaves_nothing_off(crowded):
-    text = describe_check(crowded, full=True)
+    text = check_page(crowded, full=True).text()
     assert all(f"  {raw.item} " in text for raw in crowded.raw_items)
     assert all(note in text for note in crowded.notes)
     assert "rival skill" in text
@@ -67,7 +67,7 @@ def test_full_text_leaves_nothing_off(crowded):
 
 def test_each_tag_shows_its_needs_its_sources_and_the_items_like_it(crowded, monkeypatch):
     monkeypatch.setenv("COLUMNS", "120")
-    text, page = describe_check(crowded, full=True), report.render_report(crowded)
+    text, page = check_page(crowded, full=True).text(), report.render_report(crowded)
     assert [text.count(part) for part in ("(0.70)", "audience", "<i>twin")] == [200] * 3
     for part in ("Needs: 分数 (0.70).", "Rests on: audience.", "Most like: &lt;i&gt;twin."):
         assert page.count(part) == 200

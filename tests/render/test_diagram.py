@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 
 from fca_q import InputError, Lattice, LimitError
+from fca_q.lattices.diagram import draw_lattice
+from fca_q.lattices.views import choose_view
 from fca_q.prerequisites.results import Edge, HierarchyResult
 from fca_q.render.fonts import undrawable
-from fca_q.render.lattice_diagram import draw_lattice
-from fca_q.render.lattice_view import choose_view
 from fca_q.structure import Hierarchy
 from fca_q.tables import Context
 

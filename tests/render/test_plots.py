@@ -47,5 +47,5 @@ def test_chinese_is_drawn_or_refused_but_never_boxes():
 
 
 def test_pyplot_is_never_imported():
-    code = "import sys, fca_q.render.convergence_plot; sys.exit('matplotlib.pyplot' in sys.modules)"
+    code = "import sys, fca_q.sufficiency.plots; sys.exit('matplotlib.pyplot' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

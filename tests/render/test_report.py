@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 import fca_q
-from fca_q.render.check_text import describe_check
-from fca_q.render.report import render_report
+from fca_q.sufficiency.pages import check_page
+from fca_q.sufficiency.report import render_report
 from fca_q.tagging.results import SuspectRow
 
 BANK = Path(__file__).parents[2] / "examples" / "fractions"
@@ -84,7 +84,7 @@ def test_structure_alone_shows_the_repair_once_and_nothing_about_responses():
 def test_the_terminal_text_qualifies_the_verdict_once_on_one_screen(result, monkeypatch):
     monkeypatch.setenv("COLUMNS", "100")
     assert len(repr(result).splitlines()) <= 35
-    short, full = (" ".join(describe_check(result, full).split()) for full in (False, True))
+    short, full = (" ".join(check_page(result, full).text().split()) for full in (False, True))
     for phrase in ("in fact independent", "Tatsuoka", "Self-check"):
         assert short.count(phrase) == 1
     for phrase in ("G-DINA", "could be dropped", f"{result.accuracy[MARKUP]:.1%}"):

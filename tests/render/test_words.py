@@ -2,7 +2,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
-from fca_q.render.hierarchy_text import chains
+from fca_q.prerequisites.pages import chains
 from fca_q.render.words import table, wrapped
 
 

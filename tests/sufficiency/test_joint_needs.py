@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 
 import fca_q
-from fca_q.render.check_text import describe_check
-from fca_q.render.report import render_report
+from fca_q.sufficiency.pages import check_page
+from fca_q.sufficiency.report import render_report
 
 
 def test_implications_are_worded_and_leave_out_the_hierarchy():
@@ -14,7 +14,7 @@ def test_implications_are_worded_and_leave_out_the_hierarchy():
         {"premise": ["a", "b"], "conclusion": ["c"], "items": 1}
     ]
     assert "items that need a and b always need c" in repr(result)
-    for text in (describe_check(result, full=True), render_report(result)):
+    for text in (check_page(result, full=True).text(), render_report(result)):
         assert "Items that need a and b always need c (1 item)." in text
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable
+from math import isnan
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,8 @@ import pandas as pd
 
 from fca_q.arguments import one_of
 from fca_q.errors import InputError
+from fca_q.render.page import Page
+from fca_q.results import Result
 from fca_q.simulation.studies.design import Design
 from fca_q.simulation.studies.replication import Job, Outcome
 from fca_q.simulation.studies.tasks import TASKS
@@ -22,7 +25,7 @@ if TYPE_CHECKING:
 TABLES = ("results.csv", "summary.csv")
 
 
-class StudyResult:
+class StudyResult(Result):
     """`table` has a row per condition, replication and method, and a column per measure.
 
     A method that failed has an `error` there and no measures. `resumed` counts the replications
@@ -71,7 +74,7 @@ class StudyResult:
 
     def plot(self, measure: str | None = None) -> Plot:
         """A measure's means, with bars of one standard error, for every condition and method."""
-        from fca_q.render.study_plot import study_plot
+        from fca_q.simulation.studies.plots import study_plot
 
         name = one_of("measure", measure or next(iter(self.measures)), self.measures)
         return study_plot(self.summary, self.factors, name, self.measures[name])
@@ -84,7 +87,7 @@ class StudyResult:
             *(self.plot(name).write(Path(folder, f"{name}.svg")) for name in self.measures),
         ]
 
-    def to_dict(self) -> dict[str, Any]:
+    def _data(self) -> dict[str, Any]:
         return {
             "task": self.design.task,
             "replications": self.design.replications,
@@ -92,15 +95,8 @@ class StudyResult:
             "summary": self.summary.to_dict("records"),
         }
 
-    def __repr__(self) -> str:
-        from fca_q.render.study_text import study_page
-
-        return study_page(self).text()
-
-    def _repr_html_(self) -> str:
-        from fca_q.render.study_text import study_page
-
-        return study_page(self).html()
+    def _page(self) -> Page:
+        return study_page(self)
 
 
 def _level(value: Any, levels: list[Any]) -> Any:
@@ -108,3 +104,30 @@ def _level(value: Any, levels: list[Any]) -> Any:
     if isinstance(value, str) or all(isinstance(level, int | float) for level in levels):
         return value
     return json.dumps(value, ensure_ascii=False)
+
+
+def study_page(result: StudyResult) -> Page:
+    design, table = result.design, result.table
+    headlines = [
+        f"Simulated {design.task} study: {len(design.conditions())} x {design.replications} "
+        "banks (conditions x replications)."
+    ]
+    if result.resumed:
+        headlines.append(f"Already finished when this run began: {result.resumed}.")
+    rows = [
+        [row["method"], *(_mean(row[name], row[f"{name}_se"]) for name in result.measures)]
+        for row in result.means().to_dict("records")
+    ]
+    notes = [
+        f"{method} failed in {len(errors)} of {len(table) // len(design.methods)} runs, which its "
+        f"means leave out. The first: {errors.iloc[0]}"
+        for method, errors in table[table["error"] != ""].groupby("method", sort=False)["error"]
+    ]
+    title = "Means over the conditions (standard errors)"
+    return Page.of(headlines, {title: (["method", *result.measures], rows)}, notes)
+
+
+def _mean(mean: float, error: float) -> str:
+    if isnan(mean):
+        return "-"
+    return f"{mean:.3f}" if isnan(error) else f"{mean:.3f} ({error:.3f})"

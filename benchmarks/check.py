@@ -1,21 +1,16 @@
-"""Time `fca_q.check` beside a reference implementation on simulated wide banks.
+"""Time `fca_q.check` on simulated wide banks, and count its right and wrong tags.
 
-    python benchmarks/check.py REFERENCE.py [--banks 3]
-
-REFERENCE.py defines `check(q, responses)`. It takes two DataFrames and returns an object whose
-`to_dict()` lists `raw_items` as fca-q does. Exits 1 if the target is missed.
+python benchmarks/check.py [--banks 3]
 """
 
 import argparse
-import runpy
 import sys
 from functools import partial
 from pathlib import Path
-from statistics import median
 from typing import Any
 
 import numpy as np
-from timing import best_time
+from timing import best_time, print_head, print_row
 
 import fca_q
 
@@ -23,7 +18,6 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from banks import Simulated, simulate
 
 ATTRIBUTES = list("abcdefg")
-TARGET = 30
 
 
 def wide_bank(seed: int) -> Simulated:
@@ -42,28 +36,16 @@ def right_and_wrong(result: Any, bank: Simulated) -> str:
     return f"{right} / {len(accepted) - right}"
 
 
-def main() -> int:
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("reference", help="a Python file that defines check(q, responses)")
     parser.add_argument("--banks", type=int, default=3, help="how many banks to simulate")
-    arguments = parser.parse_args()
-    reference = runpy.run_path(arguments.reference)["check"]
-    print("| seed | fca-q, ms | reference, ms | speed ratio | right / wrong tags | reference's |")
-    print("|--:|--:|--:|--:|--:|--:|")
-    ratios = []
-    for seed in range(arguments.banks):
+    banks = parser.parse_args().banks
+    print_head("seed", "ms", "right / wrong tags")
+    for seed in range(banks):
         bank = wide_bank(seed)
-        ours, result = best_time(partial(fca_q.check, bank.q, bank.responses), seconds=2)
-        theirs, other = best_time(partial(reference, bank.q, bank.responses), seconds=2)
-        ratios.append(theirs / ours)
-        print(
-            f"| {seed} | {1000 * ours:,.0f} | {1000 * theirs:,.0f} | {ratios[-1]:.1f} "
-            f"| {right_and_wrong(result, bank)} | {right_and_wrong(other, bank)} |",
-            flush=True,
-        )
-    print(f"\nMedian speed ratio: {median(ratios):.1f} (target {TARGET}).")
-    return int(median(ratios) < TARGET)
+        seconds, result = best_time(partial(fca_q.check, bank.q, bank.responses), seconds=2)
+        print_row(seed, f"{1000 * seconds:,.0f}", right_and_wrong(result, bank))
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

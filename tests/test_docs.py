@@ -87,7 +87,8 @@ def test_links_lead_to_files_and_headings(page):
     for file, heading in links:
         target = page.parent / file if file else page
         assert target.exists()
-        assert not heading or heading in anchors(target)
+        # MkDocs checks the anchors of the reference, which it generates.
+        assert not heading or heading in anchors(target) or file.endswith("reference.md")
 
 
 def test_the_readme_lists_every_page():

@@ -1,0 +1,52 @@
+site_name: fca-q
+site_dir: build/site
+strict: true
+use_directory_urls: false  # so that the site opens from a folder
+theme:
+  name: readthedocs
+  highlightjs: false  # it would be fetched from elsewhere
+validation:
+  omitted_files: warn
+  unrecognized_links: warn
+  anchors: warn
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [.]
+          options:
+            docstring_style: numpy
+            docstring_section_style: list
+            filters: ["!^_"]
+            inherited_members: true
+            merge_init_into_class: true
+            show_bases: false
+            show_root_heading: true
+            show_source: false
+nav:
+  - Start:
+      - Install: index.md
+      - tutorial.md
+      - from-r.md
+      - input.md
+      - command.md
+  - Tasks:
+      - check.md
+      - structure.md
+      - tagging.md
+      - calibration.md
+      - validation.md
+      - models.md
+      - irt.md
+      - neural.md
+      - partial-credit.md
+      - simulation.md
+      - lattices.md
+  - Look up:
+      - reference.md
+      - limits.md
+      - benchmarks.md
+  - Change the code:
+      - How check works: how-check-works.md
+      - architecture.md

@@ -25,7 +25,7 @@ PARTS = [
     "render",
     "cli",
 ]
-DISPLAY_METHOD = re.compile(r"__repr__|_repr_html_|_page|draw|plot\w*|save")
+DISPLAY_METHOD = re.compile(r"__repr__|_repr_html_|_page|draw|plot\w*|_files")
 
 
 def imports(node, within=None):

@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import fca_q
-from fca_q.cli.options import AsJson, GivenHierarchy, QFile, with_reading_flags
-from fca_q.cli.output import print_json, say_written
+from fca_q.cli.options import AsJson, Force, GivenHierarchy, QFile, with_reading_flags
+from fca_q.cli.output import print_json, saving
 from fca_q.cli.suggesting import Full, Scores, Settings, options_in
 from fca_q.progress import progress_bar
 from fca_q.tagging import calibration
+from fca_q.writing import Writer
 
 if TYPE_CHECKING:
     from fca_q.tables import Reading
@@ -32,20 +33,20 @@ def run(
     out: Annotated[
         str | None, typer.Option("--out", metavar="DIR", help="Save the tables and JSON.")
     ] = None,
+    force: Force = False,
     as_json: AsJson = False,
     full: Full = False,
     reading: "Reading",
 ) -> None:
     """Estimate the row, slip and guess of new items: the response columns with no row in Q."""
-    from fca_q.render.suggestion_folder import calibration_files
-    from fca_q.tables import refuse_overwrite
+    from fca_q.tagging.calibrated import CalibratedItems
     from fca_q.tagging.catalogue import method_named
     from fca_q.tagging.pages import calibration_page
 
     options = options_in(settings)
     method_named(calibration, method, options)
-    if out is not None:
-        refuse_overwrite(calibration_files(out), [q, responses, parameters, hierarchy, reading.key])
+    inputs = [q, responses, parameters, hierarchy, reading.key]
+    Writer(CalibratedItems.KIND, inputs, force).check_folder(out, CalibratedItems.FILES)
     with progress_bar():
         result = fca_q.calibrate(
             q,
@@ -56,10 +57,8 @@ def run(
             reading=reading,
             **options,
         )
-        written = [] if out is None else result.save(out)
-    if as_json:
-        print_json(result.to_dict())
-    else:
-        typer.echo(calibration_page(result, full).text())
-    if written:
-        say_written(written)
+    with saving(out, lambda folder: result.save(folder, overwrite=force)):
+        if as_json:
+            print_json(result.to_dict())
+        else:
+            typer.echo(calibration_page(result, full).text())

@@ -5,11 +5,19 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 import fca_q
-from fca_q.cli.options import AsJson, GivenHierarchy, QFile, ResponsesFile, with_reading_flags
-from fca_q.cli.output import print_json, say_written
+from fca_q.cli.options import (
+    AsJson,
+    Force,
+    GivenHierarchy,
+    QFile,
+    ResponsesFile,
+    with_reading_flags,
+)
+from fca_q.cli.output import print_json, saving
 from fca_q.progress import progress_bar
 from fca_q.tagging import calibration
 from fca_q.thresholds import ERROR
+from fca_q.writing import Writer
 
 if TYPE_CHECKING:
     from fca_q.tables import Reading
@@ -45,6 +53,7 @@ def run(
         str | None,
         typer.Option(metavar="DIR", help="Save the report, extended Q-matrix, JSON and diagrams."),
     ] = None,
+    force: Force = False,
     as_json: AsJson = False,
     full: Annotated[bool, typer.Option("--full", help="List every raw item and note.")] = False,
     strict: Annotated[
@@ -69,15 +78,11 @@ def run(
     reading: "Reading",
 ) -> None:
     """Say whether an expert's Q-matrix is sufficient, and tag the raw items."""
-    from fca_q.render.check_folder import files_in
     from fca_q.sufficiency.pages import check_page
-    from fca_q.tables import refuse_overwrite
+    from fca_q.sufficiency.results import CheckResult
 
-    if out is not None:
-        refuse_overwrite(
-            files_in(out),
-            [q, responses, text, hierarchy, reading.key, *(testlet or ()), *(family or ())],
-        )
+    inputs = [q, responses, text, hierarchy, reading.key, testlet, family]
+    Writer(CheckResult.KIND, inputs, force).check_folder(out, CheckResult.FILES)
     with progress_bar():
         result = fca_q.check(
             q,
@@ -95,12 +100,10 @@ def run(
             risk=risk,
             reading=reading,
         )
-        written = [] if out is None else result.save(out)
-    if as_json:
-        print_json(result.to_dict())
-    else:
-        typer.echo(check_page(result, full).text())
-    if written:
-        say_written(written)
+    with saving(out, lambda folder: result.save(folder, overwrite=force)):
+        if as_json:
+            print_json(result.to_dict())
+        else:
+            typer.echo(check_page(result, full).text())
     if strict and result.verdict != "sufficient":
         raise typer.Exit(NOT_SUFFICIENT)

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 import fca_q
-from fca_q.cli.options import AsJson, with_reading_flags
+from fca_q.cli.options import AsJson, Force, with_reading_flags
 from fca_q.cli.output import print_people
+from fca_q.writing import Writer
 
 if TYPE_CHECKING:
     from fca_q.tables import Reading
@@ -29,12 +30,13 @@ def run(
     out: Annotated[
         str | None, typer.Option(metavar="FILE", help="Save the CSV table, and do not print it.")
     ] = None,
+    force: Force = False,
     as_json: AsJson = False,
     reading: "Reading",
 ) -> None:
     """Classify people with a saved fit: a row each, with states and mastery probabilities."""
-    from fca_q.tables import refuse_overwrite
-
-    refuse_overwrite([out], [fit, responses, reading.key])
-    people = fca_q.load_fit(fit).classify(responses, method, reading)
-    print_people(people, method, out, as_json)
+    model = fca_q.load_fit(fit)
+    writer = Writer("classification", [fit, model, responses, reading], force)
+    writer.check([out])
+    people = model.classify(responses, method, reading)
+    print_people(people, method, out, as_json, writer)

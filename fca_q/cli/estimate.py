@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import fca_q
-from fca_q.cli.options import AsJson, GivenHierarchy, with_reading_flags
-from fca_q.cli.output import print_json, say_written
+from fca_q.cli.options import AsJson, Force, GivenHierarchy, with_reading_flags
+from fca_q.cli.output import print_json, saving
 from fca_q.cli.suggesting import Folder, Full, Scores, Seed, Settings, options_in
 from fca_q.progress import progress_bar
 from fca_q.tagging import estimation
+from fca_q.writing import Writer
 
 if TYPE_CHECKING:
     from fca_q.tables import Reading
@@ -34,20 +35,20 @@ def run(
     hierarchy: GivenHierarchy = None,
     seed: Seed = 0,
     out: Folder = None,
+    force: Force = False,
     as_json: AsJson = False,
     full: Full = False,
     reading: "Reading",
 ) -> None:
     """Estimate a Q-matrix, and its number of attributes, from responses alone."""
-    from fca_q.render.suggestion_folder import suggestion_files
-    from fca_q.tables import refuse_overwrite
     from fca_q.tagging.catalogue import method_named
     from fca_q.tagging.pages import suggestion_page
+    from fca_q.tagging.suggested import SuggestedQ
 
     options = options_in(settings)
     method_named(estimation, method, options)
-    if out is not None:
-        refuse_overwrite(suggestion_files(out), [responses, reference, hierarchy, reading.key])
+    inputs = [responses, reference, hierarchy, reading.key]
+    Writer(SuggestedQ.KIND, inputs, force).check_folder(out, SuggestedQ.FILES)
     with progress_bar():
         result = fca_q.estimate(
             responses,
@@ -59,10 +60,8 @@ def run(
             reading=reading,
             **options,
         )
-        written = [] if out is None else result.save(out)
-    if as_json:
-        print_json(result.to_dict())
-    else:
-        typer.echo(suggestion_page(result, full).text())
-    if written:
-        say_written(written)
+    with saving(out, lambda folder: result.save(folder, overwrite=force)):
+        if as_json:
+            print_json(result.to_dict())
+        else:
+            typer.echo(suggestion_page(result, full).text())

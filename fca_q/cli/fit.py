@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import fca_q
-from fca_q.cli.options import AsJson, FitFolder, GivenHierarchy, QFile, with_reading_flags
-from fca_q.cli.output import print_json, say_written
+from fca_q.cli.options import AsJson, FitFolder, Force, GivenHierarchy, QFile, with_reading_flags
+from fca_q.cli.output import print_json, saving
 from fca_q.progress import progress_bar
+from fca_q.writing import Writer
 
 if TYPE_CHECKING:
     from fca_q.tables import Reading
@@ -39,16 +40,16 @@ def run(
     starts: Annotated[int | None, typer.Option(metavar="N", help="Starting values to try.")] = None,
     seed: Annotated[int, typer.Option(metavar="N", help="Of the starting values.")] = 0,
     out: FitFolder = None,
+    force: Force = False,
     as_json: AsJson = False,
     reading: "Reading",
 ) -> None:
     """Fit a diagnostic model, such as DINA or G-DINA, and judge how well it fits."""
+    from fca_q.models.files import FILES, fit_files
     from fca_q.models.pages import fit_page
-    from fca_q.render.fit_folder import fit_files, save_fit
-    from fca_q.tables import refuse_overwrite
 
-    if out is not None:
-        refuse_overwrite(fit_files(out), [q, responses, hierarchy, anchors, reading.key])
+    writer = Writer(fca_q.Fit.KIND, [q, responses, hierarchy, anchors, reading], force)
+    writer.check_folder(out, FILES)
     with progress_bar():
         result = fca_q.fit(
             q,
@@ -61,10 +62,8 @@ def run(
             seed=seed,
             reading=reading,
         )
-        written = [] if out is None else save_fit(result, out)
-    if as_json:
-        print_json(result.to_dict(statistics=True))
-    else:
-        typer.echo(fit_page(result, full=True).text())
-    if written:
-        say_written(written)
+    with saving(out, lambda folder: writer.write_folder(folder, fit_files(result))):
+        if as_json:
+            print_json(result.to_dict(statistics=True))
+        else:
+            typer.echo(fit_page(result, full=True).text())

@@ -10,6 +10,7 @@ import fca_q
 from fca_q.cli.options import (
     AsJson,
     DiagramFile,
+    Force,
     GivenHierarchy,
     QFile,
     ResponsesFile,
@@ -18,6 +19,7 @@ from fca_q.cli.options import (
 from fca_q.cli.output import print_json, say_written, vet_diagram_file
 from fca_q.errors import InputError
 from fca_q.progress import progress_bar
+from fca_q.writing import Writer
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -62,21 +64,22 @@ def run(
         int | None, _testing("--replications", "N", "Bootstrap samples; 500 by default.")
     ] = None,
     seed: Annotated[int | None, _testing("--seed", "N", "Of the bootstrap; 0 by default.")] = None,
+    force: Force = False,
     as_json: AsJson = False,
     reading: "Reading",
 ) -> None:
     """Find which attributes are prerequisites of which, or test a proposed hierarchy."""
     from fca_q.prerequisites.pages import matrix_page
-    from fca_q.tables import refuse_overwrite, write_csv
+    from fca_q.tables import csv_bytes
 
     flags: dict[str, Any] = {"model": model, "replications": replications, "seed": seed}
     settings = {name: value for name, value in flags.items() if value is not None}
     if settings and not test:
         raise InputError(f"--{next(iter(settings))} is a setting of the test. Add --test.")
-    inputs = [q, responses, given, reading.key]
+    writer = Writer("hierarchy", [q, responses, given, reading], force)
     files = {} if matrices is None else {m: Path(matrices, f"{m.name}.csv") for m in Matrix}
-    vet_diagram_file(out, inputs)
-    refuse_overwrite(files.values(), inputs)
+    vet_diagram_file(out)
+    writer.check([out, *files.values()])
     with progress_bar():
         tested = None
         if test:
@@ -85,9 +88,8 @@ def run(
             tested = fca_q.test_hierarchy(q, responses, given, reading=reading, **settings)
         result = fca_q.hierarchy(q, None if test else responses, given=given, reading=reading)
         shown = {matrix: matrix.of(result) for matrix in show or ()}
-        saved = {path: matrix.of(result) for matrix, path in files.items()}
-        written = [] if out is None else [result.draw().write(out)]
-        written += [write_csv(path, frame) for path, frame in saved.items()]
+        drawn = {} if out is None else {Path(out): result.draw().file(out)}
+        written = writer.write(drawn | {path: csv_bytes(m.of(result)) for m, path in files.items()})
     if as_json:
         tables = {matrix.name: frame.to_dict("split") for matrix, frame in shown.items()}
         print_json((tested or result).to_dict() | tables)

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 import fca_q
-from fca_q.cli.options import AsJson, FitFolder, with_reading_flags
-from fca_q.cli.output import print_json, print_people, say_written
+from fca_q.cli.options import AsJson, FitFolder, Force, with_reading_flags
+from fca_q.cli.output import print_json, print_people, saving
 from fca_q.progress import progress_bar
+from fca_q.writing import Writer
 
 if TYPE_CHECKING:
     from fca_q.tables import Reading
@@ -40,40 +41,36 @@ def run(
     ] = None,
     max_iter: Annotated[int, typer.Option(metavar="N", help="The most EM iterations.")] = 2000,
     out: FitFolder = None,
+    force: Force = False,
     as_json: AsJson = False,
     reading: "Reading",
 ) -> None:
     """Fit item response models to items scored in steps, and score the people."""
     from fca_q.irt.designs import TITLES
+    from fca_q.irt.files import FILES, MODELS, PEOPLE, irt_files
     from fca_q.irt.pages import fit_page
-    from fca_q.render.irt_folder import MODELS, PEOPLE, irt_files, save_irt
-    from fca_q.tables import refuse_overwrite, write_csv
 
-    inputs = [responses, saved, reading.key]
+    writer = Writer(fca_q.irt.IrtFit.KIND, [responses, saved, reading], force)
     if saved is not None:
         if model is not None or errors:
             raise fca_q.InputError("--fit scores with a saved model: leave out --model and --se.")
         target = None if out is None else Path(out, PEOPLE)
-        refuse_overwrite([target], inputs)
+        writer.check([target])
         people = fca_q.irt.load(saved).scores(responses, method, reading)
-        print_people(people, method, target, as_json)
+        print_people(people, method, target, as_json, writer)
         return
 
-    if out is not None:
-        refuse_overwrite([*irt_files(out), Path(out, MODELS)], inputs)
     models = list(TITLES) if model == "all" else (model or "grm").split(",")
-    several, written = len(models) > 1, []
+    several = len(models) > 1
+    writer.check_folder(out, [*FILES, *[MODELS] * several])
     with progress_bar():
         ranking = fca_q.irt.compare(responses, models, max_iter=max_iter, reading=reading)
         best = ranking.best
-        if out is not None:
-            written = save_irt(best, best.scores(method=method), out, errors)
-            if several:
-                written.append(write_csv(Path(out, MODELS), ranking.table))
-    if as_json:
-        comparison = {"comparison": ranking.to_dict()} if several else {}
-        print_json(best.to_dict(errors, item_fit=True) | comparison)
-    else:
-        typer.echo(f"{ranking}\n\n" * several + fit_page(best, True, errors).text())
-    if written:
-        say_written(written)
+    with saving(
+        out, lambda to: writer.write_folder(to, irt_files(ranking, method, errors, several))
+    ):
+        if as_json:
+            comparison = {"comparison": ranking.to_dict()} if several else {}
+            print_json(best.to_dict(errors, item_fit=True) | comparison)
+        else:
+            typer.echo(f"{ranking}\n\n" * several + fit_page(best, True, errors).text())

@@ -1,14 +1,16 @@
 """`fca-q lattice`"""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 import fca_q
-from fca_q.cli.options import AsJson, DiagramFile, GivenHierarchy, with_reading_flags
+from fca_q.cli.options import AsJson, DiagramFile, Force, GivenHierarchy, with_reading_flags
 from fca_q.cli.output import print_json, say_notes, say_written, vet_diagram_file
 from fca_q.errors import InputError
 from fca_q.progress import progress_bar
+from fca_q.writing import Writer
 
 if TYPE_CHECKING:
     from fca_q.tables import Reading
@@ -33,6 +35,7 @@ def run(
         str | None,
         typer.Option(metavar="FILE", help="Save the context: .cxt, .csv, .json or .fimi."),
     ] = None,
+    force: Force = False,
     as_json: AsJson = False,
     full: Annotated[bool, _switch("--full", "List every concept and name.")] = False,
     implications: Annotated[bool, _switch("--implications", "Give the canonical basis.")] = False,
@@ -77,7 +80,7 @@ def run(
     """Build the concept lattice, list its concepts and draw its Hasse diagram."""
     from fca_q.lattices import MAX_CONCEPTS
     from fca_q.structure.lattice_page import Extras, lattice_data, lattice_page, stability_of
-    from fca_q.tables import context_format, read_context, refuse_overwrite
+    from fca_q.tables import context_format, read_context
 
     rules = rules or min_support is not None or min_confidence is not None
     if hierarchy is not None and not states:
@@ -90,11 +93,11 @@ def run(
             "--states cannot go with --implications, --rules, --stability, --iceberg, --diff, "
             "--clarify, --reduce or --save, which are about the context. Run them apart."
         )
-    inputs = [context, diff, hierarchy]
-    vet_diagram_file(out, inputs)
+    vet_diagram_file(out)
     if save is not None:
         context_format(save)
-        refuse_overwrite([save], inputs)
+    writer = Writer(fca_q.Lattice.KIND, [context, diff, hierarchy], force)
+    writer.check([out, save])
     cap = MAX_CONCEPTS if max_concepts is None else max_concepts
     notes: list[str] = []
 
@@ -110,7 +113,7 @@ def run(
             )
         return part
 
-    written = []
+    files = {}
     try:
         with progress_bar():
             lattice = _states(context, hierarchy, reading, cap, notes) if states else build(context)
@@ -134,11 +137,12 @@ def run(
                     labels=labels,
                     highlight=highlight or (),
                 )
-                written.append(diagram.write(out))
+                files[Path(out)] = diagram.file(out)
             if save is not None:
-                written.append(lattice.save(save))
+                files[Path(save)] = lattice._file(save)
                 if context_format(save) in (".fimi", ".dat"):
                     notes.append(f"{save} holds numbers only: FIMI has no names.")
+            written = writer.write(files)
     finally:
         say_notes(notes)
     if as_json:

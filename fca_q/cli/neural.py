@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import fca_q
-from fca_q.cli.options import AsJson, with_reading_flags
+from fca_q.cli.options import AsJson, Force, with_reading_flags
 from fca_q.cli.output import print_json, print_people, say_notes, say_written
 from fca_q.progress import progress_bar
+from fca_q.writing import Writer
 
 if TYPE_CHECKING:
     from fca_q.tables import Reading
@@ -60,14 +61,15 @@ def run(
     out: Annotated[
         str | None, typer.Option(metavar="DIR", help="Save the model, diagnoses and plots.")
     ] = None,
+    force: Force = False,
     as_json: AsJson = False,
     reading: "Reading",
 ) -> None:
     """Diagnose many skills with a neural network, or new learners with a saved one."""
     from fca_q.extras import require_extra
+    from fca_q.neural.files import neural_files, neural_names, people_table
     from fca_q.neural.results import fit_page
-    from fca_q.render.neural_folder import neural_files, people_table, save_neural
-    from fca_q.tables import read_answers, refuse_overwrite
+    from fca_q.tables import read_answers
 
     flags = {
         "model": model,
@@ -87,9 +89,8 @@ def run(
         raise fca_q.InputError(f"--fit diagnoses with a saved model: leave out {spare}.")
     if profile is not None and out is None:
         raise fca_q.InputError("--profile writes a plot: name a folder for it with --out.")
-    if out is not None:
-        inputs = [*files, saved, test, validation, reading.key]
-        refuse_overwrite(neural_files(out, trained=saved is None), inputs)
+    writer = Writer(fca_q.neural.NeuralFit.KIND, [files, saved, test, validation, reading], force)
+    writer.check_folder(out, neural_names(saved is None, test is not None, profile is not None))
     require_extra("neural")
 
     written: list[Path] = []
@@ -101,11 +102,13 @@ def run(
             fit = fca_q.neural.fit(q, log, reading=reading, **settings)
         scores = None if held is None else fca_q.neural.evaluate(fit, log, held)
         if out is not None:
-            written = save_neural(fit, log, out, saved is None, scores, profile)
+            written = writer.write_folder(
+                out, neural_files(fit, log, saved is None, scores, profile)
+            )
     if saved is not None and scores is None:
         people = people_table(fit, log)
         if as_json or out is None:
-            print_people(people, fit.model, None, as_json)
+            print_people(people, fit.model, None, as_json, writer)
         else:
             say_notes(people.attrs["notes"])
     elif as_json:

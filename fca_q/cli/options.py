@@ -27,6 +27,10 @@ GivenHierarchy = Annotated[
     ),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+Force = Annotated[
+    bool,
+    typer.Option("--force", help="Replace files that you made or changed, though never an input."),
+]
 FitFolder = Annotated[
     str | None, typer.Option(metavar="DIR", help="Save the fit, items, people and plots.")
 ]

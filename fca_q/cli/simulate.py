@@ -6,8 +6,10 @@ from typing import Annotated, Any
 import typer
 
 import fca_q
+from fca_q.cli.options import Force
 from fca_q.cli.output import say_written
 from fca_q.errors import InputError
+from fca_q.writing import Writer
 
 
 def _flag(placeholder: str, text: str, panel: str | None = None) -> Any:
@@ -57,12 +59,12 @@ def run(
     even: Annotated[
         bool, typer.Option("--even", help="Spread the rows evenly.", rich_help_panel=ROWS)
     ] = False,
+    force: Force = False,
 ) -> None:
     """Simulate a Q-matrix and responses, and save them with the truth behind them."""
-    from fca_q.simulation.results import simulation_files
-    from fca_q.tables import refuse_overwrite
+    from fca_q.simulation.results import Simulation
 
-    refuse_overwrite(simulation_files(out), [q, hierarchy])
+    Writer(Simulation.KIND, [q, hierarchy], force).check_folder(out, Simulation.FILES)
     counts = {"items": items, "attributes": attributes, "singles": singles}
     given: dict[str, Any] = {name: value for name, value in counts.items() if value is not None}
     result = fca_q.simulate(
@@ -82,6 +84,6 @@ def run(
         even=even,
         **given,
     )
-    written = result.save(out)
+    written = result.save(out, overwrite=force)
     typer.echo(repr(result))
     say_written(written)

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 import fca_q
-from fca_q.cli.options import AsJson
+from fca_q.cli.options import AsJson, Force
 from fca_q.cli.output import print_json, say_written
 
 
@@ -21,10 +21,11 @@ def run(
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's cluster.")
     ] = None,
+    force: Force = False,
     as_json: AsJson = False,
 ) -> None:
     """Compare methods on simulated banks, over a grid of conditions and replications."""
-    result = fca_q.study(design, out, workers=workers, scheduler=scheduler)
+    result = fca_q.study(design, out, workers=workers, scheduler=scheduler, overwrite=force)
     if as_json:
         print_json(result.to_dict())
     else:

@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import fca_q
-from fca_q.cli.options import AsJson, GivenHierarchy, QFile, with_reading_flags
-from fca_q.cli.output import print_json, say_written
+from fca_q.cli.options import AsJson, Force, GivenHierarchy, QFile, with_reading_flags
+from fca_q.cli.output import print_json, saving
 from fca_q.cli.suggesting import Folder, Full, Scores, Seed, Settings, options_in
 from fca_q.errors import InputError
 from fca_q.progress import progress_bar
 from fca_q.tagging import validation
+from fca_q.writing import Writer
 
 if TYPE_CHECKING:
     from fca_q.tables import Reading
@@ -31,13 +32,12 @@ def run(
     hierarchy: GivenHierarchy = None,
     seed: Seed = 0,
     out: Folder = None,
+    force: Force = False,
     as_json: AsJson = False,
     full: Full = False,
     reading: "Reading",
 ) -> None:
     """Suggest corrections to a Q-matrix from responses, and fill in entries marked "?"."""
-    from fca_q.render.suggestion_folder import agreement_files, suggestion_files
-    from fca_q.tables import refuse_overwrite
     from fca_q.tagging.catalogue import method_named
     from fca_q.tagging.pages import agreement_page, suggestion_page
 
@@ -45,9 +45,8 @@ def run(
     several, options = len(names) > 1 or names == ["all"], options_in(settings)
     if several and options:
         raise InputError("--set is for a single method. Name one, or leave --set out.")
-    if out is not None:
-        files = (agreement_files if several else suggestion_files)(out)
-        refuse_overwrite(files, [q, responses, hierarchy, reading.key])
+    saved = fca_q.Agreement if several else fca_q.SuggestedQ
+    Writer(saved.KIND, [q, responses, hierarchy, reading], force).check_folder(out, saved.FILES)
     result: fca_q.Agreement | fca_q.SuggestedQ
     with progress_bar():
         if several:
@@ -61,10 +60,8 @@ def run(
                 q, responses, names[0], hierarchy=hierarchy, seed=seed, reading=reading, **options
             )
             page = suggestion_page(result, full)
-        written = [] if out is None else result.save(out)
-    if as_json:
-        print_json(result.to_dict())
-    else:
-        typer.echo(page.text())
-    if written:
-        say_written(written)
+    with saving(out, lambda folder: result.save(folder, overwrite=force)):
+        if as_json:
+            print_json(result.to_dict())
+        else:
+            typer.echo(page.text())

@@ -13,7 +13,9 @@ from fca_q.irt.pages import comparison_page
 from fca_q.irt.results import IrtFit
 from fca_q.render.page import Page
 from fca_q.results import Result
+from fca_q.saving import with_inputs
 from fca_q.tables import Reading, Source, read_scores
+from fca_q.writing import input_files
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -62,7 +64,9 @@ def compare(
     given, fits, refusals = read_scores(responses, reading), [], []
     for name in names:
         try:
-            fits.append(fit(given, name, max_iter=max_iter))
+            fits.append(
+                with_inputs(fit(given, name, max_iter=max_iter), input_files(given, reading))
+            )
         except InputError as error:
             refusals.append(str(error))
     if not fits:

@@ -9,6 +9,7 @@ from fca_q.irt.designs import model_name
 from fca_q.irt.results import IrtFit
 from fca_q.irt.scoring import empirical_reliability
 from fca_q.irt.solution import solve
+from fca_q.saving import knows_inputs
 from fca_q.tables import Reading, Source, read_scores
 from fca_q.threads import one_blas_thread
 
@@ -17,6 +18,7 @@ MAX_ITER = 2000
 _TOLERANCE, _TOLERANCE_PER_ANSWER = 1e-6, 1e-9  # gains in log-likelihood
 
 
+@knows_inputs
 def fit(
     responses: Source,
     model: str = "grm",

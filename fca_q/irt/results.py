@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -23,7 +22,8 @@ from fca_q.latent.answers import Floats
 from fca_q.latent.criteria import aic, bic
 from fca_q.render.page import Page
 from fca_q.results import Result, plain
-from fca_q.tables import FilePath, Reading, Source, read_scores, write_json
+from fca_q.saving import SavedAsFile, knows_inputs
+from fca_q.tables import FilePath, Reading, Source, json_bytes, read_scores
 from fca_q.tables.people import person_index
 
 if TYPE_CHECKING:
@@ -33,11 +33,13 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class IrtFit(Result):
+class IrtFit(Result, SavedAsFile):
     """What `fit` returns. `columns` names all the items that it was given, even those left out.
 
     `reliability` is that of the EAP scores of the people fitted.
     """
+
+    KIND = "irt"
 
     FORMAT = "fca-q irt fit"
 
@@ -171,22 +173,24 @@ class IrtFit(Result):
             )
         return {name: getattr(self, name) for name in _PLAIN_FIELDS} | {"items": rows}
 
-    def save(self, path: FilePath) -> Path:
-        """Write `to_dict()` as JSON, for `load`."""
-        return write_json(path, self.to_dict())
+    def _file(self, path: FilePath) -> bytes:
+        return json_bytes(self.to_dict())
 
+    @knows_inputs
     def plot_categories(self, items: Sequence[str] | None = None) -> Plot:
         """Category response curves: the chance of each score."""
         from fca_q.irt.plots import category_curves
 
         return category_curves(self.curves, items, cumulative=False)
 
+    @knows_inputs
     def plot_operating(self, items: Sequence[str] | None = None) -> Plot:
         """Operating characteristic curves: the chance of each score or a higher one."""
         from fca_q.irt.plots import category_curves
 
         return category_curves(self.curves, items, cumulative=True)
 
+    @knows_inputs
     def plot_information(self, items: Sequence[str] | None = None) -> Plot:
         """The items' information, and the whole test's with its standard error."""
         from fca_q.irt.plots import information_curves

@@ -10,9 +10,11 @@ from fca_q.errors import InputError
 from fca_q.irt.curves import Curves
 from fca_q.irt.designs import model_name
 from fca_q.irt.results import IrtFit
+from fca_q.saving import recalls_inputs
 from fca_q.tables import FilePath, read_json
 
 
+@recalls_inputs
 def load(path: FilePath) -> IrtFit:
     """Read what `IrtFit.save` wrote. It scores new people, simulates and plots."""
     data = read_json(path, IrtFit.FORMAT)

@@ -15,6 +15,7 @@ from fca_q.render.diagram import Diagram
 from fca_q.render.words import wrapped
 from fca_q.sentences import counted, listed
 from fca_q.tables import FilePath
+from fca_q.writing import input_files
 
 if TYPE_CHECKING:
     from fca_q.lattices import Lattice
@@ -33,6 +34,8 @@ def draw_lattice(
     view: ViewName = "auto",
     max_nodes: int = MAX_NODES,
     wording: Wording | None = None,
+    overwrite: bool = False,
+    inputs: tuple[str, ...] = (),
 ) -> Diagram:
     """Draw the lattice, and save the picture if a path is given.
 
@@ -55,8 +58,9 @@ def draw_lattice(
     for node in shown.nodes:
         diagram.node(f"c{node.concept.index}", _label(node, marks), **_look(node, marks))
     diagram.edges((f"c{upper}", f"c{lower}") for upper, lower in shown.edges)
+    diagram.inputs = input_files(lattice, since, inputs)
     if path is not None:
-        diagram.write(path)
+        diagram.write(path, overwrite=overwrite)
     return diagram
 
 

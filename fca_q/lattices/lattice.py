@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import operator
-import os
 import reprlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 from numbers import Integral
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -30,7 +28,9 @@ from fca_q.lattices.implications import Basis
 from fca_q.lattices.rules import Rules
 from fca_q.lattices.stabilities import bounded_stability, exact_stability
 from fca_q.lattices.supports import Counts, object_counts
-from fca_q.tables import Context, FilePath, Source, read_context, refuse_overwrite, write_context
+from fca_q.saving import SavedAsFile
+from fca_q.tables import Context, FilePath, Source, context_bytes, read_context
+from fca_q.writing import input_files
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -40,7 +40,7 @@ _HIGHEST_CAP = 2**31 - 1  # concept numbers are 32-bit
 _NOTHING = Context((), (), np.zeros((0, 0), np.uint8))
 
 
-class Lattice:
+class Lattice(SavedAsFile):
     """The concept lattice of a context: a path, DataFrame, 0/1 array or Q-matrix, objects in rows.
 
     With no context it starts empty. Past `max_concepts` concepts it raises LimitError.
@@ -55,6 +55,8 @@ class Lattice:
     ('add', 'simplify')
     """
 
+    KIND = "lattice"
+
     def __init__(self, context: Source | None = None, *, max_concepts: int = MAX_CONCEPTS) -> None:
         self.max_concepts = max_concepts
         table = _NOTHING if context is None else read_context(context)
@@ -67,7 +69,7 @@ class Lattice:
         self._store = ConceptStore(objects, attributes, rows, found.intents())
         self._unlinked: Enumeration | None = found
         self._snapshot: Incidence | None = None
-        self._protect(table.source)
+        self.inputs = input_files(table)
 
     @property
     def max_concepts(self) -> int:
@@ -290,12 +292,11 @@ class Lattice:
 
         return draw_lattice(self, path, **options)
 
-    def save(self, path: FilePath) -> Path:
-        """Write the context as .cxt, .csv, .json, or FIMI (.fimi, .dat), which has no names."""
-        refuse_overwrite([path], [self._input])
+    def _file(self, path: FilePath) -> bytes:
+        """The context as .cxt, .csv, .json, or FIMI (.fimi, .dat), which has no names."""
         incidence = self._incidence()
         entries = unpacked(incidence.rows, len(incidence.attributes))
-        return write_context(path, Context(incidence.objects, incidence.attributes, entries))
+        return context_bytes(path, Context(incidence.objects, incidence.attributes, entries))
 
     def _repr_svg_(self) -> str:
         return self.draw()._repr_svg_()
@@ -367,12 +368,8 @@ class Lattice:
             np.unpackbits(octets, axis=1, bitorder="little").take(attributes, axis=1),
         )
         part = Lattice(context, max_concepts=self._max_concepts)
-        part._protect(self._input)
+        part.inputs = self.inputs
         return part
-
-    def _protect(self, source: str) -> None:
-        """Remember the file that `save` must not overwrite."""
-        self._input = os.path.abspath(os.path.expanduser(source))
 
     def _too_many(self, subject: str, things: str = "concepts") -> LimitError:
         return LimitError(

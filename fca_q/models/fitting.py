@@ -18,10 +18,12 @@ from fca_q.models.results import Fit
 from fca_q.models.search import maximise
 from fca_q.models.sequences import require_earlier_steps
 from fca_q.models.training import Training
+from fca_q.saving import knows_inputs
 from fca_q.sentences import quoted
 from fca_q.tables import Reading, Source, read_bank
 
 
+@knows_inputs
 def fit(
     q: Source,
     responses: Source,

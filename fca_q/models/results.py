@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -21,7 +20,8 @@ from fca_q.models.sequences import chains_of
 from fca_q.models.training import Record, Training
 from fca_q.render.page import Page
 from fca_q.results import Result
-from fca_q.tables import FilePath, Log, QMatrix, Reading, Source, read_answers, write_json
+from fca_q.saving import SavedAsFile, knows_inputs
+from fca_q.tables import FilePath, Log, QMatrix, Reading, Source, json_bytes, read_answers
 from fca_q.tables.people import places_among
 
 if TYPE_CHECKING:
@@ -39,13 +39,15 @@ def _frame(rows: summaries.Rows, index: Any) -> pd.DataFrame:
     return pd.DataFrame(flat).set_index(index)
 
 
-class Fit(Result):
+class Fit(Result, SavedAsFile):
     """What `fit` and `load_fit` return. Tables are in the order of the Q-matrix.
 
     `n_people` counts those who gave an answer. `left_out` names the response columns that have no
     row in the Q-matrix. An item scored in steps has a row for each, with the chances of passing
     that step once it is reached.
     """
+
+    KIND = "fit"
 
     FORMAT = "fca-q fit"
 
@@ -289,16 +291,17 @@ class Fit(Result):
             "notes": self.notes,
         }
 
-    def save(self, path: FilePath) -> Path:
-        """Write `to_dict()` as JSON, for `load_fit`."""
-        return write_json(path, self.to_dict())
+    def _file(self, path: FilePath) -> bytes:
+        return json_bytes(self.to_dict())
 
+    @knows_inputs
     def plot_items(self, items: Sequence[str] | None = None) -> Plot:
         """Each item's chances of success with none, some and all of its attributes."""
         from fca_q.models.plots import item_profiles
 
         return item_profiles(self, items)
 
+    @knows_inputs
     def plot_mastery(self) -> Plot:
         """Each attribute's mastery rate, with its range where it is not identified."""
         from fca_q.models.plots import mastery_rates

@@ -15,10 +15,12 @@ from fca_q.models.estimates import Curve, Estimates, patterns_of
 from fca_q.models.forms import MODELS, Item
 from fca_q.models.results import Fit
 from fca_q.models.training import Record
+from fca_q.saving import recalls_inputs
 from fca_q.structure import Hierarchy
 from fca_q.tables import FilePath, QMatrix, Steps, read_json
 
 
+@recalls_inputs
 def load_fit(path: FilePath) -> Fit:
     """Read what `Fit.save` wrote. It classifies new people and serves as `anchors`."""
     data = read_json(path, Fit.FORMAT)

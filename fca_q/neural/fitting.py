@@ -13,6 +13,7 @@ from fca_q.neural.results import NeuralFit, Roster, Training
 from fca_q.neural.sheets import Sheets, summarise_items
 from fca_q.neural.splitting import split
 from fca_q.progress import progress_bar, report
+from fca_q.saving import knows_inputs
 from fca_q.sentences import quoted
 from fca_q.tables import Log, QMatrix, Reading, Source, read_answers
 
@@ -24,6 +25,7 @@ _LUCK = 0.002  # a gain in log loss that keeping the best epoch can give on pure
 
 
 @progress_bar()
+@knows_inputs
 def fit(
     q: Source,
     responses: Source | Log,

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import isnan
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -14,6 +13,7 @@ from fca_q.errors import InputError, LimitError
 from fca_q.neural.sheets import Sheets
 from fca_q.render.page import Page
 from fca_q.results import Result
+from fca_q.saving import SavedAsFile, knows_inputs
 from fca_q.sentences import counted, quoted
 from fca_q.tables import FilePath, Log, QMatrix, Reading, Source, read_answers
 from fca_q.tables.people import places_among
@@ -64,8 +64,10 @@ class Roster(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class NeuralFit(Result):
+class NeuralFit(Result, SavedAsFile):
     """What `fit` returns. `own_modules` names the roles in which the user's modules stand."""
+
+    KIND = "neural"
 
     q: QMatrix
     model: str
@@ -137,6 +139,7 @@ class NeuralFit(Result):
             skills = np.vstack([skills, self._skills(nobody)])
         return self.network.chances(skills, learner, asked.item)
 
+    @knows_inputs
     def plot_profile(
         self, learner: Any, responses: Source | Log | None = None, reading: Reading | None = None
     ) -> Plot:
@@ -145,6 +148,7 @@ class NeuralFit(Result):
 
         return profile_plot(self.diagnose(responses, reading), learner)
 
+    @knows_inputs
     def plot_map(
         self, responses: Source | Log | None = None, reading: Reading | None = None
     ) -> Plot:
@@ -171,11 +175,10 @@ class NeuralFit(Result):
             "notes": list(self.notes),
         }
 
-    def save(self, path: FilePath) -> Path:
-        """Write a safetensors file for `load`. It holds no answers."""
-        from fca_q.neural.storage import save
+    def _file(self, path: FilePath) -> bytes:
+        from fca_q.neural.storage import model_bytes
 
-        return save(self, path)
+        return model_bytes(self)
 
     def _page(self) -> Page:
         return fit_page(self)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 from hashlib import sha256
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,7 +12,8 @@ from fca_q.errors import InputError
 from fca_q.extras import require_extra
 from fca_q.neural.results import Epoch, NeuralFit, Roster, Training
 from fca_q.neural.sheets import SUMMARIES
-from fca_q.tables import FilePath, QMatrix, refuse_overwrite, write_bytes
+from fca_q.saving import recalls_inputs
+from fca_q.tables import FilePath, QMatrix
 from fca_q.tables.formats.files import read_bytes
 from fca_q.tables.writing import FORMAT_VERSION
 
@@ -26,10 +26,10 @@ _WEIGHTS = "network."
 Arrays = dict[str, np.ndarray]
 
 
-def save(fit: NeuralFit, path: FilePath) -> Path:
+def model_bytes(fit: NeuralFit) -> bytes:
+    """A safetensors file for `load`. It holds no answers."""
     from safetensors import numpy as safe
 
-    refuse_overwrite([path], [fit.q.source, fit._log.source if fit._log else None])
     about = {"format": KIND, "version": FORMAT_VERSION, **fit.to_dict(), "named": fit.q.named}
     if fit.roster is not None:
         about["roster"] = [None if part is None else list(part) for part in fit.roster]
@@ -37,9 +37,10 @@ def save(fit: NeuralFit, path: FilePath) -> Path:
     arrays["q"], arrays["columns"] = fit.q.entries, fit.network.design.columns.numpy()
     arrays["about"] = np.frombuffer(json.dumps(about).encode(), np.uint8)
     arrays = {name: np.array(part, order="C") for name, part in arrays.items()}
-    return write_bytes(path, safe.save({**arrays, "checksum": _checksum(arrays)}))
+    return safe.save({**arrays, "checksum": _checksum(arrays)})
 
 
+@recalls_inputs
 def load(
     path: FilePath, *, diagnostic: Builder | None = None, predictive: Builder | None = None
 ) -> NeuralFit:

@@ -8,6 +8,7 @@ from fca_q.prerequisites.pages import evidence_for
 from fca_q.render import labels
 from fca_q.render.diagram import Diagram
 from fca_q.tables import FilePath
+from fca_q.writing import input_files
 
 if TYPE_CHECKING:
     from fca_q.prerequisites.results import Edge, HierarchyResult
@@ -35,7 +36,9 @@ STROKES = {
 }
 
 
-def draw_hierarchy(result: HierarchyResult, path: FilePath | None = None) -> Diagram:
+def draw_hierarchy(
+    result: HierarchyResult, path: FilePath | None = None, overwrite: bool = False
+) -> Diagram:
     """Draw prerequisites above what needs them, and save the picture if a path is given."""
     edges: list[tuple[Edge, str]]
     edges = [(edge, "refuted" if edge.refuted else edge.basis) for edge in result.evidence]
@@ -76,8 +79,9 @@ def draw_hierarchy(result: HierarchyResult, path: FilePath | None = None) -> Dia
                 constraint=str(kind != "dropped").lower(),
                 tooltip=labels.tooltip(f"{edge.before} -> {edge.after}", evidence_for(edge)),
             )
+    diagram.inputs = input_files(result)
     if path is not None:
-        diagram.write(path)
+        diagram.write(path, overwrite=overwrite)
     return diagram
 
 

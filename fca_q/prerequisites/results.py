@@ -95,11 +95,11 @@ class HierarchyResult(Result):
             "notes": list(self.notes),
         }
 
-    def draw(self, path: str | PathLike[str] | None = None) -> Diagram:
+    def draw(self, path: str | PathLike[str] | None = None, *, overwrite: bool = False) -> Diagram:
         """The diagram, saved as SVG, PNG, PDF or DOT if a path is given."""
         from fca_q.prerequisites.diagram import draw_hierarchy
 
-        return draw_hierarchy(self, path)
+        return draw_hierarchy(self, path, overwrite)
 
     def _repr_svg_(self) -> str:
         return self.draw()._repr_svg_()

@@ -13,7 +13,8 @@ import graphviz
 from fca_q.errors import InputError
 from fca_q.render.fonts import require_fonts, undrawable
 from fca_q.render.labels import FONT, LINE, PAPER
-from fca_q.tables import FilePath, write_bytes
+from fca_q.tables import FilePath
+from fca_q.writing import Writer
 
 FORMATS = {".svg": "svg", ".png": "png", ".pdf": "pdf", ".dot": "dot", ".gv": "dot"}
 PNG_DPI = 144
@@ -45,6 +46,8 @@ def _without_font_warnings() -> Iterator[None]:
 class Diagram(graphviz.Digraph):
     """A `graphviz.Digraph` that needs no `dot` program. Edit it, then `write` it."""
 
+    inputs: tuple[str, ...] = ()  # the files that `write` never replaces
+
     @classmethod
     def styled(cls, name: str, legend: str) -> "Diagram":
         """An empty diagram in the house style, with a legend at its foot."""
@@ -72,10 +75,14 @@ class Diagram(graphviz.Digraph):
             edge_attr={"color": LINE, "fontname": FONT, "tooltip": " "},
         )
 
-    def write(self, path: FilePath) -> Path:
-        """Save as SVG, PNG, PDF or DOT, by the extension."""
+    def write(self, path: FilePath, *, overwrite: bool = False) -> Path:
+        """Save as SVG, PNG, PDF or DOT, by the extension; over a file of yours if `overwrite`."""
+        return Writer(self.name or "diagram", [self], overwrite).write_file(path, self.file(path))
+
+    def file(self, path: FilePath) -> bytes:
+        """What `write` would put at `path`."""
         kind = format_of(path)
-        return write_bytes(path, self.source.encode() if kind == "dot" else self.pipe(kind))
+        return self.source.encode() if kind == "dot" else self.pipe(kind)
 
     def pipe(
         self, format: str | None = None, *, engine: str | None = None, encoding: str | None = None
@@ -101,11 +108,12 @@ class Diagram(graphviz.Digraph):
         *,
         format: str | None = None,
         outfile: FilePath | None = None,
+        overwrite: bool = False,
         **_: Any,
     ) -> str:
         """Save the picture under the name that `graphviz` would give it, with no source file."""
         name = outfile or f"{filename or self.filename}.{format or self.format}"
-        path = str(self.write(Path(directory or self.directory, name)))
+        path = str(self.write(Path(directory or self.directory, name), overwrite=overwrite))
         if view:
             graphviz.view(path)
         return path

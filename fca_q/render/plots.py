@@ -19,7 +19,8 @@ from fca_q.errors import InputError
 from fca_q.render.fonts import fonts_for, require_fonts
 from fca_q.render.labels import BLUE, GREEN, INK, LINE, MUTED, ORANGE, RED
 from fca_q.render.words import printable
-from fca_q.tables import FilePath, write_bytes
+from fca_q.tables import FilePath
+from fca_q.writing import Writer
 
 FORMATS = ("svg", "png", "pdf")
 FONT = "DejaVu Sans"  # comes with matplotlib
@@ -52,12 +53,14 @@ _one_at_a_time = threading.RLock()  # matplotlib's settings are global
 class Plot(Figure):
     """A matplotlib figure that pyplot does not know of. Edit it, then `write` it."""
 
-    def write(self, path: FilePath) -> Path:
-        """Save as SVG, PNG or PDF, by the extension."""
+    inputs: tuple[str, ...] = ()  # the files that `write` never replaces
+
+    def write(self, path: FilePath, *, overwrite: bool = False) -> Path:
+        """Save as SVG, PNG or PDF, by the extension; over a file of yours if `overwrite`."""
         kind = Path(path).suffix.lower().lstrip(".")
         if kind not in FORMATS:
             raise InputError(f"Cannot plot into {path}: end the name in .svg, .png or .pdf.")
-        return write_bytes(path, self.pipe(kind))
+        return Writer("plot", [self], overwrite).write_file(path, self.pipe(kind))
 
     def pipe(self, kind: str) -> bytes:
         """The picture in one of `FORMATS`."""

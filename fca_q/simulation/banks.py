@@ -16,6 +16,7 @@ from fca_q.models.choices import AUTO, Choice, models_for
 from fca_q.models.classes import permitted_states
 from fca_q.models.forms import MODELS
 from fca_q.models.sequences import chains_of, stop_at_failure
+from fca_q.saving import knows_inputs
 from fca_q.sentences import quoted
 from fca_q.simulation.answering import draw_curve, draw_scores
 from fca_q.simulation.blueprints import Blueprint, attribute_names, draw_rows, with_mistakes
@@ -30,6 +31,7 @@ MIXED = "mixed"
 MOST_CELLS, MOST_PEOPLE, MOST_ITEMS = 2_000_000_000, 50_000_000, 100_000
 
 
+@knows_inputs
 def simulate(
     q: Source | None = None,
     *,

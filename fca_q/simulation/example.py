@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fca_q.arguments import one_of
-from fca_q.errors import InputError
-from fca_q.tables import FilePath, write_bytes
+from fca_q.tables import FilePath
+from fca_q.writing import Writer
 
 _INSTALLED = Path(__file__).parent  # setup.py puts them there
 _IN_A_CLONE = Path(__file__).parents[2] / "examples"
@@ -21,13 +21,15 @@ class ExampleBank(NamedTuple):
     responses: Path | None = None
 
 
-def example_bank(folder: FilePath | None = None, *, name: str = "fractions") -> ExampleBank:
+def example_bank(
+    folder: FilePath | None = None, *, name: str = "fractions", overwrite: bool = False
+) -> ExampleBank:
     """A simulated fractions test: 15 tagged items, 72 raw items, 5 skills and 1,000 people.
 
     The `name` "word_problems" gives 60 tagged and 20 raw items on 5 skills, with wording and no
     responses. Its rows are model-labelled.
 
-    With `folder`, the files are copied there, though never over different ones.
+    With `folder`, the files are copied there, over different ones only if `overwrite`.
 
     >>> [path.name for path in example_bank()]
     ['q.csv', 'responses.csv']
@@ -38,9 +40,6 @@ def example_bank(folder: FilePath | None = None, *, name: str = "fractions") -> 
     if folder is None:
         return ExampleBank(*paths)
     copies = {Path(folder, path.name).expanduser(): path.read_bytes() for path in paths}
-    for copy, data in copies.items():
-        if copy.exists() and copy.read_bytes() != data:
-            raise InputError(f"{copy} exists, and is not the example's. Name another folder.")
-    for copy, data in copies.items():
-        write_bytes(copy, data)
+    new = {c: data for c, data in copies.items() if not c.is_file() or c.read_bytes() != data}
+    Writer(f"example {name}", paths, overwrite).write(new)
     return ExampleBank(*copies)

@@ -36,7 +36,7 @@ def score_frame(scores: NDArray[np.int8], columns: Sequence[str]) -> pd.DataFram
 
 
 def score_csv(scores: NDArray[np.int8], columns: Sequence[str]) -> bytes:
-    """The file that `write_csv` would make with IDs P1, P2..., without a string per cell."""
+    """The file that `csv_bytes` would make with IDs P1, P2..., without a string per cell."""
     import pandas as pd
 
     parts = [csv_text(pd.DataFrame(columns=["id", *columns]), "\r\n").encode("utf-8-sig")]

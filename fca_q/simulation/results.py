@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,29 +11,29 @@ from numpy.typing import NDArray
 
 from fca_q.latent.answers import Integers
 from fca_q.models.estimates import Curve
+from fca_q.saving import SavedAsFolder
 from fca_q.simulation.frames import mastery_of, score_csv, score_frame
 from fca_q.simulation.scales import item_scores
 from fca_q.structure import Hierarchy
-from fca_q.tables import FilePath, QMatrix, Steps, names_in, write_bytes, write_csv
+from fca_q.tables import QMatrix, Steps, csv_bytes, names_in
+from fca_q.writing import Files
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_FILES = ("q", "responses", "true_q", "true_states", "true_items", "true_chances", "true_hierarchy")
-
-
-def simulation_files(folder: FilePath) -> list[Path]:
-    """The files that `Simulation.save` writes."""
-    return [Path(folder, f"{name}.csv") for name in _FILES]
+_TRUTH = ("q", "states", "items", "chances", "hierarchy")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Simulation:
+class Simulation(SavedAsFolder):
     """What `simulate` returns. `curves` and the columns of `scores` end with the raw items.
 
     `masks` has each person's true state; bit k stands for column k of the Q-matrix. An item with
     `steps` has a curve and a 0/1 column of `scores` for each, and one column of `responses`.
     """
+
+    KIND = "simulation"
+    FILES = ("q.csv", "responses.csv", *(f"true_{name}.csv" for name in _TRUTH))
 
     expert: QMatrix
     order: Hierarchy
@@ -96,21 +95,16 @@ class Simulation:
         frame = pd.DataFrame(rows, columns=["item", "mastered", "success"])
         return frame.set_index(["item", "mastered"])
 
-    def save(self, folder: FilePath) -> list[Path]:
-        """Write q.csv and responses.csv, and the truth in files named true_*.csv."""
-        q, responses, true_q, states, items, chances, hierarchy = simulation_files(folder)
+    def _files(self) -> Files:
         names = self.order.attributes
-        return [
-            write_csv(q, self.q),
-            write_bytes(
-                responses, score_csv(*item_scores(self.scores, self.steps, list(self.curves)))
-            ),
-            write_csv(true_q, self.true_q),
-            write_bytes(states, score_csv(mastery_of(self.masks, len(names)), names)),
-            write_csv(items, self.items),
-            write_csv(chances, self.probabilities),
-            write_csv(hierarchy, self.order.adjacency()),
-        ]
+        contents = (
+            csv_bytes(self.q),
+            score_csv(*item_scores(self.scores, self.steps, list(self.curves))),
+            csv_bytes(self.true_q),
+            score_csv(mastery_of(self.masks, len(names)), names),
+            *map(csv_bytes, (self.items, self.probabilities, self.order.adjacency())),
+        )
+        return dict(zip(self.FILES, contents, strict=True))
 
     def __repr__(self) -> str:
         models = ", ".join(sorted({curve.model for curve in self.curves.values()}))

@@ -9,6 +9,7 @@ from fca_q.errors import InputError
 from fca_q.lattices import MAX_CONCEPTS, Concept, Lattice
 from fca_q.lattices.lattice import numbers_of
 from fca_q.lattices.views import Node, Wording
+from fca_q.saving import knows_inputs
 from fca_q.structure.reading import read_hierarchy
 from fca_q.tables import Context, FilePath, QMatrix, Source, read_q
 
@@ -75,6 +76,7 @@ class StateWording(Wording):
         return text.replace("concepts", "classes").replace("with the most", "that solve the most")
 
 
+@knows_inputs
 def knowledge_states(
     q: Source, hierarchy: Any = None, *, max_concepts: int = MAX_CONCEPTS
 ) -> KnowledgeStates:
@@ -95,6 +97,4 @@ def knowledge_states(
         needs = QMatrix.from_rows(table.items, table.attributes, map(close, table.rows)).entries
     lacks = tuple(_WITHOUT + name for name in table.attributes)
     context = Context(table.items, lacks, 1 - needs, f"the knowledge states of {table.source}")
-    states = KnowledgeStates(context, max_concepts=max_concepts)
-    states._protect(table.source)
-    return states
+    return KnowledgeStates(context, max_concepts=max_concepts)

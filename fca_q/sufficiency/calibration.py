@@ -6,12 +6,11 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 from math import inf
-from os import PathLike
-from pathlib import Path
 from typing import Any, Self
 
 from fca_q.errors import InputError
 from fca_q.lattices import Lattice
+from fca_q.saving import SavedAsFile, with_inputs
 from fca_q.sufficiency.convergence import Distance
 from fca_q.sufficiency.diagnose import diagnose
 from fca_q.sufficiency.grow import Growth, grow
@@ -27,20 +26,20 @@ from fca_q.tables import (
     Reading,
     Source,
     Text,
+    json_bytes,
     read_json,
     read_steps,
-    refuse_overwrite,
-    write_json,
 )
 from fca_q.tagging.results import RawItem
 from fca_q.tagging.tagger import Tagging
 from fca_q.thresholds import ERROR
+from fca_q.writing import input_files, recorded_inputs
 
 _KIND = "fca-q calibration"
 _DERIVED_SETTINGS = ("distance", "text_model", "accept")
 
 
-class Calibration:
+class Calibration(SavedAsFile):
     """Iterate over it to add the accepted raw items to the lattice, one `Step` at a time.
 
     The arguments are those of `check`. Items come in the order of their names. `lattice` is the
@@ -49,6 +48,8 @@ class Calibration:
     New answers and decisions settle every tag afresh, so the result does not depend on how the
     data came in. Iteration then goes on with the steps whose tags are new or changed.
     """
+
+    KIND = "calibration"
 
     def __init__(
         self,
@@ -80,7 +81,7 @@ class Calibration:
             text_model,
         )
         self._ledger = read_ledger(q, responses, text, hierarchy, families, testlets, reading)
-        self._inputs = _paths(q, responses, text, hierarchy)
+        self.inputs = input_files(q, responses, text, hierarchy, families, testlets, reading)
         self._told: dict[str, tuple[str, ...]] = {}  # the tags that iteration has given
 
     @cached_property
@@ -121,23 +122,23 @@ class Calibration:
         """The verdict, after any steps that remain."""
         ledger, settings = self._ledger, self._settings
         if not (ledger.bank.responses.n_people or ledger.bank.wording):
-            return replace(judge_structure(ledger.bank.q, ledger.given), inputs=self._inputs)
+            return self._protected(judge_structure(ledger.bank.q, ledger.given))
         for _ in self:
             pass
         tagging = self._tagging.finished()
         found = diagnose(ledger, tagging, self._growth)
-        return replace(judge(ledger, tagging, self._growth, found, settings), inputs=self._inputs)
+        return self._protected(judge(ledger, tagging, self._growth, found, settings))
 
     def add_responses(self, responses: Source, reading: Reading | None = None) -> None:
         """Take in new people, new raw items, or more answers from people with known IDs."""
         batch = read_steps(responses, reading, self._ledger.bank.responses.steps)
         self._update(self._ledger.with_batch(batch))
-        self._inputs += _paths(responses)
+        self.inputs += input_files(responses, reading)
 
     def add_text(self, text: Text, reading: Reading | None = None) -> None:
         """Take in the wording of items, in place of any that they had. A new name is a raw item."""
         self._update(self._ledger.with_wording(text, reading))
-        self._inputs += _paths(text)
+        self.inputs += input_files(text)
 
     def most_needed(self, count: int | None = None) -> list[RawItem]:
         """The undecided items that more answers would settle, the most useful first.
@@ -184,12 +185,15 @@ class Calibration:
         for name in ("_tagging", "_growth", "result"):
             vars(self).pop(name, None)
 
-    def save(self, path: FilePath) -> Path:
-        """Write the answers, decisions, settings and progress as JSON."""
-        refuse_overwrite([path], self._inputs)
+    def _protected(self, result: CheckResult) -> CheckResult:
+        with_inputs(result.hierarchy, self.inputs)
+        return replace(result, inputs=self.inputs)
+
+    def _file(self, path: FilePath) -> bytes:
+        """The answers, decisions, settings and progress as JSON."""
         told = {item: list(row) for item, row in self._told.items()}
         data = {"settings": self._settings.to_dict(), "told": told, **self._ledger.to_dict()}
-        return write_json(path, data, _KIND)
+        return json_bytes(data, _KIND)
 
     @classmethod
     def load(
@@ -206,7 +210,7 @@ class Calibration:
             loop._settings = Settings(
                 **saved, distance=distance or Lattice.distance, text_model=text_model
             )
-            loop._ledger, loop._inputs = Ledger.from_dict(data), ()
+            loop._ledger, loop.inputs = Ledger.from_dict(data), recorded_inputs(path)
             loop._told = {item: tuple(row) for item, row in data["told"].items()}
         except (LookupError, TypeError, ValueError, AttributeError) as error:
             raise InputError(f"{path} is damaged ({error}). Use an earlier copy.") from None
@@ -215,7 +219,3 @@ class Calibration:
         if (named := data["settings"].get("text_model")) and text_model is None:
             raise InputError(f"{path} was run with the model {named!r}. Pass it as text_model=.")
         return loop
-
-
-def _paths(*sources: object) -> tuple[str, ...]:
-    return tuple(str(path) for path in sources if isinstance(path, str | PathLike))

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from fca_q.prerequisites.results import HierarchyResult
+from fca_q.saving import knows_inputs
 from fca_q.structure import read_hierarchy
 from fca_q.sufficiency.calibration import Calibration
 from fca_q.sufficiency.convergence import Distance
@@ -71,6 +72,7 @@ def check(
     ).result
 
 
+@knows_inputs
 def hierarchy(
     q: Source,
     responses: Source | None = None,

@@ -6,19 +6,21 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from fca_q.lattices import Lattice
 from fca_q.prerequisites.results import HierarchyResult
+from fca_q.progress import report
 from fca_q.render.page import Page
 from fca_q.results import Result
+from fca_q.saving import SavedAsFolder
 from fca_q.structure import Droppable, Finding, Repair
 from fca_q.sufficiency.joint_needs import JointNeed, joint_needs
 from fca_q.sufficiency.pages import check_page
-from fca_q.tables import QMatrix, Steps, names_in
+from fca_q.tables import QMatrix, Steps, csv_bytes, json_bytes, names_in
 from fca_q.tagging.diagnostic.ability import AbilityComparison
 from fca_q.tagging.results import LeftOut, RawItem, SelfCheck, SuspectRow
+from fca_q.writing import Files
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -74,7 +76,7 @@ class Judgement:
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
-class CheckResult(Result, Judgement):
+class CheckResult(Result, Judgement, SavedAsFolder):
     """The verdict on the expert's Q-matrix `q`, and everything that it rests on.
 
     `extended` judges the Q-matrix with the accepted raw items added. `start` is the expert's
@@ -86,6 +88,9 @@ class CheckResult(Result, Judgement):
     each attribute, under the model; `extended_accuracy` counts the accepted items too.
     `item_steps` names the steps of partial-credit items, which are listed as items everywhere.
     """
+
+    KIND = "check"
+    FILES = ("extended_q.csv", "result.json", "lattice.svg", "hierarchy.svg", "report.html")
 
     FORMAT = "fca-q check"
 
@@ -178,13 +183,16 @@ class CheckResult(Result, Judgement):
 
     def draw(self, path: str | PathLike[str] | None = None, **options: Any) -> Diagram:
         """The Hasse diagram, with the concepts that raw items added marked."""
-        return self.lattice.draw(path, since=self.start, **options)
+        return self.lattice.draw(path, since=self.start, inputs=self.inputs, **options)
 
-    def save(self, folder: str | PathLike[str]) -> list[Path]:
-        """Write the extended Q-matrix, this result and the diagrams into a folder."""
-        from fca_q.render.check_folder import save_check
+    def _files(self) -> Files:
+        from fca_q.sufficiency.report import draw_diagrams, render_report
 
-        return save_check(self, folder)
+        report("Drawing")
+        diagrams = draw_diagrams(self)
+        pages = (*diagrams, render_report(self, diagrams))
+        tables = csv_bytes(self.extended.q.to_frame()), json_bytes(self.to_dict())
+        return dict(zip(self.FILES, (*tables, *map(str.encode, pages)), strict=True))
 
     def _page(self) -> Page:
         return check_page(self)

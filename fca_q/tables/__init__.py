@@ -2,7 +2,7 @@
 
 from fca_q.tables.answers import read_answers
 from fca_q.tables.banks import read_bank
-from fca_q.tables.context_writing import context_format, write_context
+from fca_q.tables.context_writing import context_bytes, context_format
 from fca_q.tables.contexts import read_context, read_context_file
 from fca_q.tables.formats.files import read_text
 from fca_q.tables.guessing.groups import Groups, read_groups
@@ -13,14 +13,7 @@ from fca_q.tables.guessing.responses import read_responses, read_scores
 from fca_q.tables.options import MAX_SCORE, FilePath, Reading, Source, Text
 from fca_q.tables.steps import Steps
 from fca_q.tables.values import MISSING, Bank, Context, Log, QMatrix, Responses, names_in
-from fca_q.tables.writing import (
-    json_text,
-    read_json,
-    refuse_overwrite,
-    write_bytes,
-    write_csv,
-    write_json,
-)
+from fca_q.tables.writing import csv_bytes, json_bytes, json_text, read_json
 
 __all__ = [
     "MAX_SCORE",
@@ -36,7 +29,10 @@ __all__ = [
     "Source",
     "Steps",
     "Text",
+    "context_bytes",
     "context_format",
+    "csv_bytes",
+    "json_bytes",
     "json_text",
     "names_in",
     "read_answers",
@@ -51,9 +47,4 @@ __all__ = [
     "read_scores",
     "read_steps",
     "read_text",
-    "refuse_overwrite",
-    "write_bytes",
-    "write_context",
-    "write_csv",
-    "write_json",
 ]

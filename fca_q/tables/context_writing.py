@@ -12,14 +12,14 @@ import numpy as np
 
 from fca_q.errors import InputError
 from fca_q.tables.contexts import read_context
-from fca_q.tables.formats.contexts import write_context_json
+from fca_q.tables.formats.contexts import context_json
 from fca_q.tables.formats.fimi import as_fimi, fimi_text
 from fca_q.tables.options import FilePath
 from fca_q.tables.values import Context, QMatrix
-from fca_q.tables.writing import refuse_overwrite, write_bytes, write_csv
+from fca_q.tables.writing import csv_bytes
 
 
-def _write_cxt(path: Path, context: Context) -> Path:
+def _as_cxt(context: Context) -> bytes:
     names = (*context.objects, *context.attributes)
     for name in names:
         if not name or name != name.strip() or "\n" in name or "\r" in name:
@@ -27,23 +27,23 @@ def _write_cxt(path: Path, context: Context) -> Path:
     marks = np.frombuffer(b".X", np.uint8)[context.entries]
     rows = (row.tobytes().decode() for row in marks)
     lines = ("B", "", *map(str, marks.shape), "", *names, *rows)
-    return write_bytes(path, "".join(f"{line}\n" for line in lines).encode())
+    return "".join(f"{line}\n" for line in lines).encode()
 
 
-def _write_csv(path: Path, context: Context) -> Path:
-    return write_csv(path, QMatrix(context.objects, context.attributes, context.entries).to_frame())
+def _as_csv(context: Context) -> bytes:
+    return csv_bytes(QMatrix(context.objects, context.attributes, context.entries).to_frame())
 
 
-def _write_fimi(path: Path, context: Context) -> Path:
-    return write_bytes(path, fimi_text(context).encode())
+def _as_fimi(context: Context) -> bytes:
+    return fimi_text(context).encode()
 
 
-_WRITERS: dict[str, Callable[[Path, Context], Path]] = {
-    ".cxt": _write_cxt,
-    ".csv": _write_csv,
-    ".json": write_context_json,
-    ".fimi": _write_fimi,
-    ".dat": _write_fimi,
+_WRITERS: dict[str, Callable[[Context], bytes]] = {
+    ".cxt": _as_cxt,
+    ".csv": _as_csv,
+    ".json": context_json,
+    ".fimi": _as_fimi,
+    ".dat": _as_fimi,
 }
 
 
@@ -55,16 +55,15 @@ def context_format(path: FilePath) -> str:
     return extension
 
 
-def write_context(path: FilePath, context: Context) -> Path:
-    """Save a context in the format of the extension, or refuse if it would read back otherwise."""
+def context_bytes(path: FilePath, context: Context) -> bytes:
+    """A context in the format that `path` names; refused if it would read back otherwise."""
     extension = context_format(path)
-    refuse_overwrite([path], [context.source])
-    if _WRITERS[extension] is _write_fimi:
+    if _WRITERS[extension] is _as_fimi:
         context = as_fimi(context)
     with TemporaryDirectory() as folder:
         draft = Path(folder, f"draft{extension}")
         try:
-            _WRITERS[extension](draft, context)
+            draft.write_bytes(_WRITERS[extension](context))
             _require_same(context, _read_back(draft))
         except UnicodeEncodeError as error:
             raise InputError(
@@ -74,7 +73,7 @@ def write_context(path: FilePath, context: Context) -> Path:
         except InputError as error:
             remedy = "" if extension == ".json" else " Save as .json, which holds any context."
             raise InputError(f"Cannot save {path}: {error}.{remedy}") from None
-        return write_bytes(path, draft.read_bytes())
+        return draft.read_bytes()
 
 
 def _read_back(draft: Path) -> Context:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
@@ -12,11 +11,11 @@ import numpy as np
 from fca_q.arguments import one_of
 from fca_q.errors import InputError, LimitError
 from fca_q.tables.values import Context, Log, QMatrix, Responses
+from fca_q.writing import FilePath as FilePath
 
 if TYPE_CHECKING:
     import pandas as pd
 
-FilePath: TypeAlias = str | os.PathLike[str]
 Source: TypeAlias = (
     "FilePath | pd.DataFrame | np.ndarray | Sequence[Sequence[Any]] | QMatrix | Responses | Log"
     " | Context"

@@ -1,18 +1,16 @@
-"""Saving results: atomically, safely for spreadsheets, and never over an input."""
+"""Tables and data as the bytes of a file, safe for spreadsheets."""
 
 from __future__ import annotations
 
 import json
-import os
-from collections.abc import Iterable, Mapping
-from pathlib import Path
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from fca_q.errors import InputError
 from fca_q.tables.formats.cell_values import guarded
-from fca_q.tables.formats.files import SHEET, read_text
+from fca_q.tables.formats.files import read_text
 from fca_q.tables.options import FilePath
 
 if TYPE_CHECKING:
@@ -21,30 +19,9 @@ if TYPE_CHECKING:
 FORMAT_VERSION = 1
 
 
-def write_bytes(path: FilePath, data: bytes) -> Path:
-    """Write a whole file or none of it, making its folder if need be."""
-    target = Path(os.path.realpath(os.path.expanduser(path)))
-    draft = target.parent / f".{os.urandom(8).hex()}.part"
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            draft.write_bytes(data)
-            if target.exists():
-                draft.chmod(target.stat().st_mode)
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(
-            f"Cannot write {path}: {error.strerror}. Choose another place, or close the file "
-            "if another program has it open."
-        ) from error
-    return Path(path)
-
-
-def write_csv(path: FilePath, frame: pd.DataFrame) -> Path:
-    """Write a CSV file that Excel opens rightly."""
-    return write_bytes(path, csv_text(frame, "\r\n").encode("utf-8-sig"))
+def csv_bytes(frame: pd.DataFrame) -> bytes:
+    """A CSV file that Excel opens rightly. A tuple of names becomes a list with semicolons."""
+    return csv_text(frame, "\r\n").encode("utf-8-sig")
 
 
 def csv_text(frame: pd.DataFrame, newline: str) -> str:
@@ -52,6 +29,7 @@ def csv_text(frame: pd.DataFrame, newline: str) -> str:
     import pandas as pd
 
     def safe(value: Any) -> Any:
+        value = "; ".join(map(str, value)) if isinstance(value, tuple) else value
         return guarded(value) if isinstance(value, str) else value
 
     if any(frame.index.names) or not frame.index.equals(pd.RangeIndex(len(frame))):
@@ -80,11 +58,11 @@ def json_text(data: Mapping[str, Any]) -> str:
     return json.dumps(plain(data), indent=2, ensure_ascii=False)
 
 
-def write_json(path: FilePath, data: Mapping[str, Any], kind: str | None = None) -> Path:
-    """Write JSON with a "version", and with `kind` as its "format" unless `data` has one."""
+def json_bytes(data: Mapping[str, Any], kind: str | None = None) -> bytes:
+    """A JSON file with a "version", and with `kind` as its "format" unless `data` has one."""
     stamp = {"format": kind} if kind else {}
     text = json_text({**stamp, "version": FORMAT_VERSION, **data})
-    return write_bytes(path, f"{text}\n".encode())
+    return f"{text}\n".encode()
 
 
 def read_json(path: FilePath, kind: str, version: int = FORMAT_VERSION) -> dict[str, Any]:
@@ -102,17 +80,3 @@ def read_json(path: FilePath, kind: str, version: int = FORMAT_VERSION) -> dict[
             f"{version}. Upgrade fca-q, or save the file again."
         )
     return data
-
-
-def refuse_overwrite(outputs: Iterable[FilePath | None], inputs: Iterable[object]) -> None:
-    """Raise if an output is one of the inputs, under any name. Other than paths are skipped."""
-
-    def files(sources: Iterable[object]) -> list[str]:
-        paths = [os.path.expanduser(s) for s in sources if isinstance(s, str | os.PathLike)]
-        paths += [path.rpartition(SHEET)[0] for path in paths]
-        return [path for path in paths if os.path.exists(path)]
-
-    given = files(inputs)
-    for output in files(outputs):
-        if any(os.path.samefile(output, path) for path in given):
-            raise InputError(f"{output} is an input, and would be overwritten. Write elsewhere.")

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from fca_q.render.page import Page
 from fca_q.results import Result
-from fca_q.tables import FilePath, Steps
+from fca_q.saving import SavedAsFolder
+from fca_q.tables import Steps, csv_bytes, json_bytes
 from fca_q.tagging.pages import calibration_page
+from fca_q.writing import Files
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -32,8 +33,11 @@ class NewItem(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class CalibratedItems(Result):
+class CalibratedItems(Result, SavedAsFolder):
     """The raw items in order of name. The bank had `n_given` items with given parameters."""
+
+    KIND = "calibrated items"
+    FILES = ("new_q.csv", "new_items.csv", "calibration.json")
 
     method: str
     attributes: tuple[str, ...]
@@ -44,7 +48,6 @@ class CalibratedItems(Result):
     n_given: int
     n_fitted: int
     notes: list[str]
-    inputs: tuple[object, ...]
 
     @property
     def q(self) -> pd.DataFrame:
@@ -81,11 +84,10 @@ class CalibratedItems(Result):
             "notes": self.notes,
         }
 
-    def save(self, folder: FilePath) -> list[Path]:
-        """Write the new rows, the items and the JSON; never over an input."""
-        from fca_q.render.suggestion_folder import save_calibration
-
-        return save_calibration(self, folder)
+    def _files(self) -> Files:
+        record = json_bytes(self.to_dict(), "fca-q calibrated items")
+        contents = csv_bytes(self.q), csv_bytes(self.items), record
+        return dict(zip(self.FILES, contents, strict=True))
 
     def _page(self) -> Page:
         return calibration_page(self)

@@ -18,6 +18,7 @@ from fca_q.models.estimates import Curve, in_name_order, order_over
 from fca_q.models.forms import MODELS, Item
 from fca_q.models.results import Fit
 from fca_q.models.storage import load_fit
+from fca_q.saving import knows_inputs
 from fca_q.sentences import name_order, quoted
 from fca_q.structure import inseparable, unused
 from fca_q.tables import QMatrix, Reading, Source, names_in, read_bank
@@ -33,6 +34,7 @@ _PSEUDO_ANSWERS = 2.0  # for each fitted slip and guess, so that none is 0
 _PSEUDO_PEOPLE = 32.0  # at most, spread over the states, so that none is ruled out
 
 
+@knows_inputs
 def calibrate(
     q: Source,
     responses: Source,
@@ -73,7 +75,6 @@ class FixedBank:
                 f"There is nothing to calibrate: every item in {bank.responses.source} has a row "
                 f"in {bank.q.source}. Leave the new items out of the Q-matrix."
             )
-        self.inputs = (q, responses, parameters, hierarchy, reading and reading.key)
         self.attributes, self.notes = bank.q.attributes, list(bank.notes)
         self.steps = bank.responses.steps
         self.written = {
@@ -177,7 +178,6 @@ class FixedBank:
             n_given=self.n_given,
             n_fitted=len(self.problem.bank_rows) - self.n_given,
             notes=notes,
-            inputs=self.inputs,
         )
 
     def _after_earlier(self, new: NewItem, records: dict[str, NewItem]) -> NewItem:

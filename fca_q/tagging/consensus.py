@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from fca_q.arguments import Seed
@@ -14,12 +13,14 @@ from fca_q.errors import FcaQError, InputError
 from fca_q.progress import report
 from fca_q.render.page import Page
 from fca_q.results import Result
-from fca_q.tables import FilePath, Reading, Source
+from fca_q.saving import SavedAsFolder, knows_inputs, with_inputs
+from fca_q.tables import Reading, Source, csv_bytes, json_bytes
 from fca_q.tagging import validation
 from fca_q.tagging.catalogue import method_named
 from fca_q.tagging.pages import agreement_page
 from fca_q.tagging.suggested import ItemRows, SuggestedQ
 from fca_q.tagging.validating import Validation
+from fca_q.writing import Files, input_files
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -42,8 +43,11 @@ class Votes(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Agreement(Result):
+class Agreement(Result, SavedAsFolder):
     """The `results` of several methods, and why any others `refused` the job."""
+
+    KIND = "agreement"
+    FILES = ("agreement.csv", "agreement.json", "agreement.svg")
 
     results: dict[str, SuggestedQ]
     refused: dict[str, str]
@@ -87,22 +91,23 @@ class Agreement(Result):
         results = {name: result.to_dict() for name, result in self.results.items()}
         return {"items": items, "results": results, "refused": self.refused, "notes": self.notes}
 
+    @knows_inputs
     def plot(self) -> Plot:
         """A grid of items by methods, in which equal suggestions share a letter."""
         from fca_q.tagging.plots import agreement_map
 
         return agreement_map(self)
 
-    def save(self, folder: FilePath) -> list[Path]:
-        """Write the table, the JSON and the picture; never over an input."""
-        from fca_q.render.suggestion_folder import save_agreement
-
-        return save_agreement(self, folder)
+    def _files(self) -> Files:
+        record = json_bytes(self.to_dict(), "fca-q agreement")
+        contents = csv_bytes(self.items), record, self.plot().pipe("svg")
+        return dict(zip(self.FILES, contents, strict=True))
 
     def _page(self) -> Page:
         return agreement_page(self)
 
 
+@knows_inputs
 def agreement(
     q: Source,
     responses: Source,
@@ -119,11 +124,11 @@ def agreement(
     if not names:
         raise InputError(f"No method was named. Choose among {', '.join(validation.METHODS)}.")
     provisional = Validation(q, responses, hierarchy, seed, reading)
-    results, errors = {}, {}
+    results, errors, inputs = {}, {}, input_files(q, responses, hierarchy, reading)
     for done, name in enumerate(names):
         report("Validating", done, len(names))
         try:
-            results[name] = provisional.revised(name)
+            results[name] = with_inputs(provisional.revised(name), inputs)
         except FcaQError as error:
             errors[name] = error
     if not results:

@@ -12,6 +12,7 @@ import numpy as np
 from fca_q.arguments import Seed, require_whole, seed_number
 from fca_q.errors import InputError, LimitError
 from fca_q.progress import report
+from fca_q.saving import knows_inputs
 from fca_q.structure import Hierarchy, read_hierarchy
 from fca_q.tables import Bank, QMatrix, Reading, Source, read_bank, read_steps
 from fca_q.tables.names import numbered
@@ -26,6 +27,7 @@ MOST_TRIED = 10
 PATIENCE = 2  # numbers of attributes tried past the best
 
 
+@knows_inputs
 def estimate(
     responses: Source,
     n_attributes: int | None = None,
@@ -104,7 +106,6 @@ def estimate(
         details=found.details,
         problem=replace(problem, rows=[rows[j] or (1 << len(names)) - 1 for j in places]),
         places=places,
-        inputs=(responses, reference, hierarchy, reading and reading.key),
         estimated=True,
         choice=choice,
     )

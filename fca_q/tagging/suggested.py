@@ -6,16 +6,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from math import isfinite
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from fca_q.errors import LimitError
 from fca_q.latent.answers import Floats
 from fca_q.render.page import Page
 from fca_q.results import Result
+from fca_q.saving import SavedAsFolder, knows_inputs
 from fca_q.structure import Hierarchy, inseparable, unused
-from fca_q.tables import FilePath, QMatrix, names_in
+from fca_q.tables import QMatrix, csv_bytes, json_bytes, names_in
 from fca_q.tagging.pages import suggestion_page
 from fca_q.tagging.problem import Problem
+from fca_q.writing import Files
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -45,13 +47,16 @@ class ItemRows(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class SuggestedQ(Result):
+class SuggestedQ(Result, SavedAsFolder):
     """A suggested Q-matrix, beside the `original`: the provisional one, a reference, or None.
 
     `evidence` is the method's `measure` of each original and each suggested row. `choice` has a
     record for each number of attributes weighed. `details` are the method's own, in the order of
     `problem`, whose items stand at `places`.
     """
+
+    KIND = "suggestion"
+    FILES = ("suggested_q.csv", "items.csv", "result.json", "changes.svg", "mesa.svg")
 
     method: str
     matrix: QMatrix
@@ -63,7 +68,6 @@ class SuggestedQ(Result):
     details: Mapping[str, Any]
     problem: Problem
     places: Sequence[int]
-    inputs: tuple[object, ...]
     estimated: bool = False
     choice: list[dict[str, Any]] = field(default_factory=list)
 
@@ -173,18 +177,23 @@ class SuggestedQ(Result):
             },
         }
 
-    def save(self, folder: FilePath) -> list[Path]:
-        """Write the suggested Q-matrix, the items, the JSON and the plots; never over an input."""
-        from fca_q.render.suggestion_folder import save_suggestion
+    def _files(self) -> Files:
+        try:
+            mesa = self.plot_mesa().pipe("svg")
+        except LimitError:
+            mesa = None
+        record = json_bytes(self.to_dict(), "fca-q suggestion")
+        contents = csv_bytes(self.q), csv_bytes(self.items), record, self.plot_changes().pipe("svg")
+        return dict(zip(self.FILES, (*contents, mesa), strict=True))
 
-        return save_suggestion(self, folder)
-
+    @knows_inputs
     def plot_changes(self) -> Plot:
         """A heat map of the entries kept, added and removed."""
         from fca_q.tagging.plots import change_map
 
         return change_map(self)
 
+    @knows_inputs
     def plot_mesa(self, items: Sequence[str] | None = None) -> Plot:
         """For each item, the PVAF of its best row of each size; by default, for changed items."""
         from fca_q.tagging.plots import mesa

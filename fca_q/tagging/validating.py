@@ -11,6 +11,7 @@ import numpy as np
 
 from fca_q.arguments import Seed, seed_number
 from fca_q.models.estimates import order_over
+from fca_q.saving import knows_inputs
 from fca_q.sentences import quoted
 from fca_q.structure.masks import union
 from fca_q.tables import QMatrix, Reading, Source, read_bank
@@ -24,6 +25,7 @@ from fca_q.tagging.suggested import SuggestedQ
 _WEIGH_DOUBT = ("posterior", "bayes")  # they keep an entry that few people can test
 
 
+@knows_inputs
 def validate(
     q: Source,
     responses: Source,
@@ -53,7 +55,6 @@ class Validation:
         seed = seed_number(seed)
         bank = read_bank(q, responses, reading, unknown=True)
         self.q = given = bank.q
-        self.inputs = (q, responses, hierarchy, reading and reading.key)
         names, place = given.attributes, {item: at for at, item in enumerate(given.items)}
         self.order = order_over(given, hierarchy, reading).over(names)
         prepared = PreparedBank.of(bank)
@@ -114,7 +115,6 @@ class Validation:
             details=found.details,
             problem=problem,
             places=self.places,
-            inputs=self.inputs,
         )
 
     def _as_written(self, suggested: list[int]) -> list[int]:

@@ -39,7 +39,7 @@ def test_train_save_diagnose_and_evaluate(command):
     status, out, _ = command("q.csv train.csv --epochs 3 --test test.csv --profile 7 --out run")
     assert status == 0
     assert "On the held-out answers" in out
-    assert {path.stem for path in Path("run").iterdir()} == {
+    assert {path.stem for path in Path("run").glob("[!.]*")} == {
         *("model", "history", "diagnoses", "evaluation", "map", "profile")
     }
 

@@ -62,7 +62,7 @@ def test_the_extension_picks_the_format_with_no_dot_program(name, start, tmp_pat
     monkeypatch.setenv("PATH", "")
     draw_lattice(small(), tmp_path / name)
     assert (tmp_path / name).read_bytes().startswith(start)
-    assert [path.name for path in tmp_path.iterdir()] == [name]
+    assert [path.name for path in tmp_path.glob("[!.]*")] == [name]
 
 
 def test_an_unknown_extension_is_refused(tmp_path):

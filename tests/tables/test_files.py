@@ -11,19 +11,20 @@ from hypothesis import strategies as st
 from fca_q.errors import InputError, LimitError
 from fca_q.tables import (
     Reading,
+    csv_bytes,
+    json_bytes,
     read_bank,
     read_cells,
     read_json,
     read_q,
     read_text,
-    refuse_overwrite,
-    write_bytes,
-    write_csv,
-    write_json,
 )
 from fca_q.tables.formats import files
+from fca_q.writing import Writer
 
 CELLS = st.text(st.sampled_from('01a,;" \n\r题'), max_size=9)
+
+write_bytes = Writer("test").write_file
 
 
 @settings(derandomize=True, max_examples=200, deadline=None)
@@ -118,7 +119,7 @@ def test_limits(save, monkeypatch):
 def test_csv_holds_no_formula_and_reads_back(tmp_path):
     names = ["=1+1", "+a", "-b", "@c", "'=d", "'e", "加法", 'a "b", c; d', "1.10", "NA", '="x"']
     frame = pd.DataFrame(np.eye(len(names), dtype=int), pd.Index(names, name="item"), names)
-    path = write_csv(tmp_path / "new" / "q.csv", frame)
+    path = write_bytes(tmp_path / "new" / "q.csv", csv_bytes(frame))
     assert path.read_bytes().startswith(b"\xef\xbb\xbfitem,")
     rows = csv.reader(path.read_text(encoding="utf-8-sig").splitlines())
     assert not any(cell[0] in "=+-@" for row in rows for cell in row)
@@ -126,31 +127,16 @@ def test_csv_holds_no_formula_and_reads_back(tmp_path):
 
 
 def test_csv_keeps_numbers_and_drops_a_default_index(tmp_path):
-    path = write_csv(tmp_path / "a.csv", pd.DataFrame({"a": [-1.5], "b": ["x"]}))
+    path = write_bytes(tmp_path / "a.csv", csv_bytes(pd.DataFrame({"a": [-1.5], "b": ["x"]})))
     assert read_cells(path) == [["a", "b"], ["-1.5", "x"]]
 
 
 def test_json(tmp_path):
-    path = write_json(tmp_path / "a.json", {"名": np.array([1, np.nan])}, "fit")
+    path = write_bytes(tmp_path / "a.json", json_bytes({"名": np.array([1, np.nan])}, "fit"))
     assert read_json(path, "fit") == {"format": "fit", "version": 1, "名": [1, None]}
     with pytest.raises(InputError, match="not a saved 'lattice'"):
         read_json(path, "lattice")
     with pytest.raises(InputError, match="version 2"):
-        read_json(write_json(path, {"version": 2}, "fit"), "fit")
+        read_json(write_bytes(path, json_bytes({"version": 2}, "fit")), "fit")
     with pytest.raises(InputError, match="not valid JSON"):
         read_json(write_bytes(path, b"{"), "fit")
-
-
-def test_a_failed_write_leaves_nothing_behind(tmp_path):
-    (tmp_path / "taken").mkdir()
-    with pytest.raises(InputError, match="Cannot write"):
-        write_bytes(tmp_path / "taken", b"x")
-    assert [path.name for path in tmp_path.iterdir()] == ["taken"]
-
-
-def test_inputs_are_not_overwritten(save, tmp_path):
-    path = save("a")
-    (tmp_path / "link.csv").hardlink_to(path)
-    refuse_overwrite([tmp_path / "other.csv", None], [path, np.eye(2), None])
-    with pytest.raises(InputError, match="is an input"):
-        refuse_overwrite([tmp_path / "link.csv"], [str(path)])

@@ -9,12 +9,12 @@ from fca_q.errors import InputError
 from fca_q.tables import (
     Reading,
     Steps,
+    csv_bytes,
     read_bank,
     read_context,
     read_q,
     read_scores,
     read_steps,
-    write_csv,
 )
 
 Q = "item,category,a,b\nI1,1,1,0\nI2,1,1,0\nI2,2,0,1\n"
@@ -73,7 +73,7 @@ def test_one_row_serves_every_step(frame):
 
 def test_what_we_write_reads_back(save, frame, tmp_path):
     bank = read_bank(save(Q), frame)
-    write_csv(tmp_path / "q.csv", bank.q.to_frame())
+    (tmp_path / "q.csv").write_bytes(csv_bytes(bank.q.to_frame()))
     for q in (tmp_path / "q.csv", bank.q, save(Q)):
         for responses in (frame, bank.responses, read_scores(frame)):
             again = read_bank(q, responses)

@@ -6,7 +6,8 @@ import pytest
 
 from fca_q.errors import InputError, LimitError
 from fca_q.structure.reading import read_hierarchy
-from fca_q.tables import Reading, read_bank, read_groups, read_q, read_scores, refuse_overwrite
+from fca_q.tables import Reading, read_bank, read_groups, read_q, read_scores
+from fca_q.writing import Writer
 
 Q = [["item", "add", "carry"], ["Q1", 1, 0], ["Q2", 1, 1]]
 
@@ -42,7 +43,7 @@ def test_one_workbook_holds_every_table(tmp_path):
     assert read_hierarchy(path, ["add", "carry"], reading).edges == [("add", "carry")]
     assert read_groups([str(path)], ["Q1", "Q2", "Q3"], "testlets") == [["Q1", "Q2"]]
     with pytest.raises(InputError, match="is an input"):
-        refuse_overwrite([path], [read_q(path).source])
+        Writer("test", [read_q(path)]).check([path])
 
 
 def test_scores_are_found_beside_a_sheet_of_notes(tmp_path):

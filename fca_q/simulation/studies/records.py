@@ -9,7 +9,8 @@ from fca_q import __version__
 from fca_q.errors import InputError
 from fca_q.simulation.studies.design import Design, digest
 from fca_q.simulation.studies.replication import Job, Outcome
-from fca_q.tables import FilePath, read_json, write_json
+from fca_q.tables import FilePath, json_bytes, read_json
+from fca_q.writing import Writer, replace_files
 
 MANIFEST = "study.json"
 STUDY, REPLICATION = "fca-q study", "fca-q study replication"
@@ -18,12 +19,12 @@ STUDY, REPLICATION = "fca-q study", "fca-q study replication"
 class Records:
     """Each file is written whole or not at all, so a kill at any moment spoils none."""
 
-    def __init__(self, folder: FilePath, design: Design) -> None:
+    def __init__(self, folder: FilePath, design: Design, writer: Writer) -> None:
         root = Path(folder).expanduser()
         identity = {**design.identity(), "the version of fca-q": __version__}
         self.folder, self.stamp = root / "replications", digest(identity)
         if not (root / MANIFEST).exists():
-            write_json(root / MANIFEST, {"design": identity}, STUDY)
+            writer.write_file(root / MANIFEST, json_bytes({"design": identity}, STUDY))
         saved: dict[str, Any] = read_json(root / MANIFEST, STUDY).get("design", {})
         changed = [k for k in saved | identity if digest(saved.get(k)) != digest(identity.get(k))]
         if changed:
@@ -44,4 +45,5 @@ class Records:
 
     def save(self, job: Job, outcome: Outcome) -> None:
         record = {"condition": job.condition, "seed": job.seed, "methods": outcome}
-        write_json(self._path(job), record, REPLICATION)
+        # The name is a hash of the design, so no file of the user's has it.
+        replace_files({self._path(job): json_bytes(record, REPLICATION)})

@@ -14,23 +14,31 @@ from fca_q.arguments import one_of
 from fca_q.errors import InputError
 from fca_q.render.page import Page
 from fca_q.results import Result
+from fca_q.saving import SavedAsFolder, knows_inputs
 from fca_q.simulation.studies.design import Design
 from fca_q.simulation.studies.replication import Job, Outcome
 from fca_q.simulation.studies.tasks import TASKS
-from fca_q.tables import FilePath, write_csv
+from fca_q.tables import csv_bytes
+from fca_q.writing import Files
 
 if TYPE_CHECKING:
     from fca_q.render.plots import Plot
 
-TABLES = ("results.csv", "summary.csv")
+
+def file_names(design: Design) -> list[str]:
+    """Both tables, and a plot per measure."""
+    plots = (f"{name}.svg" for name in (*TASKS[design.task].measures, "seconds"))
+    return ["results.csv", "summary.csv", *plots]
 
 
-class StudyResult(Result):
+class StudyResult(Result, SavedAsFolder):
     """`table` has a row per condition, replication and method, and a column per measure.
 
     A method that failed has an `error` there and no measures. `resumed` counts the replications
     that were found finished, and `files` lists what `study` wrote.
     """
+
+    KIND = "study"
 
     def __init__(self, design: Design, runs: Iterable[tuple[Job, Outcome]], resumed: int) -> None:
         self.design, self.resumed, self.files = design, resumed, list[Path]()
@@ -72,6 +80,7 @@ class StudyResult(Result):
             found[name], found[f"{name}_se"] = values, errors[name]
         return found.reset_index()
 
+    @knows_inputs
     def plot(self, measure: str | None = None) -> Plot:
         """A measure's means, with bars of one standard error, for every condition and method."""
         from fca_q.simulation.studies.plots import study_plot
@@ -79,13 +88,10 @@ class StudyResult(Result):
         name = one_of("measure", measure or next(iter(self.measures)), self.measures)
         return study_plot(self.summary, self.factors, name, self.measures[name])
 
-    def save(self, folder: FilePath) -> list[Path]:
-        """Write both tables, and a plot per measure."""
-        tables = zip(TABLES, (self.table, self.summary), strict=True)
-        return [
-            *(write_csv(Path(folder, name), frame) for name, frame in tables),
-            *(self.plot(name).write(Path(folder, f"{name}.svg")) for name in self.measures),
-        ]
+    def _files(self) -> Files:
+        plots = (self.plot(name).pipe("svg") for name in self.measures)
+        contents = csv_bytes(self.table), csv_bytes(self.summary), *plots
+        return dict(zip(file_names(self.design), contents, strict=True))
 
     def _data(self) -> dict[str, Any]:
         return {

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from contextlib import closing
-from pathlib import Path
 from typing import Any
 
 from fca_q.arguments import require_whole
 from fca_q.errors import InputError
 from fca_q.progress import progress_bar, report
 from fca_q.simulation.studies.design import read_design
-from fca_q.simulation.studies.records import MANIFEST, Records
+from fca_q.simulation.studies.records import Records
 from fca_q.simulation.studies.replication import Job
-from fca_q.simulation.studies.results import TABLES, StudyResult
+from fca_q.simulation.studies.results import StudyResult, file_names
 from fca_q.simulation.studies.workers import on_cluster, on_processes
-from fca_q.tables import FilePath, refuse_overwrite
+from fca_q.tables import FilePath
+from fca_q.writing import Writer
 
 
 @progress_bar()
@@ -25,20 +25,23 @@ def study(
     *,
     workers: int | None = None,
     scheduler: str | None = None,
+    overwrite: bool = False,
 ) -> StudyResult:
     """Run a Monte Carlo study, or resume the one in `out`, and write its tables and plots there.
 
     design: a TOML file, or a mapping with the same keys.
     workers: the number of processes; by default one per core.
     scheduler: the address of a Dask scheduler, to run on its cluster instead.
+    overwrite: replace tables and plots in `out` that were changed, or are not a study's.
     """
     if workers is not None:
         require_whole("workers", workers, 1)
         if scheduler is not None:
             raise InputError("A cluster has its own workers. Give workers or scheduler, not both.")
     plan = read_design(design)
-    refuse_overwrite([Path(out, name) for name in (MANIFEST, *TABLES)], [design])
-    records = Records(out, plan)
+    writer = Writer(StudyResult.KIND, [design], overwrite)
+    writer.check_folder(out, file_names(plan))
+    records = Records(out, plan, writer)
     jobs = [  # a round of every condition at a time
         Job(plan.task, plan.methods, condition, number, plan.seed_of(condition, number))
         for number in range(1, plan.replications + 1)
@@ -55,5 +58,6 @@ def study(
                 report("Replications", done, len(jobs))
     report("Tables and plots")
     result = StudyResult(plan, ((job, records.load(job) or {}) for job in jobs), resumed)
-    result.files = result.save(out)
+    result.inputs = writer.inputs
+    result.files = result.save(out, overwrite=overwrite)
     return result

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from pathlib import Path
 
 import numpy as np
 
@@ -11,20 +10,20 @@ from fca_q.errors import InputError
 from fca_q.tables.limits import check_shape
 from fca_q.tables.options import FilePath
 from fca_q.tables.values import Context
-from fca_q.tables.writing import read_json, write_json
+from fca_q.tables.writing import json_bytes, read_json
 
 KIND = "fca-q context"
 
 
-def write_context_json(path: FilePath, context: Context) -> Path:
-    """Write the names, and for each object the places of its attributes, from 0."""
+def context_json(context: Context) -> bytes:
+    """The names, and for each object the places of its attributes, from 0."""
     rows = [np.flatnonzero(row) for row in context.entries]
     data = {"objects": context.objects, "attributes": context.attributes, "rows": rows}
-    return write_json(path, data, KIND)
+    return json_bytes(data, KIND)
 
 
 def read_context_json(path: FilePath) -> Context:
-    """Read what `write_context_json` wrote."""
+    """Read what `context_json` gives."""
     data, source = read_json(path, KIND), os.fspath(path)
     for key in ("objects", "attributes"):
         names = data.get(key)

@@ -16,7 +16,6 @@ from fca_q.errors import InputError, LimitError
 from fca_q.tables.options import DEFAULT, FilePath, Reading, option
 
 MAX_BYTES = 2**30
-SHEET = ", sheet "  # between a workbook and its sheet, in the name of a source
 _UNPACKERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _CHUNK = 2**22  # bytes unpacked at a time
 _EXAMINED = 2**22  # bytes that the encoding is told from

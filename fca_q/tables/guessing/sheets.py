@@ -12,10 +12,11 @@ from fca_q.errors import InputError
 from fca_q.sentences import quoted
 from fca_q.tables.formats.cell_values import OTHER, UNREAD, score_of, tick_of
 from fca_q.tables.formats.delimited import Grid, grid_of_rows, grid_of_text
-from fca_q.tables.formats.files import SHEET, as_utf8, read_bytes
+from fca_q.tables.formats.files import as_utf8, read_bytes
 from fca_q.tables.formats.workbooks import check_extent, check_workbook
 from fca_q.tables.names import ATTRIBUTE, ITEM, heading, places_of
 from fca_q.tables.options import FilePath, Reading, option
+from fca_q.writing import SHEET
 
 Role = Literal[
     "q", "responses", "wording", "hierarchy", "key", "parameters", "testlets", "families"

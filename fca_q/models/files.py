@@ -1,0 +1,28 @@
+"""The files that `fca-q fit --out` saves."""
+
+from __future__ import annotations
+
+from fca_q.models.results import Fit
+from fca_q.tables import csv_bytes, json_bytes
+from fca_q.writing import Files
+
+FILES = ("fit.json", "items.csv", "probabilities.csv", "people.csv", "items.svg", "mastery.svg")
+
+
+def fit_files(fit: Fit) -> Files:
+    """All of `FILES`, and the chances of the scores of any items with steps."""
+    import pandas as pd
+
+    errors, misfit = fit.standard_errors.add_suffix("_se"), fit.statistics.items.add_prefix("fit_")
+    curves = fit.estimates.curves
+    scored = {item: fit.categories(item) for item, own in fit.steps.items() if own[0] in curves}
+    chances = pd.concat(scored, names=["item"]).add_prefix("score_") if scored else None
+    return {
+        "fit.json": json_bytes(fit.to_dict(statistics=True)),
+        "items.csv": csv_bytes(fit.items.join(errors).join(misfit)),
+        "probabilities.csv": csv_bytes(fit.probabilities),
+        "people.csv": csv_bytes(fit.classify()),
+        "items.svg": fit.plot_items().pipe("svg"),
+        "mastery.svg": fit.plot_mastery().pipe("svg"),
+        "categories.csv": None if chances is None else csv_bytes(chances),
+    }

@@ -72,7 +72,7 @@ def test_a_command_keeps_a_users_file_until_forced_and_can_be_repeated(command, 
         Path("out", own).write_text("mine")
     assert status(command) == 2
     said = capsys.readouterr()
-    assert name in said.err and "--force" in said.err and not said.out
+    assert (name in said.err, "--force" in said.err, said.out) == (True, True, "")
     assert contents("out") == {name: b"mine", "notes.txt": b"mine"}
     assert status(f"{command} --force") == status(command) == 0
     assert [file for file, data in contents("out").items() if data == b"mine"] == ["notes.txt"]

@@ -10,7 +10,7 @@ from functools import partial
 from timing import best_time
 
 import fca_q
-from fca_q.simulation.criteria import CRITERIA
+from fca_q.simulation.item_selection import CRITERIA
 
 
 def main() -> None:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from fca_q.arguments import require_whole
-from fca_q.irt.cautions import cautions, require_fittable
 from fca_q.irt.coding import code_for_fitting
 from fca_q.irt.designs import model_name
+from fca_q.irt.diagnostics import fit_warnings, require_fittable
 from fca_q.irt.results import IrtFit
 from fca_q.irt.scoring import empirical_reliability
 from fca_q.irt.solution import solve
@@ -46,6 +46,6 @@ def fit(
         reliability,
         given.items,
         given.named,
-        (*coded.notes, *cautions(solution, reliability)),
+        (*coded.notes, *fit_warnings(solution, reliability)),
         solution,
     )

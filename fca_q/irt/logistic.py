@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fca_q.irt.designs import Design
-from fca_q.irt.engine import Engine, normal_weights
+from fca_q.irt.em import Engine, normal_weights
 from fca_q.irt.links import Logit
 from fca_q.latent.acceleration import climb
 from fca_q.latent.answers import Answers, Floats

@@ -6,7 +6,7 @@ from math import isnan
 from typing import TYPE_CHECKING
 
 from fca_q.irt.designs import ONE_SLOPE, TITLES
-from fca_q.irt.textbook import textbook_table
+from fca_q.irt.parameters import textbook_table
 from fca_q.render.page import Page, Table
 from fca_q.sentences import counted, ending, likelihood
 

@@ -11,8 +11,8 @@ import numpy as np
 from _fca_q.mixture import LINE, pair_counts
 
 from fca_q.irt.curves import Curves
+from fca_q.irt.parameters import textbook_table
 from fca_q.irt.solution import Solution
-from fca_q.irt.textbook import textbook_table
 from fca_q.latent.answers import Answers, Floats, Integers
 from fca_q.threads import one_blas_thread
 

@@ -12,12 +12,12 @@ from numpy.typing import ArrayLike
 
 from fca_q.arguments import Seed
 from fca_q.errors import InputError
-from fca_q.irt import misfit, precision, sampling, scoring
+from fca_q.irt import item_statistics, precision, sampling, scoring
 from fca_q.irt.coding import code_for_scoring
 from fca_q.irt.curves import Curves
 from fca_q.irt.pages import fit_page
+from fca_q.irt.parameters import column_names, textbook_table
 from fca_q.irt.solution import Solution
-from fca_q.irt.textbook import column_names, textbook_table
 from fca_q.latent.answers import Floats
 from fca_q.latent.criteria import aic, bic
 from fca_q.render.page import Page
@@ -108,7 +108,7 @@ class IrtFit(Result, SavedAsFile):
     @cached_property
     def item_fit(self) -> pd.DataFrame:
         """A test for each item: S-X2, or rest-X2 where answers are missing."""
-        return self._by_item(misfit.item_fit(self._fitted("Tests of item fit")))
+        return self._by_item(item_statistics.item_fit(self._fitted("Tests of item fit")))
 
     def scores(
         self, responses: Source | None = None, method: str = "eap", reading: Reading | None = None

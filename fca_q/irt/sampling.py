@@ -11,7 +11,7 @@ from fca_q.arguments import Seed, generator, require_whole
 from fca_q.errors import InputError, LimitError
 from fca_q.irt.curves import Curves
 from fca_q.irt.designs import model_name
-from fca_q.irt.textbook import curves_from
+from fca_q.irt.parameters import curves_from
 from fca_q.latent.answers import Floats
 from fca_q.tables.people import person_index
 

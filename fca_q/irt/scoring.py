@@ -9,7 +9,7 @@ import numpy as np
 from fca_q.arguments import one_of
 from fca_q.irt.coding import Coded
 from fca_q.irt.curves import MOST_NODES, Curves
-from fca_q.irt.engine import normal_weights
+from fca_q.irt.em import normal_weights
 from fca_q.irt.solution import Solution
 from fca_q.latent.answers import Floats
 from fca_q.latent.mixture import Mixture

@@ -9,7 +9,7 @@ import numpy as np
 from fca_q.irt.coding import Coded
 from fca_q.irt.curves import LEAST_NODES, REACH, Curves
 from fca_q.irt.designs import design_of, starting_table
-from fca_q.irt.engine import Engine
+from fca_q.irt.em import Engine
 from fca_q.latent.acceleration import climb
 from fca_q.latent.answers import Floats
 from fca_q.latent.mixture import Mixture

@@ -1,4 +1,4 @@
-"""What changed from one lattice to another."""
+"""What changed from one lattice to another, and how far apart they are."""
 
 from __future__ import annotations
 
@@ -7,10 +7,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from _fca_q.godin import ConceptStore
+from numpy.typing import NDArray
 
 from fca_q.lattices.bitsets import rearranged
 from fca_q.lattices.concepts import Concept, Incidence
-from fca_q.lattices.distances import is_shared
 from fca_q.tables import FilePath
 
 if TYPE_CHECKING:
@@ -116,3 +117,21 @@ def _changed(before: Incidence, after: Incidence) -> tuple[str, ...]:
         rows = side.rows[[row[name] for name in common]]
         tables.append(rearranged(rows, [column.get(name, -1) for name in attributes]))
     return tuple(common[k] for k in np.flatnonzero((tables[0] != tables[1]).any(axis=1)))
+
+
+def is_shared(store: ConceptStore, other: ConceptStore) -> NDArray[np.bool_]:
+    """For each concept of `store`, whether `other` has its intent, by attribute name."""
+    intents = store.intents(0, len(store))
+    if store.attributes == other.attributes:
+        return other.find(intents) >= 0
+    renamed = rearranged(intents, [store.attributes.get(key, -1) for key in other.attributes])
+    # An intent with an attribute that the other side lacks has lost a bit, and is not shared.
+    whole = np.bitwise_count(renamed).sum(axis=1) == np.bitwise_count(intents).sum(axis=1)
+    return whole & (other.find(renamed) >= 0)
+
+
+def jaccard_distance(first: ConceptStore, second: ConceptStore) -> float:
+    """The share of the intents in either lattice that are not in both, by attribute name."""
+    shared = int(np.count_nonzero(is_shared(*sorted((first, second), key=len))))
+    either = len(first) + len(second) - shared
+    return (either - shared) / either

@@ -10,7 +10,7 @@ import numpy as np
 
 from fca_q.arguments import require_share
 from fca_q.lattices.concepts import Concept
-from fca_q.lattices.supports import Counts, shares
+from fca_q.lattices.measures import Counts, shares
 from fca_q.tables import FilePath
 
 if TYPE_CHECKING:

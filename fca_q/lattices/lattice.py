@@ -2,12 +2,7 @@
 
 from __future__ import annotations
 
-import operator
-import reprlib
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from difflib import get_close_matches
-from numbers import Integral
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -17,17 +12,15 @@ from numpy.typing import NDArray
 from fca_q.arguments import require_whole
 from fca_q.errors import InputError, LimitError
 from fca_q.lattices import order
-from fca_q.lattices.bitsets import Sets, masks, packed, unpacked
-from fca_q.lattices.concepts import Concept, Incidence
-from fca_q.lattices.differences import Diff
-from fca_q.lattices.distances import jaccard_distance
+from fca_q.lattices.bitsets import packed, unpacked
+from fca_q.lattices.differences import Diff, jaccard_distance
 from fca_q.lattices.edges import Edges
 from fca_q.lattices.enumeration import Enumeration
 from fca_q.lattices.icebergs import Iceberg
 from fca_q.lattices.implications import Basis
+from fca_q.lattices.measures import Counts, bounded_stability, exact_stability, object_counts
+from fca_q.lattices.names import attribute_names, number_of, numbered
 from fca_q.lattices.rules import Rules
-from fca_q.lattices.stabilities import bounded_stability, exact_stability
-from fca_q.lattices.supports import Counts, object_counts
 from fca_q.saving import SavedAsFile
 from fca_q.tables import Context, FilePath, Source, context_bytes, read_context
 from fca_q.writing import input_files
@@ -40,7 +33,7 @@ _HIGHEST_CAP = 2**31 - 1  # concept numbers are 32-bit
 _NOTHING = Context((), (), np.zeros((0, 0), np.uint8))
 
 
-class Lattice(SavedAsFile):
+class Lattice(order.ConceptOrder, SavedAsFile):
     """The concept lattice of a context: a path, DataFrame, 0/1 array or Q-matrix, objects in rows.
 
     With no context it starts empty. Past `max_concepts` concepts it raises LimitError.
@@ -60,7 +53,7 @@ class Lattice(SavedAsFile):
     def __init__(self, context: Source | None = None, *, max_concepts: int = MAX_CONCEPTS) -> None:
         self.max_concepts = max_concepts
         table = _NOTHING if context is None else read_context(context)
-        objects, attributes = _numbered(table.objects), _numbered(table.attributes)
+        objects, attributes = numbered(table.objects), numbered(table.attributes)
         rows = packed(table.entries)
         try:
             found = Enumeration(rows, len(attributes), self._max_concepts)
@@ -68,7 +61,7 @@ class Lattice(SavedAsFile):
             raise self._too_many(f"The lattice of {table.source} has") from None
         self._store = ConceptStore(objects, attributes, rows, found.intents())
         self._unlinked: Enumeration | None = found
-        self._snapshot: Incidence | None = None
+        self._snapshot = None
         self.inputs = input_files(table)
 
     @property
@@ -81,115 +74,10 @@ class Lattice(SavedAsFile):
         self._max_concepts = require_whole("max_concepts", cap, 1, _HIGHEST_CAP)
 
     @property
-    def objects(self) -> tuple[str, ...]:
-        """The objects' names, in the order in which they came."""
-        return self._incidence().objects
-
-    @property
-    def attributes(self) -> tuple[str, ...]:
-        """The attributes' names, in the order in which they came."""
-        return self._incidence().attributes
-
-    @property
     def edges(self) -> Edges:
         """The cover edges, as (upper, lower) concept numbers."""
         self._linked()
         return Edges(self._linked)
-
-    def __len__(self) -> int:
-        return len(self._store)
-
-    def __getitem__(self, index: int) -> Concept:
-        index, size = operator.index(index), len(self)
-        if not -size <= index < size:
-            raise IndexError(f"There is no concept {index}: they are numbered 0 to {size - 1}.")
-        index %= size
-        return Concept(index, masks(self._store.intents(index, index + 1))[0], self._incidence())
-
-    def __iter__(self) -> Iterator[Concept]:
-        incidence, intents = self._incidence(), masks(self._store.intents(0, len(self)))
-        return (Concept(index, intent, incidence) for index, intent in enumerate(intents))
-
-    def intents(self) -> frozenset[int]:
-        """Every intent as a bit mask, in which bit k stands for attribute k."""
-        return frozenset(masks(self._store.intents(0, len(self))))
-
-    def object_concept(self, name: str) -> Concept:
-        """The lowest concept that has this object."""
-        number = _number(self._store.objects, name, "object")
-        return self._concept_with(self._incidence().rows[number : number + 1])
-
-    def attribute_concept(self, name: str) -> Concept:
-        """The highest concept that has this attribute."""
-        number = _number(self._store.attributes, name, "attribute")
-        return self._concept_with(self._incidence().attribute_intents[number : number + 1])
-
-    @property
-    def top(self) -> Concept:
-        """The concept with every object."""
-        return self.concept(())
-
-    @property
-    def bottom(self) -> Concept:
-        """The concept with every attribute."""
-        return self.concept_of_objects(())
-
-    def extent(self, attributes: Iterable[str]) -> tuple[str, ...]:
-        """The objects that have all of these attributes."""
-        return self.concept(attributes).extent
-
-    def intent(self, objects: Iterable[str]) -> tuple[str, ...]:
-        """The attributes that all of these objects have."""
-        return self.concept_of_objects(objects).intent
-
-    def closure(self, attributes: Iterable[str]) -> tuple[str, ...]:
-        """These attributes with all that they imply."""
-        return self.concept(attributes).intent
-
-    def object_closure(self, objects: Iterable[str]) -> tuple[str, ...]:
-        """These objects with all others that have what they share."""
-        return self.concept_of_objects(objects).extent
-
-    def concept(self, attributes: Iterable[str]) -> Concept:
-        """The highest concept that has all of these attributes."""
-        known = self._store.attributes
-        return self._closed(order.one_set(numbers_of(known, attributes, "attribute"), len(known)))
-
-    def concept_of_objects(self, objects: Iterable[str]) -> Concept:
-        """The lowest concept that has all of these objects."""
-        known = self._store.objects
-        chosen = order.one_set(numbers_of(known, objects, "object"), len(known))
-        return self._concept_with(self._incidence().intents_of(chosen))
-
-    def meet(self, *concepts: Concept | int) -> Concept:
-        """The highest concept at or below all of these; the top, if there are none."""
-        return self._closed(np.bitwise_or.reduce(self._sets(self.top, *concepts), keepdims=True))
-
-    def join(self, *concepts: Concept | int) -> Concept:
-        """The lowest concept at or above all of these; the bottom, if there are none."""
-        intents = self._sets(self.bottom, *concepts)
-        return self._concept_with(np.bitwise_and.reduce(intents, keepdims=True))
-
-    def upper_neighbours(self, concept: Concept | int) -> list[Concept]:
-        """The concepts directly above one, by number."""
-        return self._concepts_with(order.largest_parts(self._sets(concept), self._incidence().rows))
-
-    def lower_neighbours(self, concept: Concept | int) -> list[Concept]:
-        """The concepts directly below one, by number."""
-        table = self._incidence()
-        extents = order.largest_parts(table.extents_of(self._sets(concept)), table.column_sets)
-        return self._concepts_with(table.intents_of(extents))
-
-    def join_irreducibles(self) -> list[Concept]:
-        """The concepts with exactly one lower neighbour, by number. All are object concepts."""
-        table = self._incidence()
-        return self._concepts_with(table.rows[order.irreducible(table.rows, len(table.attributes))])
-
-    def meet_irreducibles(self) -> list[Concept]:
-        """The concepts with exactly one upper neighbour, by number. All are attribute concepts."""
-        table = self._incidence()
-        kept = order.irreducible(table.column_sets, len(table.objects))
-        return self._concepts_with(table.attribute_intents[kept])
 
     def clarify(self) -> Lattice:
         """A lattice of the same shape, with only the first of equal objects or attributes."""
@@ -204,7 +92,7 @@ class Lattice(SavedAsFile):
 
     def remove(self, name: str) -> None:
         """Take an object out. All attributes stay, and the concepts are numbered afresh."""
-        gone = _number(self._store.objects, name, "object")
+        gone = number_of(self._store.objects, name, "object")
         objects = np.delete(np.arange(len(self.objects)), gone)
         self.__dict__.update(self._part(objects, np.arange(len(self.attributes))).__dict__)
 
@@ -225,7 +113,7 @@ class Lattice(SavedAsFile):
         name = str(name)
         if name in self._store.objects:
             raise InputError(f"The lattice already has an object {name!r}. Give it another name.")
-        names = _attribute_names(name, attributes)
+        names = attribute_names(name, attributes)
         try:
             self._linked().add(name, names, self._max_concepts)
         except OverflowError:
@@ -318,46 +206,6 @@ class Lattice(SavedAsFile):
             self._unlinked = None
         return self._store
 
-    def _incidence(self) -> Incidence:
-        store = self._store
-        if self._snapshot is None or len(self._snapshot.objects) != len(store.objects):
-            self._snapshot = Incidence(tuple(store.objects), tuple(store.attributes), store.rows())
-        return self._snapshot
-
-    def _concept_with(self, intent: Sets) -> Concept:
-        return self[int(self._store.find(intent)[0])]
-
-    def _concepts_with(self, intents: Sets) -> list[Concept]:
-        return [self[number] for number in sorted(self._store.find(intents).tolist())]
-
-    def _closed(self, attributes: Sets) -> Concept:
-        table = self._incidence()
-        return self._concept_with(table.intents_of(table.extents_of(attributes)))
-
-    def _resolved(self, concept: Concept | int) -> Concept:
-        """The concept with that number, or with the intent of one taken earlier or elsewhere."""
-        if isinstance(concept, int | Integral):
-            return self[concept]
-        if not isinstance(concept, Concept):
-            raise InputError(
-                f"Pass a concept or its number, not {reprlib.repr(concept)}. "
-                "lattice.concept(attributes) finds one by its attributes."
-            )
-        if concept._incidence is self._incidence():
-            return concept
-        found = self.concept(concept.intent)
-        if found.intent_mask.bit_count() != concept.intent_mask.bit_count():
-            raise InputError(
-                f"The lattice has no concept with the intent {reprlib.repr(concept.intent)}. "
-                "Take the concept from this lattice as it is now."
-            )
-        return found
-
-    def _sets(self, *concepts: Concept | int) -> Sets:
-        """(concepts, words): their intents."""
-        numbers = [self._resolved(concept).index for concept in concepts]
-        return np.concatenate([self._store.intents(number, number + 1) for number in numbers])
-
     def _part(self, objects: NDArray[np.intp], attributes: NDArray[np.intp]) -> Lattice:
         """The lattice of the objects and attributes at these positions."""
         table = self._incidence()
@@ -376,52 +224,3 @@ class Lattice(SavedAsFile):
             f"{subject} more than {self._max_concepts:,} {things}. "
             "Use fewer attributes or objects, or raise max_concepts."
         )
-
-
-def _numbered(names: tuple[str, ...]) -> dict[str, int]:
-    """Each name's position. A repeated name gets a count, so that every one can be asked for.
-
-    >>> _numbered(("a", "a", "a (2)"))
-    {'a': 0, 'a (3)': 1, 'a (2)': 2}
-    """
-    taken = dict(zip(names, range(len(names)), strict=True))
-    if len(taken) == len(names):
-        return taken
-    numbers: dict[str, int] = {}
-    repeats: Counter[str] = Counter()
-    for position, name in enumerate(names):
-        label = name
-        while label in numbers or (label != name and label in taken):
-            repeats[name] += 1
-            label = f"{name} ({repeats[name] + 1})"
-        numbers[label] = position
-    return numbers
-
-
-def _number(numbers: dict[str, int], name: str, kind: str) -> int:
-    name = str(name)
-    if name not in numbers:
-        hint = "".join(f" Did you mean {near!r}?" for near in get_close_matches(name, numbers, 1))
-        raise InputError(f"The lattice has no {kind} {name!r}.{hint}")
-    return numbers[name]
-
-
-def numbers_of(numbers: dict[str, int], names: Iterable[str], kind: str) -> list[int]:
-    """The positions of some objects or attributes. One name may stand alone."""
-    if hasattr(names, "keys") or not isinstance(names, Iterable):
-        raise InputError(f"Pass a list of {kind} names, not {reprlib.repr(names)}.")
-    return [_number(numbers, name, kind) for name in ([names] if isinstance(names, str) else names)]
-
-
-def _attribute_names(name: str, attributes: Any) -> list[str]:
-    """The names in `attributes`, refusing what would be misread as names."""
-    # A dict or Series of flags, or a 0/1 row, iterates without saying which attributes it means.
-    if not isinstance(attributes, str) and not hasattr(attributes, "keys"):
-        try:
-            return list(map(str.__str__, attributes))
-        except TypeError:
-            pass
-    raise InputError(
-        f"The attributes of {name!r} must be a list of names, such as ['borrow', 'simplify'], "
-        f"not {reprlib.repr(attributes)}."
-    )

@@ -12,7 +12,7 @@ from fca_q.lattices.bitsets import Sets, masks
 from fca_q.lattices.concepts import Incidence
 from fca_q.lattices.edges import Edges
 from fca_q.lattices.implications import Implication, preview
-from fca_q.lattices.supports import object_counts, shares
+from fca_q.lattices.measures import object_counts, shares
 from fca_q.tables import names_in
 
 if TYPE_CHECKING:

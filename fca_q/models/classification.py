@@ -1,8 +1,8 @@
-"""People's states and chances of success under a fitted model, a block of people at a time."""
+"""People's states and chances of success under a fitted model, and how accurate those are."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 from fca_q.arguments import one_of
 from fca_q.latent.answers import Answers, Floats, Integers
 from fca_q.latent.mixture import Mixture
+from fca_q.models.em import Solution
 from fca_q.models.estimates import Estimates
 from fca_q.models.people import columns_of, state_table
-from fca_q.models.sequences import chains_of, later_steps
+from fca_q.models.sequential import chains_of, later_steps
 from fca_q.tables.people import person_index
 from fca_q.threads import one_blas_thread
 
@@ -136,3 +137,22 @@ def predict_answers(
 
     _stream(estimates, answers, estimates.prior, pick)
     return np.where(curve < 0, np.nan, chances.clip(0, 1))
+
+
+def attribute_accuracy(fit: Solution, holds: Floats, without: Collection[int] = ()) -> Floats:
+    """The expected share of people classified rightly on each attribute, under the model.
+
+    That is the mean posterior probability of the call made (Wang, Song, Chen, Meng and Ding
+    2015), had the items in the columns `without` not been answered. `holds` is (classes,
+    attributes): the chance that someone in each class has each attribute.
+    """
+    model = fit.model
+    chance, prior = fit.parameters
+    chance[np.isin(model.mixture.items, list(without)).repeat(2)] = 1
+    prior[len(holds) :] = 0
+
+    def right(block: slice, posterior: Floats, _: Floats) -> Floats:
+        mastery = posterior[:, : len(holds)] @ holds
+        return model.answers.weights[block] @ np.maximum(mastery, 1 - mastery)
+
+    return np.sum(model.mixture.each_block(chance, prior, right), axis=0) / model.answers.people

@@ -9,14 +9,14 @@ import numpy as np
 from fca_q.arguments import Seed, require_whole, seed_number
 from fca_q.errors import InputError
 from fca_q.latent.answers import Answers
-from fca_q.models.anchoring import read_anchors
+from fca_q.models.anchors import read_anchors
 from fca_q.models.choices import AUTO, Choice, models_for
 from fca_q.models.estimates import Curve, in_name_order, order_over
 from fca_q.models.forms import FREE, MODELS, Item
 from fca_q.models.people import untagged
 from fca_q.models.results import Fit
 from fca_q.models.search import maximise
-from fca_q.models.sequences import require_earlier_steps
+from fca_q.models.sequential import require_earlier_steps
 from fca_q.models.training import Training
 from fca_q.saving import knows_inputs
 from fca_q.sentences import quoted
@@ -54,10 +54,10 @@ def fit(
     order = order_over(bank.q, hierarchy, reading)
     notes, fixed = list(bank.notes), dict[str, Curve]()
     if anchors is not None:
-        fixed, spare = read_anchors(anchors, ordered, order, models, reading)
+        fixed, unused = read_anchors(anchors, ordered, order, models, reading)
         models |= {item: curve.model for item, curve in fixed.items()}
-        if spare:
-            notes.append(f"Anchors that are not in the Q-matrix were left out: {quoted(spare)}.")
+        if unused:
+            notes.append(f"Anchors that are not in the Q-matrix were left out: {quoted(unused)}.")
 
     scores, row_of = bank.responses.scores, dict(zip(ordered.items, ordered.rows, strict=True))
     column_of = {item: column for column, item in enumerate(bank.q.items)}

@@ -14,7 +14,7 @@ from fca_q.models.classes import Classes
 from fca_q.models.estimates import TWO_CHANCES, in_name_order, order_over
 from fca_q.models.forms import MODELS, Item, partition
 from fca_q.models.people import left_out_note, state_table, untagged
-from fca_q.models.sequences import chains_of, later_steps
+from fca_q.models.sequential import chains_of, later_steps
 from fca_q.tables import Reading, Source, read_bank
 
 if TYPE_CHECKING:

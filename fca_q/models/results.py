@@ -16,7 +16,7 @@ from fca_q.models import classification, summaries
 from fca_q.models.estimates import Estimates
 from fca_q.models.pages import fit_page
 from fca_q.models.people import left_out_note, logged_scores, scores_on
-from fca_q.models.sequences import chains_of
+from fca_q.models.sequential import chains_of
 from fca_q.models.training import Record, Training
 from fca_q.render.page import Page
 from fca_q.results import Result
@@ -110,7 +110,7 @@ class Fit(Result, SavedAsFile):
     @property
     def notes(self) -> list[str]:
         """How the input was read, and what to beware of."""
-        notes = [*self._remarks, *summaries.cautions(self.estimates)]
+        notes = [*self._remarks, *summaries.fit_warnings(self.estimates)]
         if self.left_out:
             notes.append(left_out_note(self.left_out))
         if not self.converged:

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from fca_q.latent.answers import Answers
 from fca_q.models.em import Solution
-from fca_q.models.sequences import Chains, first_steps, stop_at_failure
+from fca_q.models.sequential import Chains, first_steps, stop_at_failure
 
 _BLOCK_CELLS = 1 << 20  # people x items drawn at once
 

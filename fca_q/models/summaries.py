@@ -88,7 +88,7 @@ def mastery_rows(estimates: Estimates) -> Rows:
     ]
 
 
-def cautions(estimates: Estimates) -> list[str]:
+def fit_warnings(estimates: Estimates) -> list[str]:
     """What a reader of the estimates must know."""
     curves, items = estimates.curves, estimates.q.items
     gap = {item: np.diff(c.success[[0, -1]])[0] for item, c in curves.items() if c.row}

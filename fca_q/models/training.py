@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from fca_q.models.accuracy import attribute_accuracy
 from fca_q.models.classes import Classes
+from fca_q.models.classification import attribute_accuracy
 from fca_q.models.em import Solution
 from fca_q.models.estimates import Estimates, curves_of
 from fca_q.models.parameters import n_parameters

@@ -15,11 +15,10 @@ from fca_q.errors import InputError
 from fca_q.latent.answers import Answers
 from fca_q.models.forms import CONJUNCTIVE, FREE
 from fca_q.models.information import require_room
-from fca_q.models.sequences import chains_of, links, require_earlier_steps, with_coded_steps
-from fca_q.prerequisites.occupancy import z_test
+from fca_q.models.sequential import chains_of, links, require_earlier_steps, with_coded_steps
 from fca_q.prerequisites.outcomes import LEVEL, HierarchyTest, Verdict
 from fca_q.prerequisites.proposal import Proposal
-from fca_q.prerequisites.ratio import bootstrap_p, compare
+from fca_q.prerequisites.significance import bootstrap_p, compare, z_test
 from fca_q.sentences import conjoined
 from fca_q.structure import read_hierarchy
 from fca_q.tables import Bank, QMatrix, Reading, Source, read_bank

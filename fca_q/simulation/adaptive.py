@@ -9,8 +9,8 @@ import numpy as np
 
 from fca_q.arguments import Seed, generator
 from fca_q.errors import InputError
+from fca_q.simulation.administration import Administration, Rules
 from fca_q.simulation.pools import read_pool
-from fca_q.simulation.sittings import Rules, Sittings
 
 _ONE = np.zeros(1, np.int64)
 
@@ -58,7 +58,7 @@ class AdaptiveTest:
         self._places = {item: at for at, item in enumerate(self.pool.items)}
         self._answers: dict[str, int | None] = {}
         offered = np.ones((1, len(self._places)), bool)
-        self._sitting = Sittings(self.pool, rules, offered, generator(seed))
+        self._administration = Administration(self.pool, rules, offered, generator(seed))
 
     @property
     def answers(self) -> dict[str, int | None]:
@@ -68,12 +68,12 @@ class AdaptiveTest:
     @property
     def finished(self) -> bool:
         """Whether the length or the precision is reached, or no item is left."""
-        return not len(self._sitting.going())
+        return not len(self._administration.going())
 
     @property
     def state(self) -> Diagnosis:
         """What the answers so far say."""
-        posterior, names = self._sitting.posterior[0], self.pool.attributes
+        posterior, names = self._administration.posterior[0], self.pool.attributes
         best = zip(names, self.pool.mastery[posterior.argmax()], strict=True)
         mastery = dict(zip(names, (posterior @ self.pool.mastery).tolist(), strict=True))
         return Diagnosis(
@@ -82,7 +82,7 @@ class AdaptiveTest:
 
     def next_item(self) -> str | None:
         """The item to ask now, or None when the test is over."""
-        return None if self.finished else self.pool.items[self._sitting.choose(_ONE)[0]]
+        return None if self.finished else self.pool.items[self._administration.choose(_ONE)[0]]
 
     def record(self, item: str, score: int | None) -> None:
         """Take 1 or 0 for any item not yet recorded. None skips it, and is no evidence."""
@@ -95,14 +95,14 @@ class AdaptiveTest:
             raise InputError(f"The score on {item!r} must be 1, 0 or None, not {score!r}.")
         place = np.array([self._places[item]])
         if score is None:
-            self._sitting.withdraw(_ONE, place)
+            self._administration.withdraw(_ONE, place)
         else:
-            self._sitting.record(_ONE, place, np.array([score == 1]))
+            self._administration.record(_ONE, place, np.array([score == 1]))
         self._answers[item] = None if score is None else int(score)
 
     def __repr__(self) -> str:
         state, stage = self.state, "finished" if self.finished else "under way"
         return (
-            f"Adaptive test, {stage}. Answers: {self._sitting.lengths[0]}. Likeliest state: "
+            f"Adaptive test, {stage}. Answers: {self._administration.lengths[0]}. Likeliest state: "
             f"{', '.join(state.mastered) or 'nothing mastered'} ({state.probability:.0%})."
         )

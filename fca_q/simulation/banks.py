@@ -15,15 +15,25 @@ from fca_q.errors import InputError, LimitError
 from fca_q.models.choices import AUTO, Choice, models_for
 from fca_q.models.classes import permitted_states
 from fca_q.models.forms import MODELS
-from fca_q.models.sequences import chains_of, stop_at_failure
+from fca_q.models.sequential import chains_of, stop_at_failure
 from fca_q.saving import knows_inputs
 from fca_q.sentences import quoted
-from fca_q.simulation.answering import draw_curve, draw_scores
-from fca_q.simulation.blueprints import Blueprint, attribute_names, draw_rows, with_mistakes
-from fca_q.simulation.populations import POPULATIONS, draw_states
+from fca_q.simulation.blueprints import (
+    Blueprint,
+    attribute_names,
+    draw_rows,
+    hierarchy_over,
+    with_mistakes,
+)
+from fca_q.simulation.generating_model import (
+    POPULATIONS,
+    draw_curve,
+    draw_scores,
+    draw_states,
+    draw_steps,
+    top_range,
+)
 from fca_q.simulation.results import Simulation
-from fca_q.simulation.scales import draw_steps, top_range
-from fca_q.simulation.shapes import hierarchy_over
 from fca_q.tables import QMatrix, Source, Steps, read_q
 from fca_q.tables.names import folded, numbered
 

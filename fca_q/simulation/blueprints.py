@@ -1,16 +1,19 @@
-"""Generated rows of a Q-matrix, and an expert's mistakes in them."""
+"""The design of a simulated bank: its hierarchy, its rows, and an expert's mistakes in them."""
 
-from collections.abc import Sequence
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, TypedDict
 
 import numpy as np
 
-from fca_q.arguments import require_whole
+from fca_q.arguments import one_of, require_whole
 from fca_q.errors import InputError, LimitError
 from fca_q.latent.answers import Integers
 from fca_q.models.classes import MOST_ATTRIBUTES
-from fca_q.structure import Hierarchy
+from fca_q.structure import Hierarchy, read_hierarchy
 from fca_q.tables import QMatrix
 from fca_q.tables.names import numbered, refuse_repeats
 
@@ -101,3 +104,37 @@ def with_mistakes(q: QMatrix, wrong: float, rng: np.random.Generator) -> QMatrix
     if left:
         raise InputError(f"With {wrong:.0%} of its entries wrong, Q has empty rows. Lower `wrong`.")
     return replace(q, entries=entries)
+
+
+def _convergent(k: int, size: int) -> list[int]:
+    """A chain that forks once and joins again."""
+    fork = max(size - 4, 0) // 2
+    return {fork + 2: [fork], fork + 3: [fork + 1, fork + 2]}.get(k, [k - 1])
+
+
+# The usual hierarchies (Leighton, Gierl & Hunka 2004).
+# The direct prerequisites of attribute k > 0 among `size` attributes.
+SHAPES: dict[str, Callable[[int, int], list[int]]] = {
+    "independent": lambda k, size: [],
+    "linear": lambda k, size: [k - 1],
+    "convergent": _convergent,
+    "divergent": lambda k, size: [(k - 1) // 2],
+    "unstructured": lambda k, size: [0],
+}
+
+
+def hierarchy_over(attributes: Sequence[str], source: Any) -> Hierarchy:
+    """One of `SHAPES`, or whatever `read_hierarchy` takes.
+
+    >>> hierarchy_over("abcd", "convergent").edges
+    [('a', 'b'), ('a', 'c'), ('b', 'd'), ('c', 'd')]
+    """
+    source = "independent" if source is None else source
+    word = source.strip() if isinstance(source, str) else ""
+    named = word.isalpha() and (word.casefold() in SHAPES or not os.path.isfile(word))
+    if not named:
+        return read_hierarchy(source, attributes)
+    parents = SHAPES[one_of("hierarchy", word, SHAPES)]
+    size = len(attributes)
+    edges = [(attributes[j], attributes[k]) for k in range(1, size) for j in parents(k, size)]
+    return Hierarchy.from_edges(attributes, edges)

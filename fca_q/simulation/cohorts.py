@@ -14,10 +14,10 @@ from fca_q.errors import InputError
 from fca_q.latent.answers import Floats, Integers
 from fca_q.progress import report
 from fca_q.sentences import quoted
+from fca_q.simulation.administration import Administration, Rules
 from fca_q.simulation.frames import score_frame
 from fca_q.simulation.pools import Pool, read_pool, refuse_steps
 from fca_q.simulation.results import Simulation
-from fca_q.simulation.sittings import Rules, Sittings
 from fca_q.tables import MISSING
 from fca_q.threads import one_blas_thread
 
@@ -122,17 +122,19 @@ def simulate_adaptive(
             report("Testing people", first, size)
             block = slice(first, first + step)
             given, kept = truth.scores[block], scores[block]
-            sittings = Sittings(pool, rules, given[:, columns].copy("C") != MISSING, of_first)
-            while len(people := sittings.going()):
-                items = sittings.choose(people)
+            administration = Administration(
+                pool, rules, given[:, columns].copy("C") != MISSING, of_first
+            )
+            while len(people := administration.going()):
+                items = administration.choose(people)
                 cells = people, columns[items]
-                kept[cells], asked[first + people, sittings.lengths[people]] = (
+                kept[cells], asked[first + people, administration.lengths[people]] = (
                     given[cells],
                     cells[1],
                 )
-                sittings.record(people, items, given[cells] == 1)
-            likeliest[block] = sittings.posterior.argmax(axis=1)
-            probability[block] = sittings.posterior.max(axis=1)
+                administration.record(people, items, given[cells] == 1)
+            likeliest[block] = administration.posterior.argmax(axis=1)
+            probability[block] = administration.posterior.max(axis=1)
             luck = of_raw.random((len(given), len(raw))) + (given[:, raw] == MISSING)
             cells = np.arange(len(given))[:, None], raw[luck.argsort(axis=1)[:, :seeded]]
             kept[cells] = given[cells]

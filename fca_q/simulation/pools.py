@@ -12,16 +12,16 @@ from numpy.typing import NDArray
 
 from fca_q.errors import InputError, LimitError
 from fca_q.latent.answers import Floats, Integers
-from fca_q.models.anchoring import read_anchors
+from fca_q.models.anchors import read_anchors
 from fca_q.models.classes import WAYS_OUT, permitted_states
 from fca_q.models.estimates import Curve
 from fca_q.models.results import Fit
 from fca_q.models.storage import load_fit
 from fca_q.sentences import quoted
-from fca_q.simulation.criteria import Chances
+from fca_q.simulation.blueprints import hierarchy_over
 from fca_q.simulation.frames import mastery_of
+from fca_q.simulation.item_selection import Chances
 from fca_q.simulation.results import Simulation
-from fca_q.simulation.shapes import hierarchy_over
 from fca_q.tables import Steps, read_q
 
 MOST_CHANCES = 1 << 24  # states x items

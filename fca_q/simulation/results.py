@@ -13,7 +13,7 @@ from fca_q.latent.answers import Integers
 from fca_q.models.estimates import Curve
 from fca_q.saving import SavedAsFolder
 from fca_q.simulation.frames import mastery_of, score_csv, score_frame
-from fca_q.simulation.scales import item_scores
+from fca_q.simulation.generating_model import item_scores
 from fca_q.structure import Hierarchy
 from fca_q.tables import QMatrix, Steps, csv_bytes, names_in
 from fca_q.writing import Files

@@ -5,8 +5,8 @@ from fca_q.structure.findings import Answer, Finding
 from fca_q.structure.hierarchies import Hierarchy, inseparable, unused
 from fca_q.structure.identifiable import identifiability
 from fca_q.structure.reading import read_hierarchy
+from fca_q.structure.redundancy import Droppable, droppable
 from fca_q.structure.repairs import Repair, repair
-from fca_q.structure.spares import Droppable, droppable
 from fca_q.structure.state_classes import KnowledgeStates, knowledge_states
 
 __all__ = [

@@ -8,7 +8,7 @@ from fca_q.sentences import braced, conjoined, counted, items_needing
 from fca_q.structure.conditions import Design, hierarchy_for
 from fca_q.structure.findings import Finding
 from fca_q.structure.hierarchies import Hierarchy, inseparable, unused
-from fca_q.structure.stepwise import cumulative_rows
+from fca_q.structure.partial_credit import cumulative_rows
 from fca_q.tables.values import QMatrix
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from fca_q.lattices.stabilities import MAX_EXACT
+from fca_q.lattices.measures import MAX_EXACT
 from fca_q.lattices.views import MAX_NODES, ViewName, all_nodes, choose_view
 from fca_q.render.page import Block, Heading, Indented, Page
 from fca_q.results import FORMAT_VERSION

@@ -7,7 +7,7 @@ from typing import Any
 
 from fca_q.errors import InputError
 from fca_q.lattices import MAX_CONCEPTS, Concept, Lattice
-from fca_q.lattices.lattice import numbers_of
+from fca_q.lattices.names import numbers_of
 from fca_q.lattices.views import Node, Wording
 from fca_q.saving import knows_inputs
 from fca_q.structure.reading import read_hierarchy

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from fca_q import thresholds
-from fca_q.models.accuracy import attribute_accuracy
+from fca_q.models.classification import attribute_accuracy
 from fca_q.models.population import mastery_table
 from fca_q.prerequisites.results import HierarchyResult
 from fca_q.sentences import braced, conjoined, name_order

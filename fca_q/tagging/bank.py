@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from fca_q import thresholds
 from fca_q.errors import InputError
 from fca_q.latent.answers import Answers, Integers
-from fca_q.models.sequences import chains_of
+from fca_q.models.sequential import chains_of
 from fca_q.sentences import name_order, quoted
 from fca_q.structure import Hierarchy
 from fca_q.structure.masks import joined

@@ -11,7 +11,7 @@ from typing import Any
 from fca_q import progress
 from fca_q.errors import InputError
 from fca_q.latent.answers import Answers
-from fca_q.models.anchoring import read_anchors
+from fca_q.models.anchors import read_anchors
 from fca_q.models.classes import MOST_CLASSES, permitted_states
 from fca_q.models.em import Model, Smoothing, Solution
 from fca_q.models.estimates import Curve, in_name_order, order_over

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from fca_q.irt.logistic import OneFactor
 from fca_q.latent.answers import Answers, Floats, Integers
-from fca_q.models.sequences import Chains
+from fca_q.models.sequential import Chains
 
 _LEAST = 1e-30  # a steep curve can round to a chance of 1
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from fca_q.latent.answers import Answers, Floats, Integers
 from fca_q.models.classes import MOST_CLASSES, permitted_states
-from fca_q.models.sequences import Chains, chains_of
+from fca_q.models.sequential import Chains, chains_of
 from fca_q.structure import Hierarchy
 from fca_q.tagging.bank import PreparedBank
 

@@ -8,8 +8,8 @@ from scipy.special import softmax
 
 from fca_q import InputError, irt
 from fca_q.irt.designs import TITLES
-from fca_q.irt.misfit import _by_total
-from fca_q.irt.textbook import curves_from
+from fca_q.irt.item_statistics import _by_total
+from fca_q.irt.parameters import curves_from
 
 every_model = pytest.mark.parametrize("model", TITLES)
 

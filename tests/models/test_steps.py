@@ -12,7 +12,7 @@ import fca_q
 from fca_q.errors import InputError
 from fca_q.models.residuals import residuals
 from fca_q.models.sampling import draw_answers, pattern_scores
-from fca_q.models.sequences import chains_of
+from fca_q.models.sequential import chains_of
 from fca_q.tables import Reading
 
 

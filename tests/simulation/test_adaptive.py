@@ -4,7 +4,7 @@ from scipy.stats import entropy
 
 import fca_q
 from fca_q import AdaptiveTest, InputError, simulate, simulate_adaptive
-from fca_q.simulation.criteria import CRITERIA, Chances
+from fca_q.simulation.item_selection import CRITERIA, Chances
 
 
 @pytest.fixture(scope="module")

@@ -9,9 +9,9 @@ from structure_reference import q_from, random_design
 
 from fca_q.structure import Hierarchy, droppable, repair
 from fca_q.structure.conditions import Design
-from fca_q.structure.generic import generic_identifiability
+from fca_q.structure.identifiable import generic_identifiability
 from fca_q.structure.masks import bits, is_intent, transpose
-from fca_q.structure.stepwise import cumulative_rows, first_rows, whole_items
+from fca_q.structure.partial_credit import cumulative_rows, first_rows, whole_items
 from fca_q.tables import QMatrix, Steps, names_in
 
 

@@ -7,7 +7,7 @@ from structure_reference import NAMES, q_from, q_of, random_design, random_hiera
 from fca_q.errors import InputError
 from fca_q.structure import Hierarchy, completeness, droppable, identifiability, repair
 from fca_q.structure.conditions import Design
-from fca_q.structure.new_rows import simplest_rows
+from fca_q.structure.repairs import simplest_rows
 from fca_q.tables import QMatrix
 
 

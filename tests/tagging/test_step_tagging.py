@@ -8,7 +8,7 @@ from fca_q.irt.logistic import fit_one_factor
 from fca_q.latent.answers import Answers
 from fca_q.models.em import Model
 from fca_q.models.forms import Item
-from fca_q.models.sequences import chains_of
+from fca_q.models.sequential import chains_of
 from fca_q.structure import Hierarchy
 from fca_q.tables import read_bank
 from fca_q.tagging import calibration, estimation, validation

@@ -17,7 +17,7 @@ from fca_q.latent.answers import Floats, Integers
 from fca_q.models.em import Solution
 from fca_q.models.parameters import Directions, n_parameters
 from fca_q.models.sampling import pattern_scores
-from fca_q.models.sequences import Chains, first_steps
+from fca_q.models.sequential import Chains, first_steps
 from fca_q.models.statistics.pairs import Pairs
 
 MOST_MARGINS = 5050  # 100 items and all their pairs

@@ -16,7 +16,7 @@ from fca_q.latent.answers import Answers, Floats, Integers
 from fca_q.latent.criteria import holm
 from fca_q.models.em import Solution
 from fca_q.models.sampling import pattern_scores
-from fca_q.models.sequences import Chains, cumulative, fill_unreached, first_steps, later_steps
+from fca_q.models.sequential import Chains, cumulative, fill_unreached, first_steps, later_steps
 
 FEWEST = 30  # people who answered an item, or both of a pair
 MOST_ITEMS = 2500

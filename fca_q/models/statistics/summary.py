@@ -14,7 +14,7 @@ from fca_q.errors import InputError, LimitError
 from fca_q.latent.answers import Floats
 from fca_q.latent.criteria import holm
 from fca_q.models.em import Solution
-from fca_q.models.sequences import Chains
+from fca_q.models.sequential import Chains
 from fca_q.models.statistics.moments import M2, margin_tests
 from fca_q.models.statistics.pairs import Pairs
 

@@ -11,9 +11,8 @@ from fca_q.errors import InputError
 from fca_q.progress import progress_bar, report
 from fca_q.simulation.studies.design import read_design
 from fca_q.simulation.studies.records import Records
-from fca_q.simulation.studies.replication import Job
+from fca_q.simulation.studies.replication import Job, on_cluster, on_processes
 from fca_q.simulation.studies.results import StudyResult, file_names
-from fca_q.simulation.studies.workers import on_cluster, on_processes
 from fca_q.tables import FilePath
 from fca_q.writing import Writer
 

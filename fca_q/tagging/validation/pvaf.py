@@ -1,6 +1,5 @@
 """The smallest row that explains enough variance (de la Torre and Chiu 2016)."""
 
-
 import numpy as np
 
 from fca_q.arguments import one_of, require_number

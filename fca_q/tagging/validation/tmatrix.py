@@ -13,7 +13,7 @@ from fca_q.errors import LimitError
 from fca_q.latent.answers import Floats, Integers
 from fca_q.models.em import Model, Solution
 from fca_q.models.forms import Item
-from fca_q.models.sequences import Chains, cumulative, fill_unreached, first_steps, links
+from fca_q.models.sequential import Chains, cumulative, fill_unreached, first_steps, links
 from fca_q.tagging.problem import Problem, Suggestion
 from fca_q.tagging.validation.covering import covering, limited_states
 from fca_q.threads import one_blas_thread

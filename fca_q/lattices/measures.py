@@ -1,14 +1,38 @@
-"""Stability: the share of the subsets of a concept's objects that still give its intent."""
+"""Support and stability, which is the share of the subsets of an extent that give its intent."""
+
+from __future__ import annotations
 
 import numpy as np
+from _fca_q.closed_sets import derived, transposed
 from numpy.typing import NDArray
 
 from fca_q.errors import LimitError
 from fca_q.lattices.bitsets import Sets
+from fca_q.lattices.concepts import Incidence
 from fca_q.lattices.edges import Edges
-from fca_q.lattices.supports import Counts
+from fca_q.threads import in_parallel
 
+Counts = NDArray[np.int64]
+
+_WORDS_PER_TASK = 1 << 18
 MAX_EXACT = 50_000
+
+
+def object_counts(sets: Sets, incidence: Incidence) -> Counts:
+    """(sets,): the number of objects that have all of each set."""
+    columns = transposed(incidence.rows, len(incidence.attributes))
+    step = max(_WORDS_PER_TASK // columns.shape[1], 1)
+
+    def count(start: int) -> Counts:
+        extents = derived(sets[start : start + step], columns, len(incidence.objects))
+        return np.bitwise_count(extents).sum(axis=1, dtype=np.int64)
+
+    return np.concatenate(in_parallel(count, range(0, max(len(sets), 1), step)))
+
+
+def shares(counts: Counts, objects: int) -> NDArray[np.float64]:
+    """Counts as shares of all objects. With no objects, every set is held by all of them."""
+    return counts / objects if objects else np.ones(len(counts))
 
 
 def exact_stability(intents: Sets, sizes: Counts) -> NDArray[np.float64]:

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from fca_q.arguments import one_of, require_share, require_whole
 from fca_q.latent.answers import Floats, Integers
-from fca_q.simulation.criteria import CRITERIA
+from fca_q.simulation.item_selection import CRITERIA
 from fca_q.simulation.pools import Pool
 
 _TIE = 1e-13  # scores this close differ only by rounding, which depends on the number of people
@@ -30,7 +30,7 @@ class Rules:
             require_share("precision", self.precision)
 
 
-class Sittings:
+class Administration:
     """Each person's posterior and remaining items. `offered` is (people, items)."""
 
     def __init__(

@@ -36,7 +36,7 @@ def require_fittable(coded: Coded, model: str) -> None:
         raise InputError(f"{model} is not identified, as nobody answered more than one item.")
 
 
-def cautions(solution: Solution, reliability: float) -> list[str]:
+def fit_warnings(solution: Solution, reliability: float) -> list[str]:
     coded, curves = solution.coded, solution.curves
     answers, notes = coded.answers, []
 

@@ -10,7 +10,7 @@ from typing import Any
 from fca_q.structure.conditions import Design, first_copies, hierarchy_for
 from fca_q.structure.hierarchies import Hierarchy
 from fca_q.structure.masks import bits, is_intent, transpose
-from fca_q.structure.stepwise import cumulative_rows, first_rows, whole_items
+from fca_q.structure.partial_credit import cumulative_rows, first_rows, whole_items
 from fca_q.tables.values import QMatrix
 
 
@@ -76,19 +76,19 @@ def _needed(
     cleared, run = len(starts), 1
     for item in reversed(range(len(starts) - 1)):
         rest = without(item, item)
-        spare = all(
+        redundant = all(
             is_intent(rows[j], rows, columns, rest)
             and all(columns[k] & rest for k in bits(rows[j]))
             for rows, columns in contexts
             for j in range(starts[item], starts[item + 1])
         )
-        while spare and item < cleared:
+        while redundant and item < cleared:
             first = max(item + 1 - run, 0)
             if lacks(without(first, item)) == before:
                 cleared, run = first, 2 * run
             else:
-                spare, run = first < item, 1
-        if spare:
+                redundant, run = first < item, 1
+        if redundant:
             kept = rest
         else:
             yield item

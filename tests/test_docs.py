@@ -1,5 +1,6 @@
 """The code of the README and the docs runs and prints what they show, and their links hold."""
 
+import inspect
 import re
 import shlex
 import shutil
@@ -8,6 +9,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from public_calls import parameters, public_calls
 
 import fca_q
 from fca_q.cli import main
@@ -94,3 +96,24 @@ def test_links_lead_to_files_and_headings(page):
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text("utf-8")
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+
+
+def described(call, heading):
+    """The names that have a description in one numpydoc section of a docstring."""
+    section = re.search(rf"^{heading}\n-+\n((?:.+\n?)*)", inspect.getdoc(call) or "", re.MULTILINE)
+    entries = re.findall(r"^(\S.*)\n +\S", section[1] if section else "", re.MULTILINE)
+    return [name for entry in entries for name in entry.split(" : ")[0].split(", ")]
+
+
+@pytest.mark.parametrize("call", public_calls(), ids=lambda c: f"{c.__module__}.{c.__qualname__}")
+def test_a_public_call_gives_its_parameters_and_result(call):
+    assert sorted(described(call, "Parameters")) == sorted(parameters(call))
+    if not inspect.isclass(call) and inspect.signature(call).return_annotation not in {
+        None,
+        "None",
+    }:
+        assert described(call, "Returns") or described(call, "Yields")
+
+
+def test_the_reference_shows_the_packages_own_calls():
+    assert {fca_q.check, fca_q.Lattice, fca_q.Lattice.add, fca_q.irt.fit} <= set(public_calls())

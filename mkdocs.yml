@@ -1,6 +1,7 @@
 site_name: fca-q
 site_dir: build/site
 strict: true
+exclude_docs: "*.py*"
 use_directory_urls: false  # so that the site opens from a folder
 theme:
   name: readthedocs
@@ -16,6 +17,7 @@ plugins:
         python:
           paths: [.]
           options:
+            extensions: [docs/lazy_exports.py]
             docstring_style: numpy
             docstring_section_style: list
             filters: ["!^_"]

@@ -22,7 +22,18 @@ def report(stage: str, done: int = 0, total: int | None = None) -> None:
 
 @contextmanager
 def listening(listener: Listener) -> Iterator[None]:
-    """Send the reports made inside the block to `listener`."""
+    """Send the reports made inside the block to `listener`.
+
+    Parameters
+    ----------
+    listener
+        Called with the stage, the units done and their total.
+
+    Yields
+    ------
+    None
+        The block runs with the listener set.
+    """
     token = _listener.set(listener)
     try:
         yield

@@ -59,6 +59,18 @@ class SavedAsFile(_Saved):
 
         An existing file is replaced only if fca-q saved the same kind of result there and nobody
         has changed it since. With `overwrite`, any file is, but never an input.
+
+        Parameters
+        ----------
+        path
+            The file.
+        overwrite
+            Also replace files that fca-q did not write, or that were changed since; never an input.
+
+        Returns
+        -------
+        Path
+            Where it was written.
         """
         writer = Writer(self.KIND, [self], overwrite)
         writer.check([path])
@@ -78,5 +90,17 @@ class SavedAsFolder(_Saved):
 
         An existing file is replaced only if fca-q saved the same kind of result there and nobody
         has changed it since. With `overwrite`, any file is, but never an input.
+
+        Parameters
+        ----------
+        folder
+            The folder to write into.
+        overwrite
+            Also replace files that fca-q did not write, or that were changed since; never an input.
+
+        Returns
+        -------
+        list[Path]
+            The files written.
         """
         return Writer(self.KIND, [self], overwrite).write_folder(folder, self._files())

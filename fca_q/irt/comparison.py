@@ -59,7 +59,24 @@ def compare(
     max_iter: int = MAX_ITER,
     reading: Reading | None = None,
 ) -> IrtComparison:
-    """Fit each of the `models`, by default all five, and rank them by BIC."""
+    """Fit each of the `models`, by default all five, and rank them by BIC.
+
+    Parameters
+    ----------
+    responses
+        Whole-number scores, a table with a row per person.
+    models
+        The models to fit; by default all five.
+    max_iter
+        The most EM steps.
+    reading
+        How to read the tables, where they are ambiguous.
+
+    Returns
+    -------
+    IrtComparison
+        The `table` of criteria, the `fits`, and the `best` by BIC.
+    """
     names = dict.fromkeys(map(model_name, [models] if isinstance(models, str) else models))
     given, fits, refusals = read_scores(responses, reading), [], []
     for name in names:

@@ -26,7 +26,24 @@ def fit(
     max_iter: int = MAX_ITER,
     reading: Reading | None = None,
 ) -> IrtFit:
-    """Fit "grm", "pcm", "gpcm", "rsm" or "nrm" to whole-number scores, a row per person."""
+    """Fit "grm", "pcm", "gpcm", "rsm" or "nrm" to whole-number scores, a row per person.
+
+    Parameters
+    ----------
+    responses
+        Whole-number scores, a table with a row per person.
+    model
+        grm, pcm, gpcm, rsm or nrm.
+    max_iter
+        The most EM steps.
+    reading
+        How to read the tables, where they are ambiguous.
+
+    Returns
+    -------
+    IrtFit
+        The item parameters, which score people and give the curves.
+    """
     model = model_name(model)
     require_whole("max_iter", max_iter, 1)
     given = read_scores(responses, reading)

@@ -116,6 +116,20 @@ class IrtFit(Result, SavedAsFile):
         """A row per row of `responses` (by default, those fitted): theta, se and answered.
 
         `method` is "eap" (the posterior mean) or "map" (its mode).
+
+        Parameters
+        ----------
+        responses
+            New scores; by default those of the people fitted.
+        method
+            eap or map.
+        reading
+            How to read the tables, where they are ambiguous.
+
+        Returns
+        -------
+        pd.DataFrame
+            A row per person, with `theta`, `se` and `answered`.
         """
         import pandas as pd
 
@@ -131,7 +145,18 @@ class IrtFit(Result, SavedAsFile):
         return frame
 
     def probabilities(self, theta: ArrayLike) -> pd.DataFrame:
-        """A row per trait value, and a column per item and score."""
+        """A row per trait value, and a column per item and score.
+
+        Parameters
+        ----------
+        theta
+            Values of the trait.
+
+        Returns
+        -------
+        pd.DataFrame
+            Each category's chance at each value.
+        """
         import pandas as pd
 
         values = sampling.trait_values(theta)
@@ -140,16 +165,53 @@ class IrtFit(Result, SavedAsFile):
         return self._by_trait(self.curves.chances(values)[self.curves.has], values, columns)
 
     def information(self, theta: ArrayLike) -> pd.DataFrame:
-        """A row per trait value and a column per item. A row's sum is the test's information."""
+        """A row per trait value and a column per item. A row's sum is the test's information.
+
+        Parameters
+        ----------
+        theta
+            Values of the trait.
+
+        Returns
+        -------
+        pd.DataFrame
+            The information at each value.
+        """
         values = sampling.trait_values(theta)
         return self._by_trait(self.curves.information(values), values, list(self.curves.items))
 
     def simulate(self, people: int | ArrayLike, seed: Seed = None) -> pd.DataFrame:
-        """The scores of so many new people, or of people with these trait values."""
+        """The scores of so many new people, or of people with these trait values.
+
+        Parameters
+        ----------
+        people
+            How many to draw from a normal trait, or their trait values.
+        seed
+            Fixes the random draws.
+
+        Returns
+        -------
+        pd.DataFrame
+            People by items.
+        """
         return sampling.draw(self.curves, people, seed)
 
     def to_dict(self, standard_errors: bool = False, item_fit: bool = False) -> dict[str, Any]:
-        """The fit in JSON's types. It holds nobody's answers or ID."""
+        """The fit in JSON's types. It holds nobody's answers or ID.
+
+        Parameters
+        ----------
+        standard_errors
+            Add the standard errors.
+        item_fit
+            Add each item's test of fit.
+
+        Returns
+        -------
+        dict[str, Any]
+            JSON types only.
+        """
         data = super().to_dict()
         if standard_errors:
             errors = self.standard_errors
@@ -178,21 +240,54 @@ class IrtFit(Result, SavedAsFile):
 
     @knows_inputs
     def plot_categories(self, items: Sequence[str] | None = None) -> Plot:
-        """Category response curves: the chance of each score."""
+        """Category response curves: the chance of each score.
+
+        Parameters
+        ----------
+        items
+            The names of the items to show.
+
+        Returns
+        -------
+        Plot
+            A figure, which `write(path)` saves.
+        """
         from fca_q.irt.plots import category_curves
 
         return category_curves(self.curves, items, cumulative=False)
 
     @knows_inputs
     def plot_operating(self, items: Sequence[str] | None = None) -> Plot:
-        """Operating characteristic curves: the chance of each score or a higher one."""
+        """Operating characteristic curves: the chance of each score or a higher one.
+
+        Parameters
+        ----------
+        items
+            The names of the items to show.
+
+        Returns
+        -------
+        Plot
+            A figure, which `write(path)` saves.
+        """
         from fca_q.irt.plots import category_curves
 
         return category_curves(self.curves, items, cumulative=True)
 
     @knows_inputs
     def plot_information(self, items: Sequence[str] | None = None) -> Plot:
-        """The items' information, and the whole test's with its standard error."""
+        """The items' information, and the whole test's with its standard error.
+
+        Parameters
+        ----------
+        items
+            The names of the items to show.
+
+        Returns
+        -------
+        Plot
+            A figure, which `write(path)` saves.
+        """
         from fca_q.irt.plots import information_curves
 
         return information_curves(self.curves, items)

@@ -33,8 +33,26 @@ def simulate(
 ) -> pd.DataFrame:
     """Scores from 0 up, on items whose `parameters` are laid out as `IrtFit.items`.
 
-    `people` is how many to draw from a normal trait with this `variance`, or their trait values.
+    Parameters
+    ----------
+    parameters
+        The items, as a table laid out as `IrtFit.items`.
+    people
+        How many to draw from a normal trait, or their trait values.
+    model
+        grm, pcm, gpcm, rsm or nrm.
+    variance
+        That of the trait.
+    seed
+        Fixes the random draws.
 
+    Returns
+    -------
+    pd.DataFrame
+        People by items.
+
+    Examples
+    --------
     >>> simulate({"a": [1.5, 1], "b1": [-1, 0], "b2": [1, None]}, [-30, 30]).values.tolist()
     [[0, 0], [2, 1]]
     """

@@ -16,7 +16,18 @@ from fca_q.tables import FilePath, read_json
 
 @recalls_inputs
 def load(path: FilePath) -> IrtFit:
-    """Read what `IrtFit.save` wrote. It scores new people, simulates and plots."""
+    """Read what `IrtFit.save` wrote. It scores new people, simulates and plots.
+
+    Parameters
+    ----------
+    path
+        The file.
+
+    Returns
+    -------
+    IrtFit
+        The fit, without anybody's answers.
+    """
     data = read_json(path, IrtFit.FORMAT)
     try:
         curves, columns = _curves(data), tuple(map(str, data["columns"]))

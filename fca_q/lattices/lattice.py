@@ -34,10 +34,18 @@ _NOTHING = Context((), (), np.zeros((0, 0), np.uint8))
 
 
 class Lattice(order.ConceptOrder, SavedAsFile):
-    """The concept lattice of a context: a path, DataFrame, 0/1 array or Q-matrix, objects in rows.
+    """The concept lattice of a context.
 
-    With no context it starts empty. Past `max_concepts` concepts it raises LimitError.
+    Parameters
+    ----------
+    context
+        A path, DataFrame, 0/1 array or Q-matrix, with objects in rows. With none, the lattice
+        starts empty.
+    max_concepts
+        The most concepts, past which `LimitError` is raised.
 
+    Examples
+    --------
     >>> lattice = Lattice()
     >>> lattice.add("1/4 + 2/4", ["add"])
     >>> lattice.add("1/4 + 1/4", ["add", "simplify"])
@@ -91,13 +99,30 @@ class Lattice(order.ConceptOrder, SavedAsFile):
         return self._part(objects, order.irreducible(table.column_sets, len(table.objects)))
 
     def remove(self, name: str) -> None:
-        """Take an object out. All attributes stay, and the concepts are numbered afresh."""
+        """Take an object out. All attributes stay, and the concepts are numbered afresh.
+
+        Parameters
+        ----------
+        name
+            The object's name.
+        """
         gone = number_of(self._store.objects, name, "object")
         objects = np.delete(np.arange(len(self.objects)), gone)
         self.__dict__.update(self._part(objects, np.arange(len(self.attributes))).__dict__)
 
     def diff(self, other: Lattice) -> Diff:
-        """What changes from this lattice to `other`."""
+        """What changes from this lattice to `other`.
+
+        Parameters
+        ----------
+        other
+            Another lattice.
+
+        Returns
+        -------
+        Diff
+            The objects, attributes and concepts that were added, removed or changed.
+        """
         if not isinstance(other, Lattice):
             raise InputError(
                 f"A diff needs another Lattice, not a {type(other).__name__}. "
@@ -109,6 +134,13 @@ class Lattice(order.ConceptOrder, SavedAsFile):
         """Insert an object with the named attributes, which may be new ones.
 
         Existing concepts keep their numbers. An add that fails or is interrupted changes nothing.
+
+        Parameters
+        ----------
+        name
+            The object's name.
+        attributes
+            The attributes' names.
         """
         name = str(name)
         if name in self._store.objects:
@@ -128,7 +160,18 @@ class Lattice(order.ConceptOrder, SavedAsFile):
     __copy__ = copy
 
     def distance(self, other: Lattice) -> float:
-        """The Jaccard distance between the two sets of intents, with attributes matched by name."""
+        """The Jaccard distance between the two sets of intents, with attributes matched by name.
+
+        Parameters
+        ----------
+        other
+            Another lattice.
+
+        Returns
+        -------
+        float
+            From 0, for the same intents, to 1, for none in common.
+        """
         if not isinstance(other, Lattice):
             raise InputError(
                 f"A distance needs another Lattice, not a {type(other).__name__}. "
@@ -149,12 +192,36 @@ class Lattice(order.ConceptOrder, SavedAsFile):
         return object_counts(self._store.intents(0, len(self)), self._incidence())
 
     def association_rules(self, min_support: float = 0.0, min_confidence: float = 0.0) -> Rules:
-        """The Luxenburger basis of the rules that hold only in part. Both thresholds are shares."""
+        """The Luxenburger basis of the rules that hold only in part. Both thresholds are shares.
+
+        Parameters
+        ----------
+        min_support
+            The least share of the objects.
+        min_confidence
+            The least share of the premise's objects that have the conclusion.
+
+        Returns
+        -------
+        Rules
+            The rules, by falling confidence.
+        """
         intents = self._store.intents(0, len(self))
         return Rules(intents, self.edges, self._incidence(), min_support, min_confidence)
 
     def iceberg(self, min_support: float) -> Iceberg:
-        """The concepts that hold at least this share of the objects."""
+        """The concepts that hold at least this share of the objects.
+
+        Parameters
+        ----------
+        min_support
+            The least share of the objects.
+
+        Returns
+        -------
+        Iceberg
+            Those concepts, largest first.
+        """
         return Iceberg(self, min_support)
 
     def stability(self) -> NDArray[np.float64]:
@@ -175,7 +242,20 @@ class Lattice(order.ConceptOrder, SavedAsFile):
         return graph
 
     def draw(self, path: FilePath | None = None, **options: Any) -> Any:
-        """The Hasse diagram, also written to `path` in the format that its extension names."""
+        """The Hasse diagram, also written to `path` in the format that its extension names.
+
+        Parameters
+        ----------
+        path
+            A .svg, .png, .pdf or .dot file to write, if any.
+        **options
+            `labels`, `highlight`, `since`, `view` and `max_nodes`.
+
+        Returns
+        -------
+        Any
+            The diagram, which can be edited and shows in Jupyter.
+        """
         from fca_q.lattices.diagram import draw_lattice
 
         return draw_lattice(self, path, **options)

@@ -116,12 +116,34 @@ class ConceptOrder:
         return frozenset(masks(self._store.intents(0, len(self))))
 
     def object_concept(self, name: str) -> Concept:
-        """The lowest concept that has this object."""
+        """The lowest concept that has this object.
+
+        Parameters
+        ----------
+        name
+            The object's name.
+
+        Returns
+        -------
+        Concept
+            The lowest concept that has the object.
+        """
         number = number_of(self._store.objects, name, "object")
         return self._concept_with(self._incidence().rows[number : number + 1])
 
     def attribute_concept(self, name: str) -> Concept:
-        """The highest concept that has this attribute."""
+        """The highest concept that has this attribute.
+
+        Parameters
+        ----------
+        name
+            The object's name.
+
+        Returns
+        -------
+        Concept
+            The highest concept that has the attribute.
+        """
         number = number_of(self._store.attributes, name, "attribute")
         return self._concept_with(self._incidence().attribute_intents[number : number + 1])
 
@@ -136,47 +158,157 @@ class ConceptOrder:
         return self.concept_of_objects(())
 
     def extent(self, attributes: Iterable[str]) -> tuple[str, ...]:
-        """The objects that have all of these attributes."""
+        """The objects that have all of these attributes.
+
+        Parameters
+        ----------
+        attributes
+            The attributes' names.
+
+        Returns
+        -------
+        tuple[str, ...]
+            The names of objects.
+        """
         return self.concept(attributes).extent
 
     def intent(self, objects: Iterable[str]) -> tuple[str, ...]:
-        """The attributes that all of these objects have."""
+        """The attributes that all of these objects have.
+
+        Parameters
+        ----------
+        objects
+            The objects' names.
+
+        Returns
+        -------
+        tuple[str, ...]
+            The names of attributes.
+        """
         return self.concept_of_objects(objects).intent
 
     def closure(self, attributes: Iterable[str]) -> tuple[str, ...]:
-        """These attributes with all that they imply."""
+        """These attributes with all that they imply.
+
+        Parameters
+        ----------
+        attributes
+            The attributes' names.
+
+        Returns
+        -------
+        tuple[str, ...]
+            The names of attributes.
+        """
         return self.concept(attributes).intent
 
     def object_closure(self, objects: Iterable[str]) -> tuple[str, ...]:
-        """These objects with all others that have what they share."""
+        """These objects with all others that have what they share.
+
+        Parameters
+        ----------
+        objects
+            The objects' names.
+
+        Returns
+        -------
+        tuple[str, ...]
+            The names of objects.
+        """
         return self.concept_of_objects(objects).extent
 
     def concept(self, attributes: Iterable[str]) -> Concept:
-        """The highest concept that has all of these attributes."""
+        """The highest concept that has all of these attributes.
+
+        Parameters
+        ----------
+        attributes
+            The attributes' names.
+
+        Returns
+        -------
+        Concept
+            The highest concept with the attributes.
+        """
         known = self._store.attributes
         return self._closed(one_set(numbers_of(known, attributes, "attribute"), len(known)))
 
     def concept_of_objects(self, objects: Iterable[str]) -> Concept:
-        """The lowest concept that has all of these objects."""
+        """The lowest concept that has all of these objects.
+
+        Parameters
+        ----------
+        objects
+            The objects' names.
+
+        Returns
+        -------
+        Concept
+            The lowest concept with the objects.
+        """
         known = self._store.objects
         chosen = one_set(numbers_of(known, objects, "object"), len(known))
         return self._concept_with(self._incidence().intents_of(chosen))
 
     def meet(self, *concepts: Concept | int) -> Concept:
-        """The highest concept at or below all of these; the top, if there are none."""
+        """The highest concept at or below all of these; the top, if there are none.
+
+        Parameters
+        ----------
+        *concepts
+            Concepts, or their numbers.
+
+        Returns
+        -------
+        Concept
+            Their greatest lower bound.
+        """
         return self._closed(np.bitwise_or.reduce(self._sets(self.top, *concepts), keepdims=True))
 
     def join(self, *concepts: Concept | int) -> Concept:
-        """The lowest concept at or above all of these; the bottom, if there are none."""
+        """The lowest concept at or above all of these; the bottom, if there are none.
+
+        Parameters
+        ----------
+        *concepts
+            Concepts, or their numbers.
+
+        Returns
+        -------
+        Concept
+            Their least upper bound.
+        """
         intents = self._sets(self.bottom, *concepts)
         return self._concept_with(np.bitwise_and.reduce(intents, keepdims=True))
 
     def upper_neighbours(self, concept: Concept | int) -> list[Concept]:
-        """The concepts directly above one, by number."""
+        """The concepts directly above one, by number.
+
+        Parameters
+        ----------
+        concept
+            A concept, or its number.
+
+        Returns
+        -------
+        list[Concept]
+            The concepts that cover it.
+        """
         return self._concepts_with(largest_parts(self._sets(concept), self._incidence().rows))
 
     def lower_neighbours(self, concept: Concept | int) -> list[Concept]:
-        """The concepts directly below one, by number."""
+        """The concepts directly below one, by number.
+
+        Parameters
+        ----------
+        concept
+            A concept, or its number.
+
+        Returns
+        -------
+        list[Concept]
+            The concepts that it covers.
+        """
         table = self._incidence()
         extents = largest_parts(table.extents_of(self._sets(concept)), table.column_sets)
         return self._concepts_with(table.intents_of(extents))

@@ -38,13 +38,33 @@ def fit(
 ) -> Fit:
     """Fit a cognitive diagnosis model by maximum likelihood.
 
-    model: dina, dino, acdm, llm, rrum, gdina or auto; or one of these for each item, as a mapping
-        or a list in the order of `q`. Items scored in steps get the sequential form of it, and
-        an item's name then stands for all its steps.
-    hierarchy: prerequisites, such as "a -> b -> c". Without one, every state is permitted.
-    monotone: no attribute may lower a chance of success.
-    anchors: items to hold fixed: an earlier fit, its saved file, or a table of guess and slip.
-    starts, seed: how many starting values to try (by default, as the data call for), and which.
+    Parameters
+    ----------
+    q
+        The Q-matrix, a table with a row per item and a column per attribute.
+    responses
+        The answers, a table with a column per item or a log.
+    model
+        dina, dino, acdm, llm, rrum, gdina or auto, in any case and with or without hyphens; or one
+        for each item, as a mapping or a list in the order of `q`. Items scored in steps get the
+        sequential form of it, and an item's name then stands for all its steps.
+    hierarchy
+        Prerequisites, such as "a -> b -> c". Without any, every state is permitted.
+    monotone
+        No attribute may lower a chance of success.
+    anchors
+        Items to hold fixed: an earlier fit, its saved file, or a table of guess and slip.
+    starts
+        How many starting values to try; by default several where people are few for the parameters.
+    seed
+        Fixes the random draws.
+    reading
+        How to read the tables, where they are ambiguous.
+
+    Returns
+    -------
+    Fit
+        The estimates, which classify people and give fit statistics.
     """
     require_whole("starts", 1 if starts is None else starts, 1)
     seed = seed_number(seed)

@@ -78,9 +78,28 @@ def classify_nonparametric(
 ) -> pd.DataFrame:
     """Give each person the state whose ideal answers are nearest. Any number of people will do.
 
-    `model` is dina or dino, for all items or for each. With `weighted`, a mismatch counts as one
-    over the item's variance. A tie is flagged, and goes to a state that holds none of its rivals.
-    An item scored in steps is compared on the steps that the person reached.
+    A tie is flagged, and goes to a state that holds none of its rivals. An item scored in steps is
+    compared on the steps that the person reached.
+
+    Parameters
+    ----------
+    q
+        The Q-matrix, a table with a row per item and a column per attribute.
+    responses
+        The answers, a table with a column per item or a log.
+    model
+        dina or dino, for all items or for each.
+    weighted
+        Count a mismatch as one over the item's variance.
+    hierarchy
+        Prerequisites, such as "a -> b -> c". Without any, every state is permitted.
+    reading
+        How to read the tables, where they are ambiguous.
+
+    Returns
+    -------
+    pd.DataFrame
+        A row per person, with the state and its `distance`.
     """
     bank = read_bank(q, responses, reading)
     models, ordered = models_for(bank.q.items, model, bank.q.steps), in_name_order(bank.q)

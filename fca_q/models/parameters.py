@@ -39,7 +39,18 @@ def item_parameters(model: Model) -> Integers:
 
 
 def n_parameters(solution: Solution) -> int:
-    """The free item parameters, plus the classes, minus one."""
+    """The free item parameters, plus the classes, minus one.
+
+    Parameters
+    ----------
+    solution
+        A fit's `training.solution`.
+
+    Returns
+    -------
+    int
+        Their number.
+    """
     model = solution.model
     return int(item_parameters(model).sum()) + model.careless + model.n_classes - 1
 

@@ -133,7 +133,18 @@ class Fit(Result, SavedAsFile):
         return _frame(rows, ["item", "mastered"])
 
     def categories(self, item: str) -> pd.DataFrame:
-        """By pattern of the item's attributes: the chance of each score, from 0 to its top."""
+        """By pattern of the item's attributes: the chance of each score, from 0 to its top.
+
+        Parameters
+        ----------
+        item
+            The item's name.
+
+        Returns
+        -------
+        pd.DataFrame
+            Patterns of the item's attributes by steps passed.
+        """
         rows = summaries.score_rows(self.estimates, str(item))
         return _frame(rows, "mastered").rename_axis(columns="score")
 
@@ -202,6 +213,20 @@ class Fit(Result, SavedAsFile):
 
         `method` is "map" (the likeliest state), "eap" (each attribute that is more likely held
         than not) or "mle" (the state that best explains the answers, however rare it is).
+
+        Parameters
+        ----------
+        responses
+            New answers; by default those of the people fitted.
+        method
+            map, eap or mle.
+        reading
+            How to read the tables, where they are ambiguous.
+
+        Returns
+        -------
+        pd.DataFrame
+            A row per person, with the state and each attribute's probability.
         """
         answers, people, notes = self._answers(responses, reading)
         frame = classification.classify(self.estimates, answers, people, method)
@@ -214,6 +239,18 @@ class Fit(Result, SavedAsFile):
         """Each person's probability of holding each attribute.
 
         `attrs["unanswered"]` lists the people with no answers, who get the population's rates.
+
+        Parameters
+        ----------
+        responses
+            New answers; by default those of the people fitted.
+        reading
+            How to read the tables, where they are ambiguous.
+
+        Returns
+        -------
+        pd.DataFrame
+            People by attributes.
         """
         answers, people, notes = self._answers(responses, reading)
         frame = classification.diagnose(self.estimates, answers, people)
@@ -226,6 +263,18 @@ class Fit(Result, SavedAsFile):
         """Each person's chance of success on each item, given all of that person's answers.
 
         For a step, it is the chance of passing if the step were reached.
+
+        Parameters
+        ----------
+        responses
+            New answers; by default those of the people fitted.
+        reading
+            How to read the tables, where they are ambiguous.
+
+        Returns
+        -------
+        pd.DataFrame
+            People by items.
         """
         answers, people, notes = self._answers(responses, reading)
         frame = classification.predict(self.estimates, answers, people)
@@ -236,6 +285,18 @@ class Fit(Result, SavedAsFile):
         """The chance that each answer of `asked` is right, given that person's `known` answers.
 
         It is NaN for an item that nobody answered when the model was fitted.
+
+        Parameters
+        ----------
+        known
+            The answers that people are diagnosed from.
+        asked
+            The answers to predict, of the same people.
+
+        Returns
+        -------
+        Floats
+            A chance for each answer of `asked`.
         """
         (_, known), (_, asked) = read_answers(self.q, known), read_answers(self.q, asked)
         answers, person = self._answers(known, None)[0], places_among(known, asked)[asked.person]
@@ -257,6 +318,16 @@ class Fit(Result, SavedAsFile):
         """The fit in JSON's types, with standard errors and fit `statistics` if asked.
 
         It holds nobody's answers or ID.
+
+        Parameters
+        ----------
+        statistics
+            Add standard errors and fit statistics.
+
+        Returns
+        -------
+        dict[str, Any]
+            JSON types only.
         """
         if statistics:
             errors = self.standard_errors
@@ -296,7 +367,18 @@ class Fit(Result, SavedAsFile):
 
     @knows_inputs
     def plot_items(self, items: Sequence[str] | None = None) -> Plot:
-        """Each item's chances of success with none, some and all of its attributes."""
+        """Each item's chances of success with none, some and all of its attributes.
+
+        Parameters
+        ----------
+        items
+            The names of the items to show.
+
+        Returns
+        -------
+        Plot
+            A figure, which `write(path)` saves.
+        """
         from fca_q.models.plots import item_profiles
 
         return item_profiles(self, items)

@@ -22,7 +22,18 @@ from fca_q.tables import FilePath, QMatrix, Steps, read_json
 
 @recalls_inputs
 def load_fit(path: FilePath) -> Fit:
-    """Read what `Fit.save` wrote. It classifies new people and serves as `anchors`."""
+    """Read what `Fit.save` wrote. It classifies new people and serves as `anchors`.
+
+    Parameters
+    ----------
+    path
+        The file.
+
+    Returns
+    -------
+    Fit
+        The fit, without anybody's answers.
+    """
     data = read_json(path, Fit.FORMAT)
     try:
         record = Record(

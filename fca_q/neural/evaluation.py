@@ -56,6 +56,22 @@ def evaluate(
 
     Learners are diagnosed from `train` alone, and no fit is shown a score of `test`.
     `attrs["notes"]` says what was left out, and why any measure is NaN.
+
+    Parameters
+    ----------
+    fits
+        Neural or classical fits made on `train`, by name.
+    train
+        The 0/1 answers that learners are diagnosed from, a table or a log.
+    test
+        The held-out answers, likewise.
+    reading
+        How to read the tables, where they are ambiguous.
+
+    Returns
+    -------
+    pd.DataFrame
+        Fits by measures.
     """
     import pandas as pd
 

@@ -44,10 +44,41 @@ def fit(
 ) -> NeuralFit:
     """Train on 0/1 `responses`, a wide table or a log. Raw items are left out, and named.
 
-    `model` is id-cdm, no-monotonicity, no-encoder or neuralcdm; `diagnostic` and `predictive`
-    replace its modules. `validation` is a share of the answers, or a table of other answers.
-    Training stops after `patience` epochs without progress on it, and keeps the best epoch.
-    `batch_size` counts learners.
+    Parameters
+    ----------
+    q
+        The Q-matrix, a table with a row per item and a column per attribute.
+    responses
+        0/1 answers, a wide table or a log.
+    model
+        id-cdm; the ablations no-monotonicity and no-encoder; or the baseline neuralcdm.
+    validation
+        A share of the answers to hold out (200,000 at most), or a table of other answers.
+    epochs
+        The most passes over the learners. The best is kept.
+    patience
+        Stop after this many epochs in which the validation loss falls by under 0.0001.
+    batch_size
+        Learners in a step: by default enough for 4,000 to 32,000 answers, or a quarter of that with
+        no encoder.
+    learning_rate
+        Adam's: by default 0.02, or 0.002 with no encoder. It is halved after each epoch without
+        progress.
+    seed
+        On one machine's CPU, the same seed gives the same bits.
+    device
+        Where PyTorch trains. Diagnosis and prediction use the CPU, the only device tested.
+    diagnostic
+        Makes your own module from answers to skills, given a `Design`.
+    predictive
+        Makes your own module from skills to logits, given a `Design`.
+    reading
+        How to read the tables, where they are ambiguous.
+
+    Returns
+    -------
+    NeuralFit
+        The trained model, which diagnoses these learners and new ones.
     """
     require_extra("neural")
     import torch

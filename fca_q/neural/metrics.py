@@ -21,6 +21,20 @@ _IDS_WORK = 200_000_000  # differences taken, which is about a second
 def accuracy(scores: ArrayLike, chances: ArrayLike) -> float:
     """The share of answers foreseen, with a chance of 0.5 or more taken as "right".
 
+    Parameters
+    ----------
+    scores
+        The 0/1 score of each answer.
+    chances
+        Each answer's predicted chance of being right.
+
+    Returns
+    -------
+    float
+        From 0 to 1; higher is better.
+
+    Examples
+    --------
     >>> accuracy([1, 0, 1, 0], [0.9, 0.2, 0.4, 0.1])
     0.75
     """
@@ -29,7 +43,20 @@ def accuracy(scores: ArrayLike, chances: ArrayLike) -> float:
 
 
 def f1(scores: ArrayLike, chances: ArrayLike) -> float:
-    """The harmonic mean of precision and recall for right answers."""
+    """The harmonic mean of precision and recall for right answers.
+
+    Parameters
+    ----------
+    scores
+        The 0/1 score of each answer.
+    chances
+        Each answer's predicted chance of being right.
+
+    Returns
+    -------
+    float
+        From 0 to 1; higher is better.
+    """
     right, chance = _paired(scores, chances)
     said = chance >= 0.5
     either = int(right.sum() + said.sum())
@@ -37,13 +64,39 @@ def f1(scores: ArrayLike, chances: ArrayLike) -> float:
 
 
 def rmse(scores: ArrayLike, chances: ArrayLike) -> float:
-    """The root of the mean squared difference between chance and score."""
+    """The root of the mean squared difference between chance and score.
+
+    Parameters
+    ----------
+    scores
+        The 0/1 score of each answer.
+    chances
+        Each answer's predicted chance of being right.
+
+    Returns
+    -------
+    float
+        From 0 to 1; lower is better.
+    """
     right, chance = _paired(scores, chances)
     return float(np.sqrt(np.mean((chance - right) ** 2)))
 
 
 def auc(scores: ArrayLike, chances: ArrayLike) -> float:
-    """How often a right answer was given a higher chance than a wrong one. A tie counts half."""
+    """How often a right answer was given a higher chance than a wrong one. A tie counts half.
+
+    Parameters
+    ----------
+    scores
+        The 0/1 score of each answer.
+    chances
+        Each answer's predicted chance of being right.
+
+    Returns
+    -------
+    float
+        From 0 to 1; chance is 0.5.
+    """
     right, chance = _paired(scores, chances)
     right, wrong = np.sort(chance[right]), np.sort(chance[~right])
     if not len(right) or not len(wrong):
@@ -55,6 +108,20 @@ def auc(scores: ArrayLike, chances: ArrayLike) -> float:
 def doc(diagnoses: ArrayLike, q: QMatrix, log: Log) -> float:
     """Degree of consistency: how often, on an item's skills, one who was right is above one who
     was wrong. Ties and people with no diagnosis are left out, and items count equally.
+
+    Parameters
+    ----------
+    diagnoses
+        Learners by skills.
+    q
+        The Q-matrix, as from `read_answers`.
+    log
+        The learners' answers.
+
+    Returns
+    -------
+    float
+        From 0 to 1; chance is 0.5.
     """
     levels = _levels(diagnoses, log)
     if q.entries.shape != (len(log.items), levels.shape[1]):
@@ -101,6 +168,20 @@ def _ordered_pairs(keys: NDArray[np.int64], span: int) -> tuple[NDArray, NDArray
 def reo(doc_train: float, doc_test: float) -> float:
     """Rate of explainability overfitting: the share of DOC that held-out answers lose.
 
+    Parameters
+    ----------
+    doc_train
+        DOC on the training answers.
+    doc_test
+        DOC on the held-out answers.
+
+    Returns
+    -------
+    float
+        0 where nothing is lost.
+
+    Examples
+    --------
     >>> reo(0.8, 0.4)
     0.5
     """
@@ -112,6 +193,18 @@ def ids(diagnoses: ArrayLike, log: Log) -> float:
 
     It is NaN if there are no two such people. Where very many share their answers and differ in
     diagnosis, each is compared with a random few, so it is still 1 only if none differ.
+
+    Parameters
+    ----------
+    diagnoses
+        Learners by skills.
+    log
+        The learners' answers.
+
+    Returns
+    -------
+    float
+        1 where equal answers give equal diagnoses; NaN if no two people answered alike.
     """
     levels = _levels(diagnoses, log)
     people, sizes = _alike(log, _diagnosed(levels))

@@ -103,6 +103,18 @@ class NeuralFit(Result, SavedAsFile):
 
         Values run from 0 to 1 and rank learners; they are not probabilities of mastery.
         `attrs["unanswered"]` lists the learners with no answers, whose rows say nothing of them.
+
+        Parameters
+        ----------
+        responses
+            New answers; by default those of the learners fitted.
+        reading
+            How to read the tables, where they are ambiguous.
+
+        Returns
+        -------
+        pd.DataFrame
+            People by attributes.
         """
         log = self._read(responses, reading)
         return _frame(self._skills(log), log, self.q.attributes)
@@ -110,7 +122,20 @@ class NeuralFit(Result, SavedAsFile):
     def predict(
         self, responses: Source | Log | None = None, reading: Reading | None = None
     ) -> pd.DataFrame:
-        """Each learner's chance on each item of Q, from the diagnosis of all their `responses`."""
+        """Each learner's chance on each item of Q, from the diagnosis of all their `responses`.
+
+        Parameters
+        ----------
+        responses
+            New answers; by default those of the learners fitted.
+        reading
+            How to read the tables, where they are ambiguous.
+
+        Returns
+        -------
+        pd.DataFrame
+            People by items.
+        """
         log, items = self._read(responses, reading), len(self.q.items)
         if log.n_people * items > MOST_CELLS:
             raise LimitError(
@@ -128,6 +153,20 @@ class NeuralFit(Result, SavedAsFile):
         """The chance that each answer of `asked` is right, diagnosing from `known` alone.
 
         Learners are matched by ID. One who is not in `known` counts as having answered nothing.
+
+        Parameters
+        ----------
+        known
+            The answers that people are diagnosed from.
+        asked
+            The answers to predict, of the same people.
+        reading
+            How to read the tables, where they are ambiguous.
+
+        Returns
+        -------
+        Floats
+            A chance for each answer of `asked`.
         """
         known, asked = self._read(known, reading), self._read(asked, reading)
         learner = places_among(known, asked)[asked.person]
@@ -143,7 +182,22 @@ class NeuralFit(Result, SavedAsFile):
     def plot_profile(
         self, learner: Any, responses: Source | Log | None = None, reading: Reading | None = None
     ) -> Plot:
-        """One learner's skills, beside the others'."""
+        """One learner's skills, beside the others'.
+
+        Parameters
+        ----------
+        learner
+            The learner's ID.
+        responses
+            New answers; by default those of the learners fitted.
+        reading
+            How to read the tables, where they are ambiguous.
+
+        Returns
+        -------
+        Plot
+            A figure, which `write(path)` saves.
+        """
         from fca_q.render.neural_plots import profile_plot
 
         return profile_plot(self.diagnose(responses, reading), learner)
@@ -152,7 +206,20 @@ class NeuralFit(Result, SavedAsFile):
     def plot_map(
         self, responses: Source | Log | None = None, reading: Reading | None = None
     ) -> Plot:
-        """The learners who answered, in two dimensions, coloured by their share right."""
+        """The learners who answered, in two dimensions, coloured by their share right.
+
+        Parameters
+        ----------
+        responses
+            New answers; by default those of the learners fitted.
+        reading
+            How to read the tables, where they are ambiguous.
+
+        Returns
+        -------
+        Plot
+            A figure, which `write(path)` saves.
+        """
         from fca_q.render.neural_plots import map_plot
 
         log = self._read(responses, reading)

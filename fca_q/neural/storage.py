@@ -44,7 +44,22 @@ def model_bytes(fit: NeuralFit) -> bytes:
 def load(
     path: FilePath, *, diagnostic: Builder | None = None, predictive: Builder | None = None
 ) -> NeuralFit:
-    """Read what `NeuralFit.save` wrote. The file holds no code: pass your own modules again."""
+    """Read what `NeuralFit.save` wrote. The file holds no code: pass your own modules again.
+
+    Parameters
+    ----------
+    path
+        The file.
+    diagnostic
+        Makes your own module from answers to skills, given a `Design`.
+    predictive
+        Makes your own module from skills to logits, given a `Design`.
+
+    Returns
+    -------
+    NeuralFit
+        The trained model.
+    """
     require_extra("neural")
     from safetensors import SafetensorError
     from safetensors import numpy as safe

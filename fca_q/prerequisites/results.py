@@ -96,7 +96,20 @@ class HierarchyResult(Result):
         }
 
     def draw(self, path: str | PathLike[str] | None = None, *, overwrite: bool = False) -> Diagram:
-        """The diagram, saved as SVG, PNG, PDF or DOT if a path is given."""
+        """The diagram, saved as SVG, PNG, PDF or DOT if a path is given.
+
+        Parameters
+        ----------
+        path
+            A .svg, .png, .pdf or .dot file to write, if any.
+        overwrite
+            Also replace files that fca-q did not write, or that were changed since; never an input.
+
+        Returns
+        -------
+        Diagram
+            The diagram, which can be edited and shows in Jupyter.
+        """
         from fca_q.prerequisites.diagram import draw_hierarchy
 
         return draw_hierarchy(self, path, overwrite)

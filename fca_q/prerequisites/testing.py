@@ -39,9 +39,30 @@ def test_hierarchy(
 ) -> HierarchyTest:
     """Test a proposed hierarchy, such as "a -> b -> c", against the answers to the items of `q`.
 
-    The likelihood ratio compares `model` ("gdina" or "dina") with and without the hierarchy, and
-    its p-value comes from `replications` samples drawn with `seed`. The z-test asks of each
+    The likelihood ratio compares `model` with and without the hierarchy. The z-test asks of each
     knowledge state whether anybody is in it.
+
+    Parameters
+    ----------
+    q
+        The Q-matrix, a table with a row per item and a column per attribute.
+    responses
+        The answers, a table with a column per item or a log.
+    hierarchy
+        The proposed prerequisites, such as "a -> b -> c".
+    model
+        gdina or dina.
+    replications
+        How many bootstrap samples give the p-value.
+    seed
+        Fixes the random draws.
+    reading
+        How to read the tables, where they are ambiguous.
+
+    Returns
+    -------
+    HierarchyTest
+        The `verdict`, the likelihood ratio with its p-values, and the `z_test`.
     """
     model, seed = one_of("model", model, _FORMS), seed_number(seed)
     require_whole("replications", replications)

@@ -45,7 +45,20 @@ def _ids(index: pd.Index) -> list[str]:
 
 
 def profile_plot(diagnoses: pd.DataFrame, learner: Hashable) -> Plot:
-    """One learner's level of each skill against the cohort's, from best standing to worst."""
+    """One learner's level of each skill against the cohort's, from best standing to worst.
+
+    Parameters
+    ----------
+    diagnoses
+        Learners by skills.
+    learner
+        The learner's ID.
+
+    Returns
+    -------
+    Plot
+        A figure, which `write(path)` saves.
+    """
     levels, people, name = _levels(diagnoses), _ids(diagnoses.index), text_of(learner)
     if people.count(name) != 1:
         fault = "several learners" if name in people else "no learner"
@@ -96,6 +109,18 @@ def map_plot(diagnoses: pd.DataFrame, scores: pd.Series | ArrayLike) -> Plot:
 
     A Series is matched by ID, anything else by order. Past `MOST_DOTS` learners, hexagons show
     the mean score of those within.
+
+    Parameters
+    ----------
+    diagnoses
+        Learners by skills.
+    scores
+        A score for each learner.
+
+    Returns
+    -------
+    Plot
+        A figure, which `write(path)` saves.
     """
     levels = _levels(diagnoses)
     score = _scores(diagnoses, scores)

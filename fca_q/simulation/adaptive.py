@@ -27,11 +27,29 @@ class Diagnosis:
 class AdaptiveTest:
     """Choose each next item from the answers so far.
 
-    `bank` is a `Fit`, a saved fit, a `Simulation`, another test's `pool`, or a DINA Q-matrix with
-    `guess` and `slip` (one number, or one per item) and perhaps a `hierarchy`. `criterion` is pwkl,
-    mpwkl, she or gdi. The test ends after `length` answers (None for no limit), or sooner once a
-    state's probability reaches `precision`.
+    Parameters
+    ----------
+    bank
+        A `Fit`, a saved fit, a `Simulation`, another test's `pool`, or a DINA Q-matrix.
+    criterion
+        How the next item is chosen: pwkl, mpwkl, she or gdi.
+    length
+        The most answers; None for no limit.
+    precision
+        End sooner, once a state's probability reaches this.
+    first_random
+        Draw the first item at random.
+    guess
+        For a Q-matrix as `bank`: one number, or one per item.
+    slip
+        As `guess`.
+    hierarchy
+        Prerequisites, for a Q-matrix as `bank`.
+    seed
+        Fixes the random draws.
 
+    Examples
+    --------
     >>> q = [["item", "add", "carry"], ["7+1", 1, 0], ["7+5", 1, 1]]
     >>> test = AdaptiveTest(q, guess=0.1, slip=0.1)
     >>> while (item := test.next_item()) is not None:
@@ -85,7 +103,15 @@ class AdaptiveTest:
         return None if self.finished else self.pool.items[self._administration.choose(_ONE)[0]]
 
     def record(self, item: str, score: int | None) -> None:
-        """Take 1 or 0 for any item not yet recorded. None skips it, and is no evidence."""
+        """Take 1 or 0 for any item not yet recorded. None skips it, and is no evidence.
+
+        Parameters
+        ----------
+        item
+            The item's name.
+        score
+            1 or 0; None skips the item.
+        """
         item = str(item)
         if item not in self._places:
             raise InputError(f"The bank has no item {item!r}. Use a name from next_item().")

@@ -58,14 +58,48 @@ def simulate(
     seed: Seed = 0,
     **blueprint: Unpack[Blueprint],
 ) -> Simulation:
-    """Simulate answers to `q`, or to rows generated from a `Blueprint`'s keywords.
+    """Simulate answers to `q`, or to generated rows.
 
-    Those are `items`, `attributes`, `singles`, `sizes` and `even`. `model` is one name, "mixed",
-    or one for each item, the `raw` items included. `hierarchy` is given as elsewhere, or is
-    linear, convergent, divergent, unstructured or independent. `population` is uniform,
-    higher-order or normal. `missing` is a share of the answers, `wrong` of the expert's entries.
-    `steps` is the top score, or a range of them; each step has its own row and chances.
+    Parameters
+    ----------
+    q
+        The true rows of the tagged items, used as they stand; by default they are generated.
+    people
+        How many answer.
+    model
+        dina, dino, gdina, acdm, llm or rrum; "mixed" draws one per item; or a list or mapping that
+        covers the raw items too.
+    hierarchy
+        Any given hierarchy, or linear, convergent, divergent, unstructured or independent (the
+        default).
+    population
+        uniform, higher-order or normal.
+    guess
+        A range to draw from uniformly, or one value.
+    slip
+        As `guess`.
+    raw
+        How many further items, Raw1 onwards, have answers and no row in the result's `q`.
+    steps
+        The top score, or a range to draw each item's from; by default 1, or the range in a `q` with
+        steps.
+    missing
+        Each answer's chance of being left out.
+    wrong
+        The share of the expert's entries that are flipped. No row is left empty.
+    seed
+        Fixes the random draws. Changing `people`, `missing` or `wrong` leaves the items as they
+        were.
+    **blueprint
+        `items`, `attributes`, `singles`, `sizes` and `even`, which shape the generated rows.
 
+    Returns
+    -------
+    Simulation
+        The expert's `q` and the `responses`, with the truth behind them.
+
+    Examples
+    --------
     >>> bank = simulate(items=12, attributes=3, people=200, raw=4)
     >>> bank.q.shape, bank.true_q.shape, bank.responses.shape
     ((12, 3), (16, 3), (200, 16))

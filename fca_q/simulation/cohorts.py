@@ -70,7 +70,18 @@ class Cohort:
         return float((self.states.to_numpy() == self.truth.states.to_numpy()).all(axis=1).mean())
 
     def items_of(self, person: int) -> list[str]:
-        """The bank items that the person in this row was asked, in order."""
+        """The bank items that the person in this row was asked, in order.
+
+        Parameters
+        ----------
+        person
+            The person's row, from 0.
+
+        Returns
+        -------
+        list[str]
+            The names of the items, in the order asked.
+        """
         names = list(self.truth.curves)
         return [names[column] for column in self.asked[person] if column >= 0]
 
@@ -94,8 +105,31 @@ def simulate_adaptive(
 ) -> Cohort:
     """Give every person of `truth` an `AdaptiveTest`, and `seeded` random raw items besides.
 
-    Items are chosen by their true parameters, or by those of `bank`, a `Fit` or a saved one.
     A person is not offered an item whose answer is missing from `truth`.
+
+    Parameters
+    ----------
+    truth
+        The simulation whose people are tested.
+    criterion
+        How the next item is chosen: pwkl, mpwkl, she or gdi.
+    length
+        The most answers; None for no limit.
+    precision
+        End sooner, once a state's probability reaches this.
+    first_random
+        Draw the first item at random.
+    seeded
+        How many random raw items each person gets besides.
+    bank
+        A `Fit` or a saved one, to choose items by in place of their true parameters.
+    seed
+        Fixes the random draws.
+
+    Returns
+    -------
+    Cohort
+        The answers given, each person's likeliest state, and the `accuracy`.
     """
     if not isinstance(truth, Simulation):
         raise InputError(

@@ -26,11 +26,23 @@ def example_bank(
 ) -> ExampleBank:
     """A simulated fractions test: 15 tagged items, 72 raw items, 5 skills and 1,000 people.
 
-    The `name` "word_problems" gives 60 tagged and 20 raw items on 5 skills, with wording and no
-    responses. Its rows are model-labelled.
+    Parameters
+    ----------
+    folder
+        Where to copy the files, though never over different ones.
+    name
+        "fractions", or "word_problems": 60 tagged and 20 raw items on 5 skills, with wording,
+        model-labelled rows and no responses.
+    overwrite
+        Also replace files that fca-q did not write, or that were changed since; never an input.
 
-    With `folder`, the files are copied there, over different ones only if `overwrite`.
+    Returns
+    -------
+    ExampleBank
+        The paths of the Q-matrix and the responses.
 
+    Examples
+    --------
     >>> [path.name for path in example_bank()]
     ['q.csv', 'responses.csv']
     """

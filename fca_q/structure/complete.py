@@ -18,6 +18,20 @@ def completeness(q: QMatrix, given: Hierarchy | None = None) -> Finding:
     That holds exactly when each attribute has an item that needs it and nothing but its
     prerequisites. With no `given` hierarchy, the one that `q` implies is used.
 
+    Parameters
+    ----------
+    q
+        The Q-matrix, as from `read_q`.
+    given
+        The hierarchy to assume; by default the one that `q` implies.
+
+    Returns
+    -------
+    Finding
+        The `answer`, with `why`, a `witness` and a `remedy`.
+
+    Examples
+    --------
     >>> completeness(QMatrix.from_rows("123", "abc", [0b011, 0b101, 0b110])).witness["confused"]
     [[], ['a']]
     """

@@ -60,13 +60,37 @@ class Hierarchy:
 
     @classmethod
     def independent(cls, attributes: Iterable[str]) -> Self:
-        """No attribute has a prerequisite."""
+        """No attribute has a prerequisite.
+
+        Parameters
+        ----------
+        attributes
+            The attributes' names.
+
+        Returns
+        -------
+        Self
+            An order with no edges.
+        """
         names = tuple(attributes)
         return cls(names, tuple(1 << k for k in range(len(names))))
 
     @classmethod
     def from_edges(cls, attributes: Iterable[str], edges: Iterable[Sequence[str]]) -> Self:
-        """Build one from (before, after) pairs of names."""
+        """Build one from (before, after) pairs of names.
+
+        Parameters
+        ----------
+        attributes
+            The attributes' names.
+        edges
+            Pairs of names, the prerequisite first.
+
+        Returns
+        -------
+        Self
+            The order that the edges give.
+        """
         names = tuple(attributes)
         position = {name: k for k, name in enumerate(names)}
         sorter: TopologicalSorter[str] = TopologicalSorter()
@@ -91,6 +115,16 @@ class Hierarchy:
         """`a` comes before `b` when every item that needs `b` needs `a`, and not the reverse.
 
         An attribute that no item uses gets no edges.
+
+        Parameters
+        ----------
+        q
+            The Q-matrix, as from `read_q`.
+
+        Returns
+        -------
+        Self
+            The order that the rows imply.
         """
         shared: dict[int, int] = {}  # by all items that need an attribute
         for row in set(q.rows):
@@ -103,7 +137,18 @@ class Hierarchy:
         return cls(q.attributes, tuple(m & ~together[m] | 1 << k for k, m in enumerate(masks)))
 
     def over(self, attributes: Iterable[str]) -> Hierarchy:
-        """The same edges on another list of attributes, which must hold all of this one's."""
+        """The same edges on another list of attributes, which must hold all of this one's.
+
+        Parameters
+        ----------
+        attributes
+            The attributes' names.
+
+        Returns
+        -------
+        Hierarchy
+            The same edges over these attributes.
+        """
         names = tuple(attributes)
         if names == self.attributes:
             return self
@@ -139,7 +184,18 @@ class Hierarchy:
         return [(a, b) for b, earlier in enumerate(self.prerequisites) for a in bits(earlier)]
 
     def with_pairs(self, pairs: Iterable[Pair]) -> Hierarchy:
-        """With each of these prerequisites that makes no cycle."""
+        """With each of these prerequisites that makes no cycle.
+
+        Parameters
+        ----------
+        pairs
+            Further edges, as pairs of the attributes' places.
+
+        Returns
+        -------
+        Hierarchy
+            A new hierarchy with both sets of edges.
+        """
         reach = list(self.reach)
         for before, after in pairs:
             if not reach[before] >> after & 1 and not reach[after] >> before & 1:
@@ -147,19 +203,63 @@ class Hierarchy:
         return Hierarchy(self.attributes, tuple(reach))
 
     def close(self, mask: int) -> int:
-        """These attributes with all their prerequisites."""
+        """These attributes with all their prerequisites.
+
+        Parameters
+        ----------
+        mask
+            A set of attributes, in which bit k stands for attribute k.
+
+        Returns
+        -------
+        int
+            The mask with its prerequisites.
+        """
         return union(self.reach, int(mask))
 
     def own(self, mask: int) -> int:
-        """These attributes without those that are prerequisites of the others."""
+        """These attributes without those that are prerequisites of the others.
+
+        Parameters
+        ----------
+        mask
+            A set of attributes, in which bit k stands for attribute k.
+
+        Returns
+        -------
+        int
+            The mask without its inherited prerequisites.
+        """
         return int(mask) & ~union(self.prerequisites, int(mask))
 
     def named(self, mask: int) -> list[str]:
-        """The names in `mask`, sorted, so that the order of columns does not show."""
+        """The names in `mask`, sorted, so that the order of columns does not show.
+
+        Parameters
+        ----------
+        mask
+            A set of attributes, in which bit k stands for attribute k.
+
+        Returns
+        -------
+        list[str]
+            The names of the attributes.
+        """
         return sorted(names_in(mask, self.attributes))
 
     def states(self, limit: int = STATE_LIMIT) -> NDArray[np.int64]:
-        """The permitted knowledge states as sorted bit masks; LimitError past `limit` of them."""
+        """The permitted knowledge states as sorted bit masks; LimitError past `limit` of them.
+
+        Parameters
+        ----------
+        limit
+            The most states, past which `LimitError` is raised.
+
+        Returns
+        -------
+        NDArray[np.int64]
+            Sorted bit masks.
+        """
         if len(self.attributes) > 63:
             raise LimitError(
                 f"{len(self.attributes)} attributes do not fit a 64-bit state; the limit is 63. "
@@ -199,11 +299,33 @@ class Hierarchy:
         return self._square(self.reach).rename_axis(index="before", columns="after")
 
     def permitted_states(self, limit: int = STATE_LIMIT) -> pd.DataFrame:
-        """A row per knowledge state that holds the prerequisites of all its attributes."""
+        """A row per knowledge state that holds the prerequisites of all its attributes.
+
+        Parameters
+        ----------
+        limit
+            The most states, past which `LimitError` is raised.
+
+        Returns
+        -------
+        pd.DataFrame
+            States by attributes, the empty state included.
+        """
         return self._frame(self._enumerate(limit)).rename_axis(index="state")
 
     def reduced_q(self, limit: int = STATE_LIMIT) -> pd.DataFrame:
-        """A row per kind of item that the hierarchy permits: the states but the empty one."""
+        """A row per kind of item that the hierarchy permits: the states but the empty one.
+
+        Parameters
+        ----------
+        limit
+            The most states, past which `LimitError` is raised.
+
+        Returns
+        -------
+        pd.DataFrame
+            States by attributes, without the empty state.
+        """
         return self._frame(self._enumerate(limit)[1:]).rename_axis(index="row")
 
     def to_networkx(self) -> nx.DiGraph:
@@ -233,12 +355,34 @@ def require_known(
 
 
 def unused(q: QMatrix) -> tuple[str, ...]:
-    """The attributes that no item needs, sorted by name."""
+    """The attributes that no item needs, sorted by name.
+
+    Parameters
+    ----------
+    q
+        The Q-matrix, as from `read_q`.
+
+    Returns
+    -------
+    tuple[str, ...]
+        Their names.
+    """
     return tuple(sorted(q.attributes[k] for k in np.flatnonzero(~q.entries.any(axis=0))))
 
 
 def inseparable(q: QMatrix) -> list[tuple[str, ...]]:
-    """Groups of attributes that items need only all together, sorted by name."""
+    """Groups of attributes that items need only all together, sorted by name.
+
+    Parameters
+    ----------
+    q
+        The Q-matrix, as from `read_q`.
+
+    Returns
+    -------
+    list[tuple[str, ...]]
+        The names in each group.
+    """
     groups = defaultdict(list)
     for name, column in zip(q.attributes, q.entries.T, strict=True):
         if column.any():

@@ -26,6 +26,20 @@ def identifiability(q: QMatrix, given: Hierarchy | None = None) -> Finding:
     This is strict identifiability under DINA, with every permitted state present and masters
     doing better than others. With no `given` hierarchy, the one that `q` implies is used.
 
+    Parameters
+    ----------
+    q
+        The Q-matrix, as from `read_q`.
+    given
+        The hierarchy to assume; by default the one that `q` implies.
+
+    Returns
+    -------
+    Finding
+        The `answer`, with `why`, a `witness` and a `remedy`.
+
+    Examples
+    --------
     >>> identifiability(QMatrix.from_rows("1234567", "abc", [1, 2, 4, 3, 5, 6, 7])).answer
     'yes'
     """

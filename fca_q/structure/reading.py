@@ -52,10 +52,24 @@ def read_hierarchy(
 ) -> Hierarchy:
     """A hierarchy over `attributes`; those that `source` does not mention get no edges.
 
-    `source` is a Hierarchy, arrow text, the word "independent", (before, after) pairs, an edge
-    table, an adjacency matrix whose rows come before its columns, a directed networkx graph, or
-    the path of a file with arrows, a table or a matrix.
+    Parameters
+    ----------
+    source
+        A Hierarchy, arrow text, the word "independent", (before, after) pairs, an edge table, an
+        adjacency matrix whose rows come before its columns, a directed networkx graph, or the path
+        of a file with arrows, a table or a matrix.
+    attributes
+        The attributes' names.
+    reading
+        How to read the tables, where they are ambiguous.
 
+    Returns
+    -------
+    Hierarchy
+        The order of the attributes.
+
+    Examples
+    --------
     >>> read_hierarchy("a -> b -> c; a -> d", "abcd").edges
     [('a', 'b'), ('a', 'd'), ('b', 'c')]
     """

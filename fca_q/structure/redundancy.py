@@ -32,6 +32,20 @@ def droppable(q: QMatrix, given: Hierarchy | None = None) -> Droppable:
     No further item can go as well, though another choice may be larger. This is about structure
     only: a shorter test classifies people less reliably. An item goes with all of its steps.
 
+    Parameters
+    ----------
+    q
+        The Q-matrix, as from `read_q`.
+    given
+        The hierarchy to assume; by default the one that `q` implies.
+
+    Returns
+    -------
+    Droppable
+        The `items` that can go.
+
+    Examples
+    --------
     >>> droppable(QMatrix.from_rows("12345", "a", [1] * 5)).items
     ('4', '5')
     """

@@ -61,6 +61,22 @@ def repair(q: QMatrix, given: Hierarchy | None = None, candidates: QMatrix | Non
     With no `given` hierarchy, it keeps the edges that `q` implies and no candidate breaks. Of
     partial-credit items, only the first steps count.
 
+    Parameters
+    ----------
+    q
+        The Q-matrix, as from `read_q`.
+    given
+        The hierarchy to assume; by default the one that `q` implies.
+    candidates
+        Calibrated raw items, which are taken in preference to writing new ones.
+
+    Returns
+    -------
+    Repair
+        The candidates to `use`, the rows to `write`, and the repaired `q`.
+
+    Examples
+    --------
     >>> q = QMatrix.from_rows("123456", "ab", [1, 1, 1, 2, 2, 0])
     >>> repair(q).write
     (('b',),)

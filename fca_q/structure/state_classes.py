@@ -29,25 +29,68 @@ class KnowledgeStates(Lattice):
         return tuple(name.removeprefix(_WITHOUT) for name in self.attributes)
 
     def state(self, concept: Concept | int) -> tuple[str, ...]:
-        """The least state in a class: what every person in it has mastered."""
+        """The least state in a class: what every person in it has mastered.
+
+        Parameters
+        ----------
+        concept
+            A concept, or its number.
+
+        Returns
+        -------
+        tuple[str, ...]
+            The names of the attributes in that state.
+        """
         lacking = self._resolved(concept).intent_mask
         return tuple(name for k, name in enumerate(self.skills) if not lacking >> k & 1)
 
     def class_of(self, mastered: Iterable[str]) -> Concept:
-        """The class of a state. An attribute counts only together with its prerequisites."""
+        """The class of a state. An attribute counts only together with its prerequisites.
+
+        Parameters
+        ----------
+        mastered
+            The names of the attributes in the state.
+
+        Returns
+        -------
+        Concept
+            The concept of the state's class.
+        """
         skills = {name: k for k, name in enumerate(self.skills)}
         held = set(numbers_of(skills, mastered, "attribute"))
         return self.concept(name for k, name in enumerate(self.attributes) if k not in held)
 
     def add(self, name: str, attributes: Iterable[str]) -> None:
-        """Refused: an item's row here depends on the hierarchy and on every other attribute."""
+        """Refused: an item's row here depends on the hierarchy and on every other attribute.
+
+        Parameters
+        ----------
+        name
+            The object's name.
+        attributes
+            The attributes' names.
+        """
         raise InputError(
             f"Add {name!r} to the Q-matrix and call knowledge_states again: "
             "a lattice of knowledge states takes no new items."
         )
 
     def draw(self, path: FilePath | None = None, **options: Any) -> Any:
-        """The Hasse diagram, with each class's least state in its box."""
+        """The Hasse diagram, with each class's least state in its box.
+
+        Parameters
+        ----------
+        path
+            A .svg, .png, .pdf or .dot file to write, if any.
+        **options
+            `labels`, `highlight`, `since`, `view` and `max_nodes`.
+
+        Returns
+        -------
+        Any
+            The diagram, which can be edited and shows in Jupyter.
+        """
         return super().draw(path, wording=StateWording(self), **options)
 
 
@@ -82,8 +125,22 @@ def knowledge_states(
 ) -> KnowledgeStates:
     """The classes of knowledge states that the items tell apart under DINA, as a lattice.
 
-    `hierarchy` is whatever `read_hierarchy` takes; without one, every state is permitted.
+    Parameters
+    ----------
+    q
+        The Q-matrix, a table with a row per item and a column per attribute.
+    hierarchy
+        Whatever `read_hierarchy` takes. Without one, every state is permitted.
+    max_concepts
+        The most concepts, past which `LimitError` is raised.
 
+    Returns
+    -------
+    KnowledgeStates
+        A concept for each class of states that solve the same items.
+
+    Examples
+    --------
     >>> states = knowledge_states([["item", "a", "b"], ["1", 1, 0], ["2", 1, 1]])
     >>> sorted(map(states.state, states))
     [(), ('a',), ('a', 'b')]

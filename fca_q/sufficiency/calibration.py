@@ -42,11 +42,18 @@ _DERIVED_SETTINGS = ("distance", "text_model", "accept")
 class Calibration(SavedAsFile):
     """Iterate over it to add the accepted raw items to the lattice, one `Step` at a time.
 
-    The arguments are those of `check`. Items come in the order of their names. `lattice` is the
-    lattice so far, and `result` finishes the loop and gives the verdict.
+    Items come in the order of their names. `lattice` is the lattice so far, and `result` finishes
+    the loop and gives the verdict.
 
     New answers and decisions settle every tag afresh, so the result does not depend on how the
     data came in. Iteration then goes on with the steps whose tags are new or changed.
+
+    Parameters
+    ----------
+    q, responses, text, text_model, error, hierarchy, families, testlets, method
+        As for `check`.
+    stop, max_steps, tolerance, risk, distance, reading
+        As for `check`.
     """
 
     KIND = "calibration"
@@ -130,13 +137,29 @@ class Calibration(SavedAsFile):
         return self._protected(judge(ledger, tagging, self._growth, found, settings))
 
     def add_responses(self, responses: Source, reading: Reading | None = None) -> None:
-        """Take in new people, new raw items, or more answers from people with known IDs."""
+        """Take in new people, new raw items, or more answers from people with known IDs.
+
+        Parameters
+        ----------
+        responses
+            The answers, a table with a column per item or a log.
+        reading
+            How to read the tables, where they are ambiguous.
+        """
         batch = read_steps(responses, reading, self._ledger.bank.responses.steps)
         self._update(self._ledger.with_batch(batch))
         self.inputs += input_files(responses, reading)
 
     def add_text(self, text: Text, reading: Reading | None = None) -> None:
-        """Take in the wording of items, in place of any that they had. A new name is a raw item."""
+        """Take in the wording of items, in place of any that they had. A new name is a raw item.
+
+        Parameters
+        ----------
+        text
+            The items' wording: a file, Series or mapping.
+        reading
+            How to read the tables, where they are ambiguous.
+        """
         self._update(self._ledger.with_wording(text, reading))
         self.inputs += input_files(text)
 
@@ -145,6 +168,16 @@ class Calibration(SavedAsFile):
 
         Those likeliest to move the lattice come first, since they hold up the verdict; then those
         that need the fewest more people.
+
+        Parameters
+        ----------
+        count
+            The most items to name.
+
+        Returns
+        -------
+        list[RawItem]
+            The undecided raw items, the most needed first.
         """
         waiting = [
             raw for raw in self.result.raw_items if raw.status == "undecided" and raw.more_people
@@ -160,7 +193,13 @@ class Calibration(SavedAsFile):
         return sorted(waiting, key=usefulness)[:count]
 
     def accept(self, item: str) -> None:
-        """Decide, as an expert, that a raw item's best row is right: for one step, or for each."""
+        """Decide, as an expert, that a raw item's best row is right: for one step, or for each.
+
+        Parameters
+        ----------
+        item
+            The item's name.
+        """
         best = {raw.item: raw.attributes for raw in self.result.raw_items}
         names = self._ledger.items_named(item)
         for name in names:
@@ -175,6 +214,13 @@ class Calibration(SavedAsFile):
         """Decide a raw item's row, or correct a row of the Q-matrix; no file is changed.
 
         Name one step, such as "I7 step 2", or a whole item to give all its steps the row.
+
+        Parameters
+        ----------
+        item
+            The item's name.
+        attributes
+            The attributes' names.
         """
         row = [attributes] if isinstance(attributes, str) else list(attributes)
         for name in self._ledger.items_named(item):
@@ -202,6 +248,20 @@ class Calibration(SavedAsFile):
         """Resume a saved calibration. Pass a distance of your own, or a sentence model, again.
 
         A file never makes fca-q fetch a model by itself.
+
+        Parameters
+        ----------
+        path
+            The file.
+        distance
+            Your own distance, if the saved loop had one.
+        text_model
+            The name or folder of a sentence model.
+
+        Returns
+        -------
+        Self
+            The loop, as far as it had come.
         """
         data, loop = read_json(path, _KIND, SAVED_VERSION), object.__new__(cls)
         try:

@@ -36,20 +36,52 @@ def check(
 ) -> CheckResult:
     """Say whether an expert's Q-matrix is sufficient, and tag the raw items.
 
-    `q` has a row per item and `responses` a column per item, as paths, DataFrames or arrays.
-    Response columns with no row in `q` are the raw items. `hierarchy` gives prerequisites, such
-    as "a -> b -> c". `testlets` are sets of items that share a passage, and `families` sets of
-    clones, each as a list of lists of names.
+    `method="mle", stop="first"` is the published procedure.
 
-    `text` gives the items' wording, as a file, a Series or a mapping; a column of prose in `q` is
-    the default. An item with wording and no row is raw too. `text_model` names a sentence model or
-    its folder. At most a share `error` of the accepted tags is wrong, as the expert's own rows
-    measure it.
+    Parameters
+    ----------
+    q
+        The Q-matrix, a table with a row per item and a column per attribute.
+    responses
+        The answers, a table with a column per item or a log. Items with no row in `q` are raw.
+    text
+        The items' wording: a file, Series or mapping; by default a column of prose in `q`. An item
+        with wording and no row is raw too.
+    text_model
+        The name or folder of a sentence model.
+    error
+        The most of the accepted tags that may be wrong, as the expert's own rows measure it; at
+        most 0.5.
+    hierarchy
+        Prerequisites, such as "a -> b -> c", kept even if the responses refute them. By default,
+        those that `q` implies.
+    families
+        Sets of clones, as lists of item names or a file.
+    testlets
+        Sets of items that share a passage, in the same forms.
+    method
+        How items are tagged: "posterior", or any other method of `calibrate`.
+    stop
+        "converged" goes through every item and then tests convergence; "first" stops at the first
+        step within `tolerance`.
+    max_steps
+        The most items to add; the rest stay undecided.
+    tolerance
+        The largest distance that counts as no move.
+    risk
+        The allowed chance that one more item moves the lattice.
+    distance
+        A function of two lattices; by default the Jaccard distance between their sets of intents.
+    reading
+        How to read the tables, where they are ambiguous.
 
-    The lattice has converged when the chance that one more item moves it by more than
-    `tolerance` is below `risk`. `distance(a, b)` measures a move, and `max_steps` caps the items
-    added. `method="mle", stop="first"` is the published procedure.
+    Returns
+    -------
+    CheckResult
+        The `verdict`, its four `answers` with their `findings`, and a row per item in `items`.
 
+    Examples
+    --------
     >>> check([[1, 1, 0], [1, 0, 1], [0, 1, 1]]).answers["complete"]
     'no'
     """
@@ -84,6 +116,28 @@ def hierarchy(
 ) -> HierarchyResult:
     """The prerequisites among the attributes: `given`, implied by `q`, or inferred from responses.
 
+    Parameters
+    ----------
+    q
+        The Q-matrix, a table with a row per item and a column per attribute.
+    responses
+        The answers, a table with a column per item or a log.
+    given
+        Known prerequisites, such as "a -> b -> c".
+    families
+        Sets of clones, as lists of item names or a file.
+    testlets
+        Sets of items that share a passage, in the same forms.
+    reading
+        How to read the tables, where they are ambiguous.
+
+    Returns
+    -------
+    HierarchyResult
+        The `edges`, their `evidence`, and the implied edges that were `dropped`.
+
+    Examples
+    --------
     >>> import pandas as pd
     >>> hierarchy(pd.DataFrame({"add": [1, 1], "carry": [0, 1]})).edges
     [('add', 'carry')]

@@ -182,7 +182,20 @@ class CheckResult(Result, Judgement, SavedAsFolder):
         }
 
     def draw(self, path: str | PathLike[str] | None = None, **options: Any) -> Diagram:
-        """The Hasse diagram, with the concepts that raw items added marked."""
+        """The Hasse diagram, with the concepts that raw items added marked.
+
+        Parameters
+        ----------
+        path
+            A .svg, .png, .pdf or .dot file to write, if any.
+        **options
+            `labels`, `highlight`, `since`, `view` and `max_nodes`.
+
+        Returns
+        -------
+        Diagram
+            The diagram, which can be edited and shows in Jupyter.
+        """
         return self.lattice.draw(path, since=self.start, inputs=self.inputs, **options)
 
     def _files(self) -> Files:

@@ -34,6 +34,22 @@ def read_answers(
 
     Items may be unanswered. Answers to items that have no row are left out, with a note.
 
+    Parameters
+    ----------
+    q
+        The Q-matrix, a table with a row per item and a column per attribute.
+    responses
+        The answers, a table with a column per item or a log.
+    reading
+        How to read the tables, where they are ambiguous.
+
+    Returns
+    -------
+    tuple[QMatrix, Log]
+        The Q-matrix, and an entry for each answer.
+
+    Examples
+    --------
     >>> q = [["item", "add"], ["Q1", 1], ["Q2", 1]]
     >>> q, log = read_answers(q, [["user", "item", "score"], ["ann", "q2", 1]])
     >>> log.people, log.items, log.item.tolist(), log.score.tolist()

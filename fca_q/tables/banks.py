@@ -33,12 +33,31 @@ def read_bank(
 ) -> Bank:
     """Read the tables and match their items: by name, or by position if a side has no names.
 
-    `text` is the items' wording: None takes the Q-matrix's column of prose, if it has one, and
-    False reads no wording. An item with wording needs no responses, and is raw if it has no row.
-    A log stays a log, and without `responses` there are no people.
+    An item with wording needs no responses, and is raw if it has no row. A log stays a log, and
+    without `responses` there are no people. A partial-credit item becomes a 0/1 item for each of
+    its steps, in both.
 
-    A partial-credit item becomes a 0/1 item for each of its steps, in both.
+    Parameters
+    ----------
+    q
+        The Q-matrix, a table with a row per item and a column per attribute.
+    responses
+        The answers, a table with a column per item or a log.
+    reading
+        How to read the tables, where they are ambiguous.
+    text
+        The items' wording. None takes the Q-matrix's column of prose, if it has one, and False
+        reads no wording.
+    unknown
+        Allow "?" in the Q-matrix, for an entry that is not known.
 
+    Returns
+    -------
+    Bank
+        The matched `q` and `responses`, the `raw_items`, and `notes` on how they were read.
+
+    Examples
+    --------
     >>> bank = read_bank([["item", "add"], ["Q2", 1]], [["q1", "q2"], [0, 1]])
     >>> bank.responses.items, bank.responses.scores.tolist(), bank.raw_items
     (('Q2', 'q1'), [[1, 0]], ('q1',))

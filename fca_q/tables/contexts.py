@@ -33,6 +33,20 @@ def read_context(source: Source, reading: Reading | None = None) -> Context:
 
     Names may repeat, and there may be no rows.
 
+    Parameters
+    ----------
+    source
+        A path, DataFrame, array or nested lists.
+    reading
+        How to read the tables, where they are ambiguous.
+
+    Returns
+    -------
+    Context
+        The objects, attributes and crosses.
+
+    Examples
+    --------
     >>> read_context([[1, 0], [1, 1]]).attributes
     ('A1', 'A2')
     """

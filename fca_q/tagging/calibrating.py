@@ -47,12 +47,28 @@ def calibrate(
 ) -> CalibratedItems:
     """Estimate the row, slip and guess of each response column that has no row in `q`.
 
-    method: posterior (the default), mle, mmle, intersection, jea, sie, sie-r-bic, rmsea-n or
-        igeocm.
-    parameters: of the bank's items: a fit, its saved file, or a table of item, guess and slip.
-        Items without any are fitted under DINA. The new items never change them.
-    hierarchy: prerequisites, such as "a -> b -> c"; by default, those of the fit in `parameters`.
-    options: the method's own.
+    Parameters
+    ----------
+    q
+        The Q-matrix, a table with a row per item and a column per attribute.
+    responses
+        The answers, a table with a column per item or a log.
+    method
+        posterior (the default), mle, mmle, intersection, jea, sie, sie-r-bic, rmsea-n or igeocm.
+    parameters
+        Of the bank's items: a fit, its saved file, or a table of item, guess and slip. Items
+        without any are fitted under DINA. The new items never change them.
+    hierarchy
+        Prerequisites, such as "a -> b -> c"; by default, those of the fit in `parameters`.
+    reading
+        How to read the tables, where they are ambiguous.
+    **options
+        The method's own.
+
+    Returns
+    -------
+    CalibratedItems
+        The new rows in `q`, and each new item's parameters and evidence in `items`.
     """
     method_named(calibration, method, options)
     return FixedBank(q, responses, parameters, hierarchy, reading).calibrated(method, **options)

@@ -117,7 +117,28 @@ def agreement(
     seed: Seed = 0,
     reading: Reading | None = None,
 ) -> Agreement:
-    """Validate `q` by several methods, each with its default options, and set them side by side."""
+    """Validate `q` by several methods, each with its default options, and set them side by side.
+
+    Parameters
+    ----------
+    q
+        The Q-matrix, a table with a row per item and a column per attribute.
+    responses
+        The answers, a table with a column per item or a log.
+    methods
+        Names of methods of `validate`, or "all".
+    hierarchy
+        Prerequisites, such as "a -> b -> c". Without any, every state is permitted.
+    seed
+        Fixes the random draws.
+    reading
+        How to read the tables, where they are ambiguous.
+
+    Returns
+    -------
+    Agreement
+        Each method's row for each item, and how many agree.
+    """
     asked = [methods] if isinstance(methods, str) else list(methods)
     asked = [name for one in asked for name in (validation.METHODS if one == "all" else [one])]
     names = list(dict.fromkeys(method_named(validation, name)[0] for name in asked))

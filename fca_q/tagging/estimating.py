@@ -41,10 +41,29 @@ def estimate(
 ) -> SuggestedQ:
     """Estimate a Q-matrix. With no `n_attributes`, choose the number too.
 
-    method: posterior (the default), barnes, pca or penalized.
-    reference: a Q-matrix to name the columns after and compare with. It guides nothing else.
-    hierarchy: prerequisites among the reference's attributes, or else among A1, A2...
-    options: the method's own.
+    Parameters
+    ----------
+    responses
+        The answers, a table with a column per item or a log.
+    n_attributes
+        How many attributes to find; by default it is chosen too.
+    method
+        posterior (the default), barnes, pca or penalized.
+    reference
+        A Q-matrix to name the columns after and compare with. It guides nothing else.
+    hierarchy
+        Prerequisites among the reference's attributes, or else among A1, A2...
+    seed
+        Fixes the random draws.
+    reading
+        How to read the tables, where they are ambiguous.
+    **options
+        The method's own.
+
+    Returns
+    -------
+    SuggestedQ
+        The estimate in `q`, with each row's evidence in `items`.
     """
     name, module = method_named(estimation, method, options)
     seed = seed_number(seed)

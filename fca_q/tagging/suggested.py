@@ -195,7 +195,18 @@ class SuggestedQ(Result, SavedAsFolder):
 
     @knows_inputs
     def plot_mesa(self, items: Sequence[str] | None = None) -> Plot:
-        """For each item, the PVAF of its best row of each size; by default, for changed items."""
+        """For each item, the PVAF of its best row of each size; by default, for changed items.
+
+        Parameters
+        ----------
+        items
+            The names of the items to show.
+
+        Returns
+        -------
+        Plot
+            A figure, which `write(path)` saves.
+        """
         from fca_q.tagging.plots import mesa
 
         return mesa(self, items)

@@ -38,9 +38,27 @@ def validate(
 ) -> SuggestedQ:
     """Suggest a row for each item of `q`, in which "?" marks an entry as unknown.
 
-    method: posterior (the default), chiu, tmatrix, bayes, delta, gamma, pvaf, wald or hull.
-    hierarchy: prerequisites, such as "a -> b -> c". Without one, every state is permitted.
-    options: the method's own.
+    Parameters
+    ----------
+    q
+        The Q-matrix, a table with a row per item and a column per attribute.
+    responses
+        The answers, a table with a column per item or a log.
+    method
+        posterior (the default), chiu, tmatrix, bayes, delta, gamma, pvaf, wald or hull.
+    hierarchy
+        Prerequisites, such as "a -> b -> c". Without any, every state is permitted.
+    seed
+        Fixes the random draws.
+    reading
+        How to read the tables, where they are ambiguous.
+    **options
+        The method's own.
+
+    Returns
+    -------
+    SuggestedQ
+        The suggested `q`, its `changes`, and each row's evidence in `items`.
     """
     method_named(validation, method, options)
     return Validation(q, responses, hierarchy, seed, reading).revised(method, **options)

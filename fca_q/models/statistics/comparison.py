@@ -25,6 +25,16 @@ def compare(*fits: Fit) -> pd.DataFrame:
 
     Each fit is tested `against` the smallest of the others that it is nested in; a small `p`
     rejects it. `note` says why there is no test, or how to read it.
+
+    Parameters
+    ----------
+    *fits
+        Fits of the same answers.
+
+    Returns
+    -------
+    pd.DataFrame
+        A row per fit, with AIC, BIC and the test.
     """
     import pandas as pd
 

@@ -32,7 +32,18 @@ class StandardErrors:
 
 
 def standard_errors(solution: Solution) -> StandardErrors:
-    """Errors from the cross-product information of item parameters and class shares together."""
+    """Errors from the cross-product information of item parameters and class shares together.
+
+    Parameters
+    ----------
+    solution
+        A fit's `training.solution`.
+
+    Returns
+    -------
+    StandardErrors
+        Arrays `success`, `guess`, `slip` and `prior`, and the `reason` for any NaN.
+    """
     model = solution.model
     success, prior = np.full(len(solution.success), np.nan), np.full(len(solution.prior), np.nan)
     try:

@@ -29,6 +29,24 @@ def select_forms(
     """The items, each in the form with the best BIC on the expected counts of a G-DINA fit.
 
     Anchors stay as they are. An item that all forms fit alike is called conjunctive.
+
+    Parameters
+    ----------
+    answers
+        The answer patterns.
+    items
+        The items, with their rows.
+    order
+        The hierarchy.
+    monotone
+        No attribute may lower a chance of success.
+    seed
+        Fixes the random draws.
+
+    Returns
+    -------
+    list[Item]
+        The items, each with its chosen form.
     """
     free = [item if item.fixed else replace(item, form=FREE) for item in items]
     solution, _ = maximise(answers, free, order, monotone=monotone, seed=seed)

@@ -86,7 +86,22 @@ class FitStatistics:
 def fit_statistics(
     solution: Solution, item_names: Sequence[str], chains: Chains = ()
 ) -> FitStatistics:
-    """M2, SRMSR, item fit and pair fit. `item_names` names the model's items, in its order."""
+    """M2, SRMSR, item fit and pair fit. `item_names` names the model's items, in its order.
+
+    Parameters
+    ----------
+    solution
+        A fit's `training.solution`.
+    item_names
+        The names of the model's items, in its order.
+    chains
+        The places of each item's steps.
+
+    Returns
+    -------
+    FitStatistics
+        `m2`, `srmsr`, the tables `items` and `pairs`, and what was `declined`.
+    """
     if len(item_names) != len(solution.model.items):
         raise InputError(f"Give a name for each of the {len(solution.model.items)} items.")
     names = np.array(item_names, object)

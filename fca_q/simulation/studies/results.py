@@ -63,6 +63,16 @@ class StudyResult(Result, SavedAsFolder):
         """The summary by these factors alone, giving the conditions that it pools equal weight.
 
         Conditions are fixed, not sampled, so only the spread within each counts in the errors.
+
+        Parameters
+        ----------
+        *factors
+            The settings to keep apart; the rest are pooled.
+
+        Returns
+        -------
+        pd.DataFrame
+            The means of the measures, by method and factor.
         """
         if not set(factors) <= set(self.factors):
             raise InputError(f"Choose among the grid's factors, {self.factors}, not {factors}.")
@@ -82,7 +92,18 @@ class StudyResult(Result, SavedAsFolder):
 
     @knows_inputs
     def plot(self, measure: str | None = None) -> Plot:
-        """A measure's means, with bars of one standard error, for every condition and method."""
+        """A measure's means, with bars of one standard error, for every condition and method.
+
+        Parameters
+        ----------
+        measure
+            The name of a measure, such as "rows_right".
+
+        Returns
+        -------
+        Plot
+            A figure, which `write(path)` saves.
+        """
         from fca_q.simulation.studies.plots import study_plot
 
         name = one_of("measure", measure or next(iter(self.measures)), self.measures)

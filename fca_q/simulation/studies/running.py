@@ -28,10 +28,23 @@ def study(
 ) -> StudyResult:
     """Run a Monte Carlo study, or resume the one in `out`, and write its tables and plots there.
 
-    design: a TOML file, or a mapping with the same keys.
-    workers: the number of processes; by default one per core.
-    scheduler: the address of a Dask scheduler, to run on its cluster instead.
-    overwrite: replace tables and plots in `out` that were changed, or are not a study's.
+    Parameters
+    ----------
+    design
+        A TOML file, or a mapping with the same keys.
+    out
+        The folder to write into.
+    workers
+        The number of processes; by default one per core.
+    scheduler
+        The address of a Dask scheduler, to run on its cluster instead.
+    overwrite
+        Also replace files that fca-q did not write, or that were changed since; never an input.
+
+    Returns
+    -------
+    StudyResult
+        A row per replication in `table`, and the means in `summary`.
     """
     if workers is not None:
         require_whole("workers", workers, 1)

@@ -21,6 +21,22 @@ def read_steps(
 
     With `known`, items have those steps, and any other is 0/1 unless `max_score` says more.
 
+    Parameters
+    ----------
+    source
+        A path, DataFrame, array or nested lists.
+    reading
+        How to read the tables, where they are ambiguous.
+    known
+        The steps of items read earlier.
+
+    Returns
+    -------
+    Responses
+        1 for a step passed, 0 for one failed, and missing for one not reached.
+
+    Examples
+    --------
     >>> found = read_steps([["Q1", "Q2"], [0, 1], [1, 0], [2, 1]], Reading(max_score=2))
     >>> found.items, found.scores.tolist()
     (('Q1 step 1', 'Q1 step 2', 'Q2'), [[0, -1, 1], [1, 0, 0], [1, 1, 1]])

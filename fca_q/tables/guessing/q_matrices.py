@@ -23,8 +23,24 @@ def read_q(
 ) -> QMatrix:
     """Read a Q-matrix from a file, a DataFrame, an array or nested lists.
 
-    A "?" is refused, unless `unknown` allows it. If `worded`, a column of prose is kept.
+    Parameters
+    ----------
+    source
+        A path, DataFrame, array or nested lists.
+    reading
+        How to read the tables, where they are ambiguous.
+    unknown
+        Allow "?" in the Q-matrix, for an entry that is not known.
+    worded
+        Keep a column of prose as the wording.
 
+    Returns
+    -------
+    QMatrix
+        The named rows, with `notes` on how they were read.
+
+    Examples
+    --------
     >>> q = read_q([["item", "add", "carry"], ["1.1", "x", ""], ["1.10", "x", "x"]])
     >>> q.items, q.attributes, q.rows
     (('1.1', '1.10'), ('add', 'carry'), (1, 3))

@@ -38,6 +38,20 @@ from fca_q.tables.values import MISSING, Log, Responses
 def read_responses(source: Source, reading: Reading | None = None) -> Responses:
     """Read 0/1 scores from a file, a DataFrame, an array or nested lists: a table or a log.
 
+    Parameters
+    ----------
+    source
+        A path, DataFrame, array or nested lists.
+    reading
+        How to read the tables, where they are ambiguous.
+
+    Returns
+    -------
+    Responses
+        The named scores, with `notes` on how they were read.
+
+    Examples
+    --------
     >>> found = read_responses([["id", "Q1", "Q2"], ["ann", 1, "NA"], ["bo", 0, 1]])
     >>> found.items, found.people, found.scores.tolist()
     (('Q1', 'Q2'), ['ann', 'bo'], [[1, -1], [0, 1]])
@@ -69,6 +83,20 @@ def not_binary(where: str, score: int) -> InputError:
 def read_scores(source: Source, reading: Reading | None = None) -> Responses:
     """Read whole scores as they are written, from all that `read_responses` takes.
 
+    Parameters
+    ----------
+    source
+        A path, DataFrame, array or nested lists.
+    reading
+        How to read the tables, where they are ambiguous.
+
+    Returns
+    -------
+    Responses
+        The named scores, with `notes` on how they were read.
+
+    Examples
+    --------
     >>> read_scores([["Q1", "Q2"], [1, 3], [2, "NA"]], Reading(max_score=3)).scores.tolist()
     [[1, 3], [2, -1]]
     """

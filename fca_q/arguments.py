@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 Seed: TypeAlias = "int | Sequence[int] | Generator | SeedSequence | None"
 Name = TypeVar("Name", bound=str)
+Value = TypeVar("Value")
 
 
 def require_whole(name: str, value: Any, least: float = 0, most: float = inf) -> int:
@@ -77,6 +78,13 @@ def one_of(
         hint = f" The nearest is {names[near[0]]!r}." if near else ""
         raise InputError(f"There is no {kind} {value!r}.{hint} Use one of {', '.join(known)}.")
     return names[_letters(value)]
+
+
+def hierarchy_or_given(hierarchy: Value | None, given: Value | None) -> Value | None:
+    """The hierarchy of a call that takes it under either name."""
+    if hierarchy is not None and given is not None:
+        raise InputError("`given` is another name for `hierarchy`. Pass only one of them.")
+    return given if hierarchy is None else hierarchy
 
 
 def generator(seed: Seed) -> Generator:

@@ -6,6 +6,8 @@ import pytest
 import fca_q
 from fca_q import InputError
 from fca_q.arguments import require_number, seed_number
+from fca_q.structure import completeness, droppable, identifiability, read_hierarchy, repair
+from fca_q.tables import read_q
 
 BANK = fca_q.simulate(attributes=2, items=8, raw=2, people=200)
 Q, X = BANK.q, BANK.responses
@@ -55,3 +57,11 @@ def test_a_seed_is_recorded_as_a_number():
     assert seed_number(np.random.default_rng(1)) == seed_number(np.random.default_rng(1))
     with pytest.raises(InputError, match="Generator or None"):
         seed_number("one")
+
+
+def test_a_hierarchy_is_taken_under_either_name():
+    q, order = read_q(Q), read_hierarchy("A1 -> A2", ["A1", "A2"])
+    for call in (fca_q.hierarchy, completeness, identifiability, repair, droppable):
+        assert call(q, hierarchy=order).to_dict() == call(q, given=order).to_dict()
+        with pytest.raises(InputError, match="only one"):
+            call(q, hierarchy=order, given=order)

@@ -86,7 +86,7 @@ def run(
             if responses is None or given is None:
                 raise InputError('--test needs RESPONSES and --hierarchy, such as "a -> b -> c".')
             tested = fca_q.test_hierarchy(q, responses, given, reading=reading, **settings)
-        result = fca_q.hierarchy(q, None if test else responses, given=given, reading=reading)
+        result = fca_q.hierarchy(q, None if test else responses, hierarchy=given, reading=reading)
         shown = {matrix: matrix.of(result) for matrix in show or ()}
         drawn = {} if out is None else {Path(out): result.draw().file(out)}
         written = writer.write(drawn | {path: csv_bytes(m.of(result)) for m, path in files.items()})

@@ -189,6 +189,7 @@ class IrtFit(Result, SavedAsFile):
             How many to draw from a normal trait, or their trait values.
         seed
             Fixes the random draws.
+            A whole number, a NumPy Generator, or None to draw afresh.
 
         Returns
         -------

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -24,7 +25,7 @@ _BLOCK_CELLS = 1 << 20
 
 
 def simulate(
-    parameters: Any,
+    parameters: pd.DataFrame | Mapping[str, ArrayLike],
     people: int | ArrayLike,
     model: str = "grm",
     *,
@@ -45,6 +46,7 @@ def simulate(
         That of the trait.
     seed
         Fixes the random draws.
+        A whole number, a NumPy Generator, or None to draw afresh.
 
     Returns
     -------

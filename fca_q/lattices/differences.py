@@ -16,6 +16,7 @@ from fca_q.tables import FilePath
 
 if TYPE_CHECKING:
     from fca_q.lattices.lattice import Lattice
+    from fca_q.render.diagram import Diagram
 
 _SHOWN = 10
 
@@ -63,7 +64,7 @@ class Diff:
             },
         }
 
-    def draw(self, path: FilePath | None = None, **options: Any) -> Any:
+    def draw(self, path: FilePath | None = None, **options: Any) -> Diagram:
         """The diagram of `after`, with the added concepts and objects marked."""
         return self.after.draw(path, since=self.before, **options)
 

@@ -15,6 +15,7 @@ from fca_q.tables import FilePath
 
 if TYPE_CHECKING:
     from fca_q.lattices.lattice import Lattice
+    from fca_q.render.diagram import Diagram
 
 MAX_NODES = 80  # the most concepts in a readable diagram
 
@@ -57,7 +58,7 @@ class Iceberg:
         pairs = self._lattice.edges.to_numpy()
         return list(zip(*pairs[self._kept[pairs[:, 1]]].T.tolist(), strict=True))
 
-    def draw(self, path: FilePath | None = None, **options: Any) -> Any:
+    def draw(self, path: FilePath | None = None, **options: Any) -> Diagram:
         """The Hasse diagram of these concepts, or of the largest `max_nodes` of them."""
         most = min(len(self), options.pop("max_nodes", MAX_NODES))
         return self._lattice.draw(path, view="iceberg", max_nodes=most, **options)

@@ -28,6 +28,8 @@ from fca_q.writing import input_files
 if TYPE_CHECKING:
     import networkx as nx
 
+    from fca_q.render.diagram import Diagram
+
 MAX_CONCEPTS = 5_000_000
 _HIGHEST_CAP = 2**31 - 1  # concept numbers are 32-bit
 _NOTHING = Context((), (), np.zeros((0, 0), np.uint8))
@@ -241,7 +243,7 @@ class Lattice(order.ConceptOrder, SavedAsFile):
         graph.add_edges_from(self.edges)
         return graph
 
-    def draw(self, path: FilePath | None = None, **options: Any) -> Any:
+    def draw(self, path: FilePath | None = None, **options: Any) -> Diagram:
         """The Hasse diagram, also written to `path` in the format that its extension names.
 
         Parameters
@@ -253,7 +255,7 @@ class Lattice(order.ConceptOrder, SavedAsFile):
 
         Returns
         -------
-        Any
+        Diagram
             The diagram, which can be edited and shows in Jupyter.
         """
         from fca_q.lattices.diagram import draw_lattice

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -16,13 +16,21 @@ from fca_q.models.results import Fit
 from fca_q.models.storage import load_fit
 from fca_q.sentences import quoted
 from fca_q.structure import Hierarchy
-from fca_q.tables import QMatrix, Reading
+from fca_q.tables import QMatrix, Reading, Source
 from fca_q.tables.guessing.columns import load
 from fca_q.tables.names import ITEM, heading, places_of, refuse_repeats
 
+Anchors: TypeAlias = (
+    "Fit | Source | Mapping[str, Sequence[float | str] | Mapping[str, float | str]]"
+)
+
 
 def read_anchors(
-    source: Any, q: QMatrix, order: Hierarchy, models: Mapping[str, str], reading: Reading | None
+    source: Anchors,
+    q: QMatrix,
+    order: Hierarchy,
+    models: Mapping[str, str],
+    reading: Reading | None,
 ) -> tuple[dict[str, Curve], list[str]]:
     """The curves of the anchors among the items of `q`, and the names of the other anchors."""
     if isinstance(source, str | os.PathLike) and os.fspath(source).lower().endswith(".json"):

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from fca_q.latent.answers import Floats, Integers
 from fca_q.models.classes import Classes
 from fca_q.models.em import Solution
 from fca_q.models.forms import CONJUNCTIVE, DISJUNCTIVE, MODELS, partition
-from fca_q.structure import Hierarchy, read_hierarchy
+from fca_q.structure import Hierarchy, HierarchySource, read_hierarchy
 from fca_q.tables import QMatrix, Reading
 
 TWO_CHANCES = (CONJUNCTIVE, DISJUNCTIVE)
@@ -27,7 +26,7 @@ def in_name_order(q: QMatrix) -> QMatrix:
     return QMatrix(*names, q.entries[rows][:, columns], steps=q.steps)
 
 
-def order_over(q: QMatrix, hierarchy: Any, reading: Reading | None) -> Hierarchy:
+def order_over(q: QMatrix, hierarchy: HierarchySource | None, reading: Reading | None) -> Hierarchy:
     """The given hierarchy, if any, over the sorted attributes."""
     if hierarchy is None:
         return Hierarchy.independent(sorted(q.attributes))

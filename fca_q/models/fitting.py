@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
 from fca_q.arguments import Seed, require_whole, seed_number
 from fca_q.errors import InputError
 from fca_q.latent.answers import Answers
-from fca_q.models.anchors import read_anchors
+from fca_q.models.anchors import Anchors, read_anchors
 from fca_q.models.choices import AUTO, Choice, models_for
 from fca_q.models.estimates import Curve, in_name_order, order_over
 from fca_q.models.forms import FREE, MODELS, Item
@@ -20,6 +18,7 @@ from fca_q.models.sequential import require_earlier_steps
 from fca_q.models.training import Training
 from fca_q.saving import knows_inputs
 from fca_q.sentences import quoted
+from fca_q.structure import HierarchySource
 from fca_q.tables import Reading, Source, read_bank
 
 
@@ -29,9 +28,9 @@ def fit(
     responses: Source,
     model: Choice = "dina",
     *,
-    hierarchy: Any = None,
+    hierarchy: HierarchySource | None = None,
     monotone: bool = False,
-    anchors: Any = None,
+    anchors: Anchors | None = None,
     starts: int | None = None,
     seed: Seed = 0,
     reading: Reading | None = None,
@@ -58,6 +57,7 @@ def fit(
         How many starting values to try; by default several where people are few for the parameters.
     seed
         Fixes the random draws.
+        A whole number, a NumPy Generator, or None to draw afresh.
     reading
         How to read the tables, where they are ambiguous.
 

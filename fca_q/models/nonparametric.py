@@ -15,6 +15,7 @@ from fca_q.models.estimates import TWO_CHANCES, in_name_order, order_over
 from fca_q.models.forms import MODELS, Item, partition
 from fca_q.models.people import left_out_note, state_table, untagged
 from fca_q.models.sequential import chains_of, later_steps
+from fca_q.structure import HierarchySource
 from fca_q.tables import Reading, Source, read_bank
 
 if TYPE_CHECKING:
@@ -73,7 +74,7 @@ def classify_nonparametric(
     model: Choice = "dina",
     *,
     weighted: bool = True,
-    hierarchy: Any = None,
+    hierarchy: HierarchySource | None = None,
     reading: Reading | None = None,
 ) -> pd.DataFrame:
     """Give each person the state whose ideal answers are nearest. Any number of people will do.

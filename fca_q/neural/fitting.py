@@ -66,6 +66,7 @@ def fit(
         progress.
     seed
         On one machine's CPU, the same seed gives the same bits.
+        A whole number, a NumPy Generator, or None to draw afresh.
     device
         Where PyTorch trains. Diagnosis and prediction use the CPU, the only device tested.
     diagnostic

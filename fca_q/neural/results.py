@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from math import isnan
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -180,7 +180,10 @@ class NeuralFit(Result, SavedAsFile):
 
     @knows_inputs
     def plot_profile(
-        self, learner: Any, responses: Source | Log | None = None, reading: Reading | None = None
+        self,
+        learner: Hashable,
+        responses: Source | Log | None = None,
+        reading: Reading | None = None,
     ) -> Plot:
         """One learner's skills, beside the others'.
 

@@ -5,7 +5,6 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -20,7 +19,7 @@ from fca_q.prerequisites.outcomes import LEVEL, HierarchyTest, Verdict
 from fca_q.prerequisites.proposal import Proposal
 from fca_q.prerequisites.significance import bootstrap_p, compare, z_test
 from fca_q.sentences import conjoined
-from fca_q.structure import read_hierarchy
+from fca_q.structure import HierarchySource, read_hierarchy
 from fca_q.tables import Bank, QMatrix, Reading, Source, read_bank
 
 _FORMS = {"gdina": FREE, "dina": CONJUNCTIVE}
@@ -30,7 +29,7 @@ _FEWEST_REPLICATIONS = round(1 / LEVEL) - 1
 def test_hierarchy(
     q: Source,
     responses: Source,
-    hierarchy: Any,
+    hierarchy: HierarchySource,
     *,
     model: str = "gdina",
     replications: int = 500,
@@ -56,6 +55,7 @@ def test_hierarchy(
         How many bootstrap samples give the p-value.
     seed
         Fixes the random draws.
+        A whole number, a NumPy Generator, or None to draw afresh.
     reading
         How to read the tables, where they are ambiguous.
 

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from fca_q.arguments import Seed, generator
 from fca_q.errors import InputError
 from fca_q.simulation.administration import Administration, Rules
-from fca_q.simulation.pools import read_pool
+from fca_q.simulation.pools import PerItem, PoolSource, read_pool
+from fca_q.structure import HierarchySource
 
 _ONE = np.zeros(1, np.int64)
 
@@ -47,6 +47,7 @@ class AdaptiveTest:
         Prerequisites, for a Q-matrix as `bank`.
     seed
         Fixes the random draws.
+        A whole number, a NumPy Generator, or None to draw afresh.
 
     Examples
     --------
@@ -60,15 +61,15 @@ class AdaptiveTest:
 
     def __init__(
         self,
-        bank: Any,
+        bank: PoolSource,
         *,
         criterion: str = "pwkl",
         length: int | None = 20,
         precision: float | None = None,
         first_random: bool = False,
-        guess: Any = None,
-        slip: Any = None,
-        hierarchy: Any = None,
+        guess: PerItem | None = None,
+        slip: PerItem | None = None,
+        hierarchy: HierarchySource | None = None,
         seed: Seed = None,
     ) -> None:
         rules = Rules(criterion, length, precision, first_random)

@@ -34,6 +34,7 @@ from fca_q.simulation.generating_model import (
     top_range,
 )
 from fca_q.simulation.results import Simulation
+from fca_q.structure import HierarchySource
 from fca_q.tables import QMatrix, Source, Steps, read_q
 from fca_q.tables.names import folded, numbered
 
@@ -47,7 +48,7 @@ def simulate(
     *,
     people: int = 1000,
     model: Choice = "dina",
-    hierarchy: Any = None,
+    hierarchy: HierarchySource | None = None,
     population: str = "uniform",
     guess: float | Sequence[float] = (0.05, 0.25),
     slip: float | Sequence[float] = (0.05, 0.25),
@@ -90,6 +91,7 @@ def simulate(
     seed
         Fixes the random draws. Changing `people`, `missing` or `wrong` leaves the items as they
         were.
+        A whole number, a NumPy Generator, or None to draw afresh.
     **blueprint
         `items`, `attributes`, `singles`, `sizes` and `even`, which shape the generated rows.
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,7 @@ from fca_q.progress import report
 from fca_q.sentences import quoted
 from fca_q.simulation.administration import Administration, Rules
 from fca_q.simulation.frames import score_frame
-from fca_q.simulation.pools import Pool, read_pool, refuse_steps
+from fca_q.simulation.pools import Pool, PoolSource, read_pool, refuse_steps
 from fca_q.simulation.results import Simulation
 from fca_q.tables import MISSING
 from fca_q.threads import one_blas_thread
@@ -100,7 +100,7 @@ def simulate_adaptive(
     precision: float | None = None,
     first_random: bool = False,
     seeded: int = 0,
-    bank: Any = None,
+    bank: PoolSource | None = None,
     seed: Seed = 0,
 ) -> Cohort:
     """Give every person of `truth` an `AdaptiveTest`, and `seeded` random raw items besides.
@@ -125,6 +125,7 @@ def simulate_adaptive(
         A `Fit` or a saved one, to choose items by in place of their true parameters.
     seed
         Fixes the random draws.
+        A whole number, a NumPy Generator, or None to draw afresh.
 
     Returns
     -------

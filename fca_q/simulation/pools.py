@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,7 +22,8 @@ from fca_q.simulation.blueprints import hierarchy_over
 from fca_q.simulation.frames import mastery_of
 from fca_q.simulation.item_selection import Chances
 from fca_q.simulation.results import Simulation
-from fca_q.tables import Steps, read_q
+from fca_q.structure import HierarchySource
+from fca_q.tables import Source, Steps, read_q
 
 MOST_CHANCES = 1 << 24  # states x items
 
@@ -38,7 +39,16 @@ class Pool:
     chances: Chances
 
 
-def read_pool(bank: Any, guess: Any = None, slip: Any = None, hierarchy: Any = None) -> Pool:
+PoolSource: TypeAlias = "Pool | Fit | Simulation | Source"
+PerItem: TypeAlias = "float | Sequence[float] | np.ndarray | Mapping[str, float]"
+
+
+def read_pool(
+    bank: PoolSource,
+    guess: PerItem | None = None,
+    slip: PerItem | None = None,
+    hierarchy: HierarchySource | None = None,
+) -> Pool:
     """From a `Fit` or its file, a `Simulation`'s tagged items, or a Q with `guess` and `slip`."""
     if isinstance(bank, str | os.PathLike) and os.fspath(bank).lower().endswith(".json"):
         bank = load_fit(bank)
@@ -72,7 +82,7 @@ def _from_fit(fit: Fit) -> Pool:
     return _pool(curves, found.q.attributes, classes.states, prior, found.bits)
 
 
-def _from_q(source: Any, guess: Any, slip: Any, hierarchy: Any) -> Pool:
+def _from_q(source: Any, guess: Any, slip: Any, hierarchy: HierarchySource | None) -> Pool:
     if guess is None or slip is None:
         raise InputError("A Q-matrix needs `guess` and `slip` to serve as a bank. Or give a fit.")
     q = read_q(source)

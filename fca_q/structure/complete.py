@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from fca_q.arguments import hierarchy_or_given
 from fca_q.sentences import braced, conjoined, counted, items_needing
 from fca_q.structure.conditions import Design, hierarchy_for
 from fca_q.structure.findings import Finding
@@ -12,7 +13,9 @@ from fca_q.structure.partial_credit import cumulative_rows
 from fca_q.tables.values import QMatrix
 
 
-def completeness(q: QMatrix, given: Hierarchy | None = None) -> Finding:
+def completeness(
+    q: QMatrix, given: Hierarchy | None = None, *, hierarchy: Hierarchy | None = None
+) -> Finding:
     """Whether all permitted states have different ideal responses under DINA (Ding's sufficiency).
 
     That holds exactly when each attribute has an item that needs it and nothing but its
@@ -22,8 +25,10 @@ def completeness(q: QMatrix, given: Hierarchy | None = None) -> Finding:
     ----------
     q
         The Q-matrix, as from `read_q`.
-    given
+    hierarchy
         The hierarchy to assume; by default the one that `q` implies.
+    given
+        Another name for `hierarchy`.
 
     Returns
     -------
@@ -35,6 +40,7 @@ def completeness(q: QMatrix, given: Hierarchy | None = None) -> Finding:
     >>> completeness(QMatrix.from_rows("123", "abc", [0b011, 0b101, 0b110])).witness["confused"]
     [[], ['a']]
     """
+    given = hierarchy_or_given(hierarchy, given)
     hierarchy = hierarchy_for(q, given)
     design = Design.thinned(hierarchy, q.rows)
     missing = sorted(design.gaps().missing, key=lambda k: hierarchy.reach[k].bit_count())

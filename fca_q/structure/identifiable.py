@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from fca_q.arguments import hierarchy_or_given
 from fca_q.sentences import conjoined, counted, items_needing
 from fca_q.structure.complete import basis
 from fca_q.structure.conditions import Design, Gaps, hierarchy_for
@@ -20,7 +21,9 @@ SEARCH_LIMIT = 2000
 _OPENING = "Under G-DINA with independent attributes, the parameters"
 
 
-def identifiability(q: QMatrix, given: Hierarchy | None = None) -> Finding:
+def identifiability(
+    q: QMatrix, given: Hierarchy | None = None, *, hierarchy: Hierarchy | None = None
+) -> Finding:
     """Whether slips, guesses and the shares of the permitted states can always be recovered.
 
     This is strict identifiability under DINA, with every permitted state present and masters
@@ -30,8 +33,10 @@ def identifiability(q: QMatrix, given: Hierarchy | None = None) -> Finding:
     ----------
     q
         The Q-matrix, as from `read_q`.
-    given
+    hierarchy
         The hierarchy to assume; by default the one that `q` implies.
+    given
+        Another name for `hierarchy`.
 
     Returns
     -------
@@ -43,6 +48,7 @@ def identifiability(q: QMatrix, given: Hierarchy | None = None) -> Finding:
     >>> identifiability(QMatrix.from_rows("1234567", "abc", [1, 2, 4, 3, 5, 6, 7])).answer
     'yes'
     """
+    given = hierarchy_or_given(hierarchy, given)
     hierarchy = hierarchy_for(q, given)
     design = Design.thinned(hierarchy, q.rows)
     answer, why, design, gaps = judged = _judge_steps(q, design)

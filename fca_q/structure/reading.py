@@ -9,16 +9,20 @@ from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
 from fca_q.errors import InputError
 from fca_q.structure.hierarchies import Hierarchy, require_known
-from fca_q.tables import Reading, read_cells, read_text
+from fca_q.tables import Reading, Source, read_cells, read_text
 from fca_q.tables.guessing.sheets import is_workbook
 from fca_q.tables.names import folded
 
+if TYPE_CHECKING:
+    import networkx as nx
+
+HierarchySource: TypeAlias = "Hierarchy | Source | Iterable[Sequence[str]] | nx.DiGraph"
 Edges = list[tuple[str, str]]
 Cells = list[list[str]]
 
@@ -48,7 +52,7 @@ class Known(dict[str, None]):
 
 
 def read_hierarchy(
-    source: Any, attributes: Iterable[str], reading: Reading | None = None
+    source: HierarchySource, attributes: Iterable[str], reading: Reading | None = None
 ) -> Hierarchy:
     """A hierarchy over `attributes`; those that `source` does not mention get no edges.
 
@@ -91,8 +95,9 @@ def read_hierarchy(
     if hasattr(source, "is_directed"):
         if not source.is_directed():
             raise InputError("The hierarchy's graph has no directions. Pass a networkx DiGraph.")
-        require_known(map(str, source.nodes), known)
-        return Hierarchy.from_edges(names, [(str(a), str(b)) for a, b in source.edges()])
+        graph: nx.DiGraph = source
+        require_known(map(str, graph.nodes), known)
+        return Hierarchy.from_edges(names, [(str(a), str(b)) for a, b in graph.edges()])
     return Hierarchy.from_edges(names, _table(_cells(source), known))
 
 

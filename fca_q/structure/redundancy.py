@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any
 
+from fca_q.arguments import hierarchy_or_given
 from fca_q.structure.conditions import Design, first_copies, hierarchy_for
 from fca_q.structure.hierarchies import Hierarchy
 from fca_q.structure.masks import bits, is_intent, transpose
@@ -26,7 +27,9 @@ class Droppable:
         return {"items": list(self.items), "kept": list(self.kept)}
 
 
-def droppable(q: QMatrix, given: Hierarchy | None = None) -> Droppable:
+def droppable(
+    q: QMatrix, given: Hierarchy | None = None, *, hierarchy: Hierarchy | None = None
+) -> Droppable:
     """Items that can go together and leave the answers, the gaps and the concept lattice alone.
 
     No further item can go as well, though another choice may be larger. This is about structure
@@ -36,8 +39,10 @@ def droppable(q: QMatrix, given: Hierarchy | None = None) -> Droppable:
     ----------
     q
         The Q-matrix, as from `read_q`.
-    given
+    hierarchy
         The hierarchy to assume; by default the one that `q` implies.
+    given
+        Another name for `hierarchy`.
 
     Returns
     -------
@@ -49,6 +54,7 @@ def droppable(q: QMatrix, given: Hierarchy | None = None) -> Droppable:
     >>> droppable(QMatrix.from_rows("12345", "a", [1] * 5)).items
     ('4', '5')
     """
+    given = hierarchy_or_given(hierarchy, given)
     hierarchy = hierarchy_for(q, given)
     views = [q.rows, first_rows(q), cumulative_rows(q)] if q.steps else [q.rows]
     rows = list(zip(*views, strict=True))

@@ -17,6 +17,7 @@ from itertools import count, islice, product
 from math import comb
 from typing import Any
 
+from fca_q.arguments import hierarchy_or_given
 from fca_q.errors import InputError
 from fca_q.sentences import conjoined
 from fca_q.structure.conditions import Design, Gaps, first_copies, hierarchy_for
@@ -55,7 +56,13 @@ class Repair:
         }
 
 
-def repair(q: QMatrix, given: Hierarchy | None = None, candidates: QMatrix | None = None) -> Repair:
+def repair(
+    q: QMatrix,
+    given: Hierarchy | None = None,
+    candidates: QMatrix | None = None,
+    *,
+    hierarchy: Hierarchy | None = None,
+) -> Repair:
     """The fewest items to write, once the `candidates` that help have been taken.
 
     With no `given` hierarchy, it keeps the edges that `q` implies and no candidate breaks. Of
@@ -65,8 +72,10 @@ def repair(q: QMatrix, given: Hierarchy | None = None, candidates: QMatrix | Non
     ----------
     q
         The Q-matrix, as from `read_q`.
-    given
+    hierarchy
         The hierarchy to assume; by default the one that `q` implies.
+    given
+        Another name for `hierarchy`.
     candidates
         Calibrated raw items, which are taken in preference to writing new ones.
 
@@ -81,6 +90,7 @@ def repair(q: QMatrix, given: Hierarchy | None = None, candidates: QMatrix | Non
     >>> repair(q).write
     (('b',),)
     """
+    given = hierarchy_or_given(hierarchy, given)
     hierarchy = hierarchy_for(q, given)
     names, offered = _offered(q, candidates)
     if given is None and offered:

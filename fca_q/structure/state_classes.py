@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from fca_q.errors import InputError
 from fca_q.lattices import MAX_CONCEPTS, Concept, Lattice
 from fca_q.lattices.names import numbers_of
 from fca_q.lattices.views import Node, Wording
 from fca_q.saving import knows_inputs
-from fca_q.structure.reading import read_hierarchy
+from fca_q.structure.reading import HierarchySource, read_hierarchy
 from fca_q.tables import Context, FilePath, QMatrix, Source, read_q
+
+if TYPE_CHECKING:
+    from fca_q.render.diagram import Diagram
 
 _WITHOUT = "without "
 
@@ -76,7 +79,7 @@ class KnowledgeStates(Lattice):
             "a lattice of knowledge states takes no new items."
         )
 
-    def draw(self, path: FilePath | None = None, **options: Any) -> Any:
+    def draw(self, path: FilePath | None = None, **options: Any) -> Diagram:
         """The Hasse diagram, with each class's least state in its box.
 
         Parameters
@@ -88,7 +91,7 @@ class KnowledgeStates(Lattice):
 
         Returns
         -------
-        Any
+        Diagram
             The diagram, which can be edited and shows in Jupyter.
         """
         return super().draw(path, wording=StateWording(self), **options)
@@ -121,7 +124,7 @@ class StateWording(Wording):
 
 @knows_inputs
 def knowledge_states(
-    q: Source, hierarchy: Any = None, *, max_concepts: int = MAX_CONCEPTS
+    q: Source, hierarchy: HierarchySource | None = None, *, max_concepts: int = MAX_CONCEPTS
 ) -> KnowledgeStates:
     """The classes of knowledge states that the items tell apart under DINA, as a lattice.
 

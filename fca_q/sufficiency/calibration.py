@@ -6,11 +6,12 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 from math import inf
-from typing import Any, Self
+from typing import Self
 
 from fca_q.errors import InputError
 from fca_q.lattices import Lattice
 from fca_q.saving import SavedAsFile, with_inputs
+from fca_q.structure import HierarchySource
 from fca_q.sufficiency.convergence import Distance
 from fca_q.sufficiency.diagnose import diagnose
 from fca_q.sufficiency.grow import Growth, grow
@@ -66,7 +67,7 @@ class Calibration(SavedAsFile):
         text: Text | None = None,
         text_model: str | None = None,
         error: float = ERROR,
-        hierarchy: Any = None,
+        hierarchy: HierarchySource | None = None,
         families: Groups | None = None,
         testlets: Groups | None = None,
         method: str = "posterior",

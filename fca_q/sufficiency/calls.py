@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any
 
+from fca_q.arguments import hierarchy_or_given
 from fca_q.prerequisites.results import HierarchyResult
 from fca_q.saving import knows_inputs
-from fca_q.structure import read_hierarchy
+from fca_q.structure import HierarchySource, read_hierarchy
 from fca_q.sufficiency.calibration import Calibration
 from fca_q.sufficiency.convergence import Distance
 from fca_q.sufficiency.edges import stated_hierarchy
@@ -23,7 +23,7 @@ def check(
     text: Text | None = None,
     text_model: str | None = None,
     error: float = ERROR,
-    hierarchy: Any = None,
+    hierarchy: HierarchySource | None = None,
     families: Groups | None = None,
     testlets: Groups | None = None,
     method: str = "posterior",
@@ -109,7 +109,8 @@ def hierarchy(
     q: Source,
     responses: Source | None = None,
     *,
-    given: Any = None,
+    hierarchy: HierarchySource | None = None,
+    given: HierarchySource | None = None,
     families: Groups | None = None,
     testlets: Groups | None = None,
     reading: Reading | None = None,
@@ -122,8 +123,10 @@ def hierarchy(
         The Q-matrix, a table with a row per item and a column per attribute.
     responses
         The answers, a table with a column per item or a log.
-    given
+    hierarchy
         Known prerequisites, such as "a -> b -> c".
+    given
+        Another name for `hierarchy`.
     families
         Sets of clones, as lists of item names or a file.
     testlets
@@ -142,6 +145,7 @@ def hierarchy(
     >>> hierarchy(pd.DataFrame({"add": [1, 1], "carry": [0, 1]})).edges
     [('add', 'carry')]
     """
+    given = hierarchy_or_given(hierarchy, given)
     if responses is not None:
         loop = Calibration(
             q, responses, hierarchy=given, families=families, testlets=testlets, reading=reading

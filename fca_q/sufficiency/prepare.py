@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from itertools import chain, zip_longest
-from typing import Any
 
-from fca_q.structure import read_hierarchy
+from fca_q.structure import HierarchySource, read_hierarchy
 from fca_q.sufficiency.ledger import Ledger
 from fca_q.tables import Groups, Reading, Responses, Source, Text, read_bank, read_groups
 from fca_q.tagging.bank import PreparedBank
@@ -15,7 +14,7 @@ def read_ledger(
     q: Source,
     responses: Source | None,
     text: Text | None,
-    hierarchy: Any,
+    hierarchy: HierarchySource | None,
     families: Groups | None,
     testlets: Groups | None,
     reading: Reading | None,

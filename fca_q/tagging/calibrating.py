@@ -11,7 +11,7 @@ from typing import Any
 from fca_q import progress
 from fca_q.errors import InputError
 from fca_q.latent.answers import Answers
-from fca_q.models.anchors import read_anchors
+from fca_q.models.anchors import Anchors, read_anchors
 from fca_q.models.classes import MOST_CLASSES, permitted_states
 from fca_q.models.em import Model, Smoothing, Solution
 from fca_q.models.estimates import Curve, in_name_order, order_over
@@ -20,7 +20,7 @@ from fca_q.models.results import Fit
 from fca_q.models.storage import load_fit
 from fca_q.saving import knows_inputs
 from fca_q.sentences import name_order, quoted
-from fca_q.structure import inseparable, unused
+from fca_q.structure import HierarchySource, inseparable, unused
 from fca_q.tables import QMatrix, Reading, Source, names_in, read_bank
 from fca_q.tagging import calibration
 from fca_q.tagging.bank import PreparedBank
@@ -40,8 +40,8 @@ def calibrate(
     responses: Source,
     method: str | None = None,
     *,
-    parameters: Any = None,
-    hierarchy: Any = None,
+    parameters: Anchors | None = None,
+    hierarchy: HierarchySource | None = None,
     reading: Reading | None = None,
     **options: Any,
 ) -> CalibratedItems:
@@ -81,8 +81,8 @@ class FixedBank:
         self,
         q: Source,
         responses: Source,
-        parameters: Any = None,
-        hierarchy: Any = None,
+        parameters: Anchors | None = None,
+        hierarchy: HierarchySource | None = None,
         reading: Reading | None = None,
     ) -> None:
         bank = read_bank(q, responses, reading)

@@ -14,6 +14,7 @@ from fca_q.progress import report
 from fca_q.render.page import Page
 from fca_q.results import Result
 from fca_q.saving import SavedAsFolder, knows_inputs, with_inputs
+from fca_q.structure import HierarchySource
 from fca_q.tables import Reading, Source, csv_bytes, json_bytes
 from fca_q.tagging import validation
 from fca_q.tagging.catalogue import method_named
@@ -113,7 +114,7 @@ def agreement(
     responses: Source,
     methods: str | Sequence[str] = "all",
     *,
-    hierarchy: Any = None,
+    hierarchy: HierarchySource | None = None,
     seed: Seed = 0,
     reading: Reading | None = None,
 ) -> Agreement:
@@ -131,6 +132,7 @@ def agreement(
         Prerequisites, such as "a -> b -> c". Without any, every state is permitted.
     seed
         Fixes the random draws.
+        A whole number, a NumPy Generator, or None to draw afresh.
     reading
         How to read the tables, where they are ambiguous.
 

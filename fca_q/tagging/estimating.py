@@ -13,7 +13,7 @@ from fca_q.arguments import Seed, require_whole, seed_number
 from fca_q.errors import InputError, LimitError
 from fca_q.progress import report
 from fca_q.saving import knows_inputs
-from fca_q.structure import Hierarchy, read_hierarchy
+from fca_q.structure import Hierarchy, HierarchySource, read_hierarchy
 from fca_q.tables import Bank, QMatrix, Reading, Source, read_bank, read_steps
 from fca_q.tables.names import numbered
 from fca_q.tagging import estimation
@@ -34,7 +34,7 @@ def estimate(
     method: str | None = None,
     *,
     reference: Source | None = None,
-    hierarchy: Any = None,
+    hierarchy: HierarchySource | None = None,
     seed: Seed = 0,
     reading: Reading | None = None,
     **options: Any,
@@ -55,6 +55,7 @@ def estimate(
         Prerequisites among the reference's attributes, or else among A1, A2...
     seed
         Fixes the random draws.
+        A whole number, a NumPy Generator, or None to draw afresh.
     reading
         How to read the tables, where they are ambiguous.
     **options
@@ -131,7 +132,10 @@ def estimate(
 
 
 def _order(
-    hierarchy: Any, size: int | None, known: QMatrix | None, reading: Reading | None
+    hierarchy: HierarchySource | None,
+    size: int | None,
+    known: QMatrix | None,
+    reading: Reading | None,
 ) -> Hierarchy | None:
     """The given hierarchy over sorted names. It fixes the number of attributes."""
     if hierarchy is None:

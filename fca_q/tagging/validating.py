@@ -13,6 +13,7 @@ from fca_q.arguments import Seed, seed_number
 from fca_q.models.estimates import order_over
 from fca_q.saving import knows_inputs
 from fca_q.sentences import quoted
+from fca_q.structure import HierarchySource
 from fca_q.structure.masks import union
 from fca_q.tables import QMatrix, Reading, Source, read_bank
 from fca_q.tagging import validation
@@ -31,7 +32,7 @@ def validate(
     responses: Source,
     method: str | None = None,
     *,
-    hierarchy: Any = None,
+    hierarchy: HierarchySource | None = None,
     seed: Seed = 0,
     reading: Reading | None = None,
     **options: Any,
@@ -50,6 +51,7 @@ def validate(
         Prerequisites, such as "a -> b -> c". Without any, every state is permitted.
     seed
         Fixes the random draws.
+        A whole number, a NumPy Generator, or None to draw afresh.
     reading
         How to read the tables, where they are ambiguous.
     **options
@@ -68,7 +70,12 @@ class Validation:
     """The problem that a provisional Q-matrix poses, for any number of methods."""
 
     def __init__(
-        self, q: Source, responses: Source, hierarchy: Any, seed: Seed, reading: Reading | None
+        self,
+        q: Source,
+        responses: Source,
+        hierarchy: HierarchySource | None,
+        seed: Seed,
+        reading: Reading | None,
     ) -> None:
         seed = seed_number(seed)
         bank = read_bank(q, responses, reading, unknown=True)

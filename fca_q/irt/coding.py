@@ -13,9 +13,10 @@ from fca_q.errors import InputError
 from fca_q.irt.curves import Curves
 from fca_q.latent.answers import Answers
 from fca_q.sentences import listed, quoted
-from fca_q.tables import MISSING, Responses
-from fca_q.tables.names import places_of
+from fca_q.tables import MISSING, Reading, Responses
+from fca_q.tables.items import match_fitted
 from fca_q.tables.options import option
+from fca_q.tables.values import Scored
 
 _CODES = 129  # every int8 score, and last of all `MISSING`
 
@@ -108,10 +109,15 @@ def _scale_notes(used: dict[str, tuple[int, ...]], scale: tuple[int, ...]) -> li
     return notes
 
 
-def code_for_scoring(given: Responses, curves: Curves, fitted: Sequence[str], named: bool) -> Coded:
+def code_for_scoring(
+    given: Responses, curves: Curves, fitted: Sequence[str], named: bool, reading: Reading
+) -> Coded:
     """New people's answers to `curves`. `fitted` is all the columns that the fit was given."""
-    notes = list(given.notes)
-    place_of = dict(zip(fitted, _places(given, fitted, named, notes), strict=True))
+    match = match_fitted(fitted, named, Scored(given, given.where), reading)
+    notes = [*given.notes, *(() if match.by_position else match.notes)]
+    if match.spare:
+        notes.append(f"Not in the fit, so left out: {quoted(match.spare)}.")
+    place_of = dict(zip(fitted, match.places, strict=True))
     low, high = min(s[0] for s in curves.scores), max(s[-1] for s in curves.scores)
     categories = np.full((len(given.scores), len(curves.items)), MISSING, np.int8)
     unseen = {}
@@ -136,28 +142,3 @@ def code_for_scoring(given: Responses, curves: Curves, fitted: Sequence[str], na
             f"Scores with no category in the fit count as {taken}: {_with_scores(unseen)}."
         )
     return Coded(curves.items, curves.scores, categories, given.people, tuple(notes))
-
-
-def _places(
-    given: Responses, fitted: Sequence[str], named: bool, notes: list[str]
-) -> Sequence[int | None]:
-    if not (named and given.named):
-        if len(given.items) != len(fitted):
-            raise InputError(
-                f"There are {len(given.items)} items in {given.source} and {len(fitted)} in the "
-                "fit. Without names on both sides they are matched by position: give every column."
-            )
-        return range(len(fitted))
-    places = places_of(fitted, given.items)
-    absent = [item for item, place in zip(fitted, places, strict=True) if place is None]
-    others = [item for at, item in enumerate(given.items) if at not in places]
-    if absent and others:
-        raise InputError(
-            f"In {given.source} there is no {quoted(absent)}, and the fit does not know "
-            f"{quoted(others)}. Correct the names, or leave columns out with {option('ignore')}."
-        )
-    if absent:
-        notes.append(f"Not in {given.source}, so taken as unanswered: {quoted(absent)}.")
-    if others:
-        notes.append(f"Not in the fit, so left out: {quoted(others)}.")
-    return places

@@ -137,7 +137,9 @@ class IrtFit(Result, SavedAsFile):
             coded = replace(self._fitted("Scores").coded, notes=())
         else:
             given = read_scores(responses, self._reading(reading or Reading()))
-            coded = code_for_scoring(given, self.curves, self.columns, self.named)
+            coded = code_for_scoring(
+                given, self.curves, self.columns, self.named, reading or Reading()
+            )
         found = scoring.person_scores(self.curves, coded, method)
         frame = pd.DataFrame(found, person_index(coded.people, len(found)), ["theta", "se"])
         frame["answered"] = (coded.categories >= 0).sum(axis=1)

@@ -18,7 +18,8 @@ from fca_q.sentences import quoted
 from fca_q.structure import Hierarchy
 from fca_q.tables import QMatrix, Reading, Source
 from fca_q.tables.guessing.columns import load
-from fca_q.tables.names import ITEM, heading, places_of, refuse_repeats
+from fca_q.tables.guessing.headings import ITEM, heading
+from fca_q.tables.names import places_of, refuse_repeats
 
 Anchors: TypeAlias = (
     "Fit | Source | Mapping[str, Sequence[float | str] | Mapping[str, float | str]]"

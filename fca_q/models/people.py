@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 
 from fca_q.latent.answers import Integers
 from fca_q.sentences import quoted
-from fca_q.tables import MISSING, Bank, Log, QMatrix, Reading, Responses, Source, read_bank
+from fca_q.tables import MISSING, Bank, Log, QMatrix, Reading, Responses, Source
 from fca_q.tables.guessing.partial_credit import in_steps
 from fca_q.tables.guessing.responses import scores_to
-from fca_q.tables.guessing.score_ranges import Scored
-from fca_q.tables.names import places_of
+from fca_q.tables.items import match_fitted
 from fca_q.tables.people import person_index
+from fca_q.tables.values import Scored
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,33 +25,17 @@ if TYPE_CHECKING:
 def scores_on(
     q: QMatrix, wanted: Sequence[str], unused: Collection[str], source: Source, reading: Reading
 ) -> Responses:
-    """The responses to the `wanted` items or steps of `q`, in that order.
-
-    An item with no column is unanswered, unless an unknown column may be a misspelling of it.
-    Columns named in `unused` are known to be other items.
-    """
+    """The responses to the `wanted` items or steps of `q`, in that order."""
     wholes = q.steps.items_behind(q.items)
-    given, where, log = scores_to(wholes if q.named else (), source, reading)
-    places: Sequence[int | None] = range(len(wholes))
-    notes, expected = [], wholes
-    if given.named and q.named:
-        places = places_of(wholes, given.items)
-    others = [name for at, name in enumerate(given.items) if at not in places]
-    found = {item: at for item, at in zip(wholes, places, strict=True) if at is not None}
-    if 0 < len(found) < len(wholes) and set(others).issubset(unused):
-        absent, expected = [item for item in wholes if item not in found], list(found)
-        notes.append(f"Not in {given.source}, so taken as unanswered: {quoted(absent)}.")
-    if others:
-        notes.append(left_out_note(others))
-
-    # The names are matched without the scores: the fit, not these people, says what scores mean.
-    reading = replace(reading, max_score=None)
-    entries = np.ones((len(expected), len(q.attributes)), np.uint8)
-    items = QMatrix(tuple(expected), q.attributes, entries, q.source, q.named)
-    blank = replace(given, held=np.zeros((1, len(given.items)), np.int8))
-    matched = read_bank(items, source if log and not q.named else blank, reading)
+    scored = scores_to(wholes if q.named else (), source, reading)
+    given, where, _ = scored
+    items = [name for item in wholes for name in given.steps.of.get(item, (item,))]
+    match = match_fitted(items, q.named, scored, reading, unused)
+    notes = (*given.notes, *match.notes, *([left_out_note(match.spare)] if match.spare else []))
+    found = {item: at for item, at in zip(items, match.places, strict=True) if at is not None}
     kept = list(found.values())
     own = replace(given.take(kept), items=tuple(found))
+    reading = replace(reading, max_score=None)  # the fit, not these people, says what scores mean
     tops = {at: len(q.steps.of[item]) for at, item in enumerate(found) if item in q.steps.of}
     scored = Scored(own, lambda person, item: where(person, kept[item]))
     coded, _ = in_steps(scored, reading, wholes, tops, known=q.steps)
@@ -59,7 +43,7 @@ def scores_on(
     columns = columns_of(wanted, coded.items)
     scores = coded.scores.take(columns, axis=1)
     scores[:, columns < 0] = MISSING
-    return Responses(tuple(wanted), scores, given.people, notes=(*matched.notes, *notes))
+    return Responses(tuple(wanted), scores, given.people, notes=notes)
 
 
 def logged_scores(log: Log, wanted: Sequence[str]) -> Responses:

@@ -15,7 +15,7 @@ from fca_q.errors import InputError
 from fca_q.latent.answers import Floats, Integers
 from fca_q.sentences import quoted
 from fca_q.tables import MISSING, Bank, QMatrix, Steps
-from fca_q.tables.guessing.step_rows import spelt_steps
+from fca_q.tables.steps import spelt_steps
 
 Chains: TypeAlias = Sequence[Sequence[int]]  # for each item with several steps, their places
 

@@ -13,12 +13,12 @@ from fca_q.errors import InputError
 from fca_q.structure import Hierarchy
 from fca_q.structure.hierarchies import require_known
 from fca_q.tables import Bank, QMatrix, Reading, Responses, Steps, Text, names_in
-from fca_q.tables.banks import tagged_first
-from fca_q.tables.batches import joined
+from fca_q.tables.banks import tagged_first, with_wording
 from fca_q.tables.formats.saved_answers import log_lines, read_log_lines, read_mark_lines
+from fca_q.tables.guessing.wording import read_wording
 from fca_q.tables.names import places_of, require
 from fca_q.tables.options import DEFAULT
-from fca_q.tables.wordings import read_wording, with_wording
+from fca_q.tables.people import joined
 
 SAVED_VERSION = 2
 

@@ -1,7 +1,6 @@
 """Named Q-matrices, responses and contexts; reading and writing them."""
 
-from fca_q.tables.answers import read_answers
-from fca_q.tables.banks import read_bank
+from fca_q.tables.banks import read_answers, read_bank
 from fca_q.tables.context_writing import context_bytes, context_format
 from fca_q.tables.contexts import read_context, read_context_file
 from fca_q.tables.formats.files import read_text

@@ -2,25 +2,26 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import count
 from typing import Literal
 
 import numpy as np
 
 from fca_q.errors import InputError
-from fca_q.sentences import quoted
+from fca_q.sentences import counted, quoted
 from fca_q.tables.guessing.partial_credit import in_steps
-from fca_q.tables.guessing.q_matrices import read_q
-from fca_q.tables.guessing.responses import scores_to
-from fca_q.tables.guessing.score_ranges import Scored
-from fca_q.tables.items import refuse_split_items, slips
-from fca_q.tables.names import counts_up, folded, nearest, places_of, refuse_repeats
+from fca_q.tables.guessing.q_matrices import facing, read_q
+from fca_q.tables.guessing.responses import binary, scores_to
+from fca_q.tables.guessing.wording import read_wording, texts_by_name
+from fca_q.tables.items import Match, match_items, refuse_misspelt
+from fca_q.tables.names import folded, places_of, slips
 from fca_q.tables.options import DEFAULT, Reading, Source, Text, option
 from fca_q.tables.steps import Steps, parse_step
-from fca_q.tables.values import Bank, QMatrix, Responses, Wording
-from fca_q.tables.wordings import read_wording, with_wording
+from fca_q.tables.values import Bank, Log, QMatrix, Responses, Scored, Wording
+
+_LACKING = "There is no wording for"
 
 
 def read_bank(
@@ -85,27 +86,17 @@ def read_bank(
         q = _by_step(q, [(item, 0) for item in q.items], given.steps)
     rows = _rows(q, given)
     whole = replace(q, items=tuple(dict.fromkeys(item for item, _ in rows)))
-    in_order = responses is not None and not by_name(whole, given)
     if responses is None:
         given = given.with_unanswered(whole.items)
-        places, items = list(range(len(whole.items))), whole.items
-    elif not in_order:
-        if wording and (absent := _worded_only(whole, given, wording, reading)):
-            given = given.with_unanswered(absent)
-            notes += (f"Not in {given.source}, so known only by their wording: {quoted(absent)}.",)
-        places = _places_by_name(whole, given, reading)
-        spelt = dict(zip(places, whole.items, strict=True))
-        items = tuple(spelt.get(at, item) for at, item in enumerate(given.items))
+        match = Match(range(len(whole.items)), whole.items, (), ())
     else:
-        places = list(range(len(whole.items)))
-        items = names_by_position(whole, given, scored.log, reading)
-        if q.named or given.named or len(items) > len(places):
-            notes += (position_note(whole, given),)
-        if wording and text is None:
-            renamed = dict(zip(whole.items, items, strict=False))
-            wording = replace(
-                wording, texts={renamed.get(i, i): t for i, t in wording.texts.items()}
-            )
+        match = _match_worded(whole, scored, wording, reading)
+        given, notes = given.with_unanswered(match.absent), (*notes, *match.notes)
+    items, added = (*match.names, *match.absent), count(len(match.names))
+    places = [next(added) if at is None else at for at in match.places]
+    if match.by_position and wording and text is None:
+        renamed = dict(zip(whole.items, items, strict=False))
+        wording = replace(wording, texts={renamed.get(i, i): t for i, t in wording.texts.items()})
     place = dict(zip(whole.items, places, strict=True))
     exact = {place[i]: len(q.steps.of.get(i, (i,))) for i in q.counted if i in place}
     least: dict[int, int] = {}
@@ -119,9 +110,80 @@ def read_bank(
     if wording is None:
         return bank
     worded = with_wording(bank, wording, reading)
-    if in_order:
+    if match.by_position:
         _refuse_unpaired(bank, worded, wording)
     return worded
+
+
+def read_answers(
+    q: Source, responses: Source, reading: Reading | None = None
+) -> tuple[QMatrix, Log]:
+    """Read a Q-matrix and 0/1 answers to its items, from a table or a log.
+
+    Items may be unanswered. Answers to items that have no row are left out, with a note.
+
+    Parameters
+    ----------
+    q
+        The Q-matrix, a table with a row per item and a column per attribute.
+    responses
+        The answers, a table with a column per item or a log.
+    reading
+        How to read the tables, where they are ambiguous.
+
+    Returns
+    -------
+    tuple[QMatrix, Log]
+        The Q-matrix, and an entry for each answer.
+
+    Examples
+    --------
+    >>> q = [["item", "add"], ["Q1", 1], ["Q2", 1]]
+    >>> q, log = read_answers(q, [["user", "item", "score"], ["ann", "q2", 1]])
+    >>> log.people, log.items, log.item.tolist(), log.score.tolist()
+    (['ann'], ('Q1', 'Q2'), [1], [1])
+    """
+    reading = reading or DEFAULT
+    q = read_q(q, reading)
+    if isinstance(responses, Log) and responses.items == q.items:
+        return q, responses
+    scored = scores_to(q.items if q.named else (), responses, reading)
+    given = binary(scored)
+    q = facing(q, given, reading)
+    if stepped := [name for name in given.items if given.named and name in q.steps.of]:
+        raise InputError(
+            f"{q.source} has a row for each step of {quoted(stepped)}, but this job takes no "
+            "partial credit. Give each step its own 0/1 answers, under a name such as "
+            f"{q.steps.of[stepped[0]][0]!r}, or give the item one row."
+        )
+    match = match_items(q, scored, reading, set(q.items))
+    refuse_misspelt((n for n in match.spare if n not in reading.raw), match.absent, (), q, given)
+    if match.by_position:
+        q = replace(q, items=match.names[: len(q.items)], named=q.named or given.named)
+    row_at = {at: row for row, at in enumerate(match.places)}
+    rows = np.array([row_at.get(at, -1) for at in range(len(given.items))], np.int32)
+    log = replace(given.log, items=q.items, item=rows[given.log.item])
+    notes = [*q.notes, *given.notes, *match.notes]
+    if match.spare:
+        notes.append(
+            f"No row in {q.source}, so their answers ({(log.item < 0).sum():,}) were left out: "
+            f"{quoted(match.spare, 12)}."
+        )
+        log = log.take(log.item >= 0)
+    return q, replace(log, notes=tuple(dict.fromkeys(notes)))
+
+
+def _match_worded(q: QMatrix, scored: Scored, wording: Wording | None, reading: Reading) -> Match:
+    """Match items, of which those with wording need no responses."""
+    given = scored.responses
+    worded = {folded(parse_step(name)[0]) for name in wording.texts} if wording else set()
+    match = match_items(q, scored, reading, {i for i in q.items if worded and folded(i) in worded})
+    if not match.absent:
+        return match
+    spare = [name for name in match.spare if name not in reading.raw and folded(name) not in worded]
+    refuse_misspelt(spare, match.absent, spare, q, given)
+    note = f"Not in {given.source}, so known only by their wording: {quoted(match.absent)}."
+    return match._replace(notes=(note,))
 
 
 def _without_blank_rows(q: QMatrix, wording: Wording) -> QMatrix:
@@ -147,29 +209,6 @@ def _without_blank_rows(q: QMatrix, wording: Wording) -> QMatrix:
     )
 
 
-def _worded_only(q: QMatrix, given: Responses, wording: Wording, reading: Reading) -> list[str]:
-    """The items of `q` that have wording and no responses, if any other item has responses."""
-    places = places_of(q.items, given.items)
-    if None not in places or set(places) == {None}:
-        return []
-    worded = {folded(parse_step(name)[0]) for name in wording.texts}
-    absent = [
-        i for i, at in zip(q.items, places, strict=True) if at is None and folded(i) in worded
-    ]
-    matched, raw = set(places), set(reading.raw)
-    spare = [
-        name
-        for at, name in enumerate(given.items)
-        if at not in matched and name not in raw and folded(name) not in worded
-    ]
-    for name, item in slips(spare, absent, spare):
-        raise InputError(
-            f"{item!r} of {q.source} has no responses in {given.source}, which has {name!r}. If "
-            f"they are one item, spell it alike in both; if not, use {option('raw', [name])}."
-        )
-    return absent
-
-
 def _refuse_unpaired(bank: Bank, worded: Bank, wording: Wording) -> None:
     """Raise if raw items that were matched by position may be those known by their wording."""
     added = worded.raw_items[len(bank.raw_items) :]
@@ -179,36 +218,6 @@ def _refuse_unpaired(bank: Bank, worded: Bank, wording: Wording) -> None:
             f"have the wording of {quoted(added)} in {wording.source}. Give the items the same "
             "names throughout."
         )
-
-
-def facing(q: QMatrix, given: Responses, reading: Reading) -> QMatrix:
-    """`q`, turned if it is its columns that name the items answered."""
-    if given.named and reading.q_layout is None and _is_sideways(q, given):
-        note = f"Read the rows of {q.source} as attributes, since its columns name the items."
-        entries = np.ascontiguousarray(q.entries.T)
-        asked = None if q.unknown is None else q.unknown.T
-        q = QMatrix(q.attributes, q.items, entries, q.source, notes=(*q.notes, note), unknown=asked)
-    if given.named and _swapped(q, given):
-        raise InputError(
-            f"The columns of {q.source} are the rows of {given.source}: the two seem to be the "
-            "wrong way round. Give the Q-matrix first."
-        )
-    return q
-
-
-def by_name(q: QMatrix, given: Responses) -> bool:
-    """Whether both sides name their items. Row numbers do, if the responses use them."""
-    return given.named and (
-        q.named or (counts_up(q.items) and not {*q.items}.isdisjoint(given.items))
-    )
-
-
-def position_note(q: QMatrix, given: Responses) -> str:
-    """The note that items were matched by position."""
-    return (
-        f"There are no item names in {(given if q.named else q).source}, so the rows of "
-        f"the Q-matrix were matched in order with the first {len(q.items)} items answered."
-    )
 
 
 def _rows(q: QMatrix, given: Responses) -> list[tuple[str, int]]:
@@ -257,106 +266,61 @@ def tagged_first(given: Responses, tagged: tuple[str, ...]) -> Responses:
     return given.take([*(place.pop(item) for item in tagged), *place.values()])
 
 
-def _is_sideways(q: QMatrix, given: Responses) -> bool:
-    if len(q.attributes) <= len(q.items) and (not q.named or "".join(q.attributes).isdecimal()):
-        return False
-    return None not in places_of(q.attributes, given.items) and all(
-        place is None for place in places_of(q.items, given.items)
+def with_wording(bank: Bank, wording: Wording, reading: Reading) -> Bank:
+    """The bank with this wording in place of any that those items had.
+
+    A name that the bank lacks becomes a raw item that nobody answered. A step has the wording of
+    its item, unless it has its own.
+    """
+    given, ignored = bank.responses, set(map(folded, reading.ignore))
+    known = (*given.items, *given.steps.of)
+    names = [name for name in wording.texts if not ignored or folded(name) not in ignored]
+    spelt = _spelt_as(names, known)
+    texts = texts_by_name(
+        zip(spelt, map(wording.texts.__getitem__, names), strict=True), wording.source
     )
+    there = set(known)
+    added = [name for name in texts if name not in there]
+    if added and len(added) == len(texts) and not bank.wording:
+        raise InputError(
+            f"No name in {wording.source} ({quoted(added)}) is an item of {bank.q.source} "
+            f"({quoted(bank.q.items)}). Name the items alike in both."
+        )
+    given = given.with_unanswered(added)
+    worded = dict(bank.wording)
+    for item in given.items:
+        if text := texts.get(item) or texts.get(given.steps.item_of(item)):
+            worded[item] = text
+    lacking = given.steps.items_behind(item for item in given.items if item not in worded)
+    _refuse_misspelt_wording(added, lacking, wording, reading)
+    notes = [*(note for note in bank.notes if not note.startswith(_LACKING)), *wording.notes]
+    if added and given.n_people:
+        notes.append(f"Raw, with wording in {wording.source} and no answers: {quoted(added)}.")
+    if lacking:
+        many = counted(len(lacking), "item")
+        notes.append(f"{_LACKING} {many}: {quoted(lacking)}.")
+    return Bank(bank.q, given, tuple(dict.fromkeys(notes)), worded)
 
 
-def _places_by_name(q: QMatrix, given: Responses, reading: Reading) -> list[int]:
-    """The columns of the items of `q`."""
-    places = places_of(q.items, given.items)
-    tagged = [place for place in places if place is not None]
-    raw = sorted(set(range(len(given.items))).difference(tagged))
-    if len(tagged) < len(places):
-        absent = [item for item, place in zip(q.items, places, strict=True) if place is None]
-        raise unanswered(absent, [given.items[at] for at in raw], q, given)
-    refuse_twins([given.items[at] for at in raw], q, given, reading)
-    refuse_split_items(tagged, given, reading)
-    return tagged
+def _spelt_as(names: Sequence[str], known: Sequence[str]) -> list[str]:
+    """Each name as it stands among the `known`, or else as it is first spelt."""
+    places = places_of(names, known)
+    spelt = {folded(name): name for name in known} if None in places else {}
+    return [
+        spelt.setdefault(folded(name), name) if at is None else known[at]
+        for name, at in zip(names, places, strict=True)
+    ]
 
 
-def refuse_twins(spare: list[str], q: QMatrix, given: Responses, reading: Reading) -> None:
-    """Raise if a `spare` name differs from an item of `q` only in case or spacing."""
-    spelt = {folded(item): item for item in q.items}
-    for name in spare:
-        if folded(name) in spelt and name not in reading.raw:
+def _refuse_misspelt_wording(
+    added: Sequence[str], lacking: Sequence[str], wording: Wording, reading: Reading
+) -> None:
+    """Raise if an item known only by its wording is named much like one that lacks wording."""
+    raw = set(reading.raw)
+    for name, item in slips(added, (i for i in lacking if i not in raw), added) if added else ():
+        if name not in raw:
             raise InputError(
-                f"Both {spelt[folded(name)]!r} and {name!r} are in {given.source}. If they are "
-                f"one item, keep one column; if not, use {option('raw', [name])}."
+                f"{wording.source} has wording for {name!r}, which is no item, and none for "
+                f"{item!r}. If they are one item, spell it alike throughout; if not, use "
+                f"{option('raw', [item])}."
             )
-
-
-def unanswered(absent: list[str], spare: list[str], q: QMatrix, given: Responses) -> InputError:
-    """The error for `absent` items of `q`, which may be misspelt among the `spare` names."""
-    near = [(item, nearest(item, spare)) for item in absent[:6]]
-    shown = "; ".join(f"{item!r} (nearest: {quoted(n)})" if n else repr(item) for item, n in near)
-    more = f"; and {len(absent) - 6} more" if len(absent) > 6 else ""
-    remedy = "Spell each name alike in both, or remove its row from the Q-matrix."
-    if len(absent) == len(q.items):
-        remedy += f" The items answered are {quoted(given.items)}."
-        if given.people is not None and absent[0] in given.people:
-            remedy = (
-                "The rows there seem to be items. Are the two the wrong way round? The Q-matrix "
-                f"comes first. If not, use {option('layout', 'items-in-rows')}."
-            )
-    return InputError(
-        f"Items of {q.source} have no responses in {given.source}: {shown}{more}. {remedy}"
-    )
-
-
-def names_by_position(q: QMatrix, given: Responses, log: bool, reading: Reading) -> tuple[str, ...]:
-    """The names of all items, once it is clear that the first columns are the rows of `q`."""
-    tagged, answered = len(q.items), len(given.items)
-    remedy = "Give the items names in both, so that they are matched by name."
-    if tagged != answered == len(q.attributes) and not q.named and reading.q_layout is None:
-        raise InputError(
-            f"There are {answered} items in {given.source}, and as many columns in {q.source}. If "
-            f"its rows are attributes, use {option('q_layout', 'attributes-in-rows')}; if they "
-            f"are items, {option('q_layout', 'items-in-rows')}."
-        )
-    if tagged > answered:
-        raise InputError(
-            f"There are {tagged} items in {q.source}, but only {answered} in {given.source}, so "
-            f"some have no responses. {remedy}"
-        )
-    if log and not counts_up(_numbers_in(given.items)):
-        raise InputError(f"The log {given.source} has no order of items to match by. {remedy}")
-    if not q.named:
-        in_order = sorted(given.items, key=lambda name: (len(name), name))
-        if counts_up(in_order) and not counts_up(given.items):
-            raise InputError(f"The items of {given.source} are numbered out of order. {remedy}")
-        return given.items
-    numbers = _numbers_in(q.items)
-    if (
-        len(set(numbers)) == tagged
-        and max(map(int, numbers)) <= answered
-        and not counts_up(numbers)
-    ):
-        raise InputError(
-            f"There are no item names in {given.source}, and the items of {q.source} "
-            f"({quoted(q.items)}) may not be its first columns in order. {remedy}"
-        )
-    items = (*q.items, *given.items[tagged:])
-    refuse_repeats(items, "item names", f"{q.source} and the unnamed raw items", remedy)
-    return items
-
-
-def _swapped(q: QMatrix, given: Responses) -> bool:
-    """Whether each is the other. Attributes in rows would instead name the items answered."""
-    people = given.people or ()
-    if not set(q.items).isdisjoint(given.items) or not set(q.attributes).isdisjoint(given.items):
-        return False
-    return len(people) <= len(q.attributes) and any(
-        person in q.attributes for person in people if not person.isdecimal()
-    )
-
-
-def _numbers_in(names: Sequence[str]) -> list[str]:
-    """The number that ends each name, or nothing unless all are one stem and a number."""
-    parts = [re.fullmatch(r"(\D*?)0*(\d{1,9})", name) for name in names]
-    found = [part for part in parts if part]
-    alike = len(found) == len(parts) and len({part[1] for part in found}) == 1
-    return [part[2] for part in found] if alike else []

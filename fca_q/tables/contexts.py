@@ -3,29 +3,20 @@
 from __future__ import annotations
 
 import os
-import re
 from dataclasses import replace
 
 import numpy as np
 
-from fca_q.errors import InputError
 from fca_q.sentences import quoted
-from fca_q.tables.formats.contexts import read_context_json
+from fca_q.tables.formats.contexts import parse_cxt, read_context_json
 from fca_q.tables.formats.files import read_noted_text
 from fca_q.tables.formats.fimi import is_fimi, parse_fimi
 from fca_q.tables.guessing.columns import load, marks_of
 from fca_q.tables.guessing.incidence import read_incidence
-from fca_q.tables.guessing.q_matrices import read_q
-from fca_q.tables.guessing.step_rows import step_column
-from fca_q.tables.limits import check_shape
+from fca_q.tables.guessing.q_matrices import read_q, step_column
 from fca_q.tables.names import numbered
 from fca_q.tables.options import DEFAULT, FilePath, Reading, Source
 from fca_q.tables.values import Context, QMatrix
-
-_CXT_HEAD = re.compile(
-    r"\s*B[ \t]*\n(?:.*\n)??\s*(\d{1,18})\s+(\d{1,18})[ \t]*\n(?!\d+[ \t]*\n\s*\n)", re.I
-)
-_CXT_MARKS = bytes(1 if byte in b"Xx1" else 0 if byte in b".0" else 2 for byte in range(256))
 
 
 def read_context(source: Source, reading: Reading | None = None) -> Context:
@@ -90,34 +81,5 @@ def read_context_file(path: FilePath, reading: Reading) -> Context | None:
     text, notes = read_noted_text(path, reading)
     if extension == ".dat" and not is_fimi(text):
         return None
-    context = (_parse_cxt if extension == ".cxt" else parse_fimi)(text, source)
+    context = (parse_cxt if extension == ".cxt" else parse_fimi)(text, source)
     return replace(context, notes=(*notes, *context.notes))
-
-
-def _parse_cxt(text: str, source: str) -> Context:
-    """The letter B, a title or a blank line, two counts, the names, then a line per object."""
-    head = _CXT_HEAD.match(text + "\n")
-    if not head:
-        raise InputError(
-            f"{source} does not begin as a .cxt file does: the letter B, an optional title, "
-            "then the numbers of objects and of attributes, each on its own line."
-        )
-    height, width = int(head[1]), int(head[2])
-    check_shape(height, width, source)
-    lines = list(filter(None, map(str.strip, text[head.end() :].split("\n"))))
-    names, rows = lines[: height + width], lines[height + width :]
-    if len(lines) != height + width + (height if width else 0):
-        raise InputError(
-            f"{source} announces {height} objects and {width} attributes, so a name for each and "
-            f"a row for each object should follow, but {len(lines)} lines do. Correct the counts, "
-            "or restore the lines."
-        )
-    data = "".join(rows).encode("ascii", "replace").translate(_CXT_MARKS)
-    if set(map(len, rows)) - {width} or 2 in data:
-        at = next(i for i, row in enumerate(rows) if len(row) != width or row.strip("Xx1.0"))
-        raise InputError(
-            f"{source}: the row of object {at + 1} ({names[at]!r}) is {rows[at][:60]!r}, with "
-            f"{len(rows[at])} characters. It must be {width} of X and '.'."
-        )
-    entries = np.frombuffer(bytearray(data), np.uint8).reshape(height, width)
-    return Context(tuple(names[:height]), tuple(names[height:]), entries, source)

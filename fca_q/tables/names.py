@@ -1,12 +1,11 @@
-"""Comparing names, and the headings that tell what a column holds."""
+"""Comparing names: which are the same, and which may be slips for one another."""
 
 from __future__ import annotations
 
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from collections.abc import Iterable, Iterator, Sequence
 from heapq import nlargest
 
 from fca_q.errors import InputError
@@ -15,49 +14,11 @@ from fca_q.sentences import quoted
 _SHORTLIST = 1000  # names compared letter by letter, of those that share the most pairs of letters
 
 
-def _headings(stems: str, others: str) -> frozenset[str]:
-    endings = ("", "s", "id", "ids", "no", "nr", "number", "name", "names", "code", "label")
-    return frozenset([*(stem + end for stem in stems.split() for end in endings), *others.split()])
-
-
-PERSON = _headings(
-    "person student pupil user subject respondent examinee participant candidate learner case",
-    "id ids uid pid sid idstud stuid anonstudentid cntstuid 学号 考号 学生 学生编号 被试 编号",
-)
-ITEM = _headings(
-    "item question problem task exercise exer object",
-    "qid aufgabe frage 题目 题号 试题 项目 题目编号",
-)
-ATTRIBUTE = _headings(
-    "attribute attr skill concept kc knowledge knowledgecomponent knowledgepoint",
-    "属性 知识点 技能",
-)
-SCORE = _headings(
-    "score response answer", "correct iscorrect result outcome resp value 得分 分数 作答 答案"
-)
-STEP = _headings(
-    "step category cat score", "categories scorecategory scorelevel scorestep 步骤 类别"
-)
-REMARK = _headings("comment remark note description", "备注 说明")
-WORDING = _headings(
-    "",
-    "text wording stem question prompt problem task exercise statement itemtext itemwording "
-    "itemstem itemcontent questiontext questionwording questionstem questioncontent problemtext "
-    "frage fragetext aufgabe aufgabentext 题干 题目 试题 题面 题目内容 试题内容 题目文本",
-)
-NAME = ITEM | {"id", "name"}
-TOTAL = _headings("total sum", "totalscore sumscore rawscore count mean average 总分 合计 总计")
-_ABOUT_PEOPLE = _headings(
-    "class classroom school teacher group grade booklet form cohort country district",
-    "name firstname lastname surname fullname email age year boy girl race ethnicity "
-    "language treatment treated condition weight score percent date time timestamp duration "
-    "itsex idschool idclass idbook klasse alter "
-    "姓名 班级 年级 学校 年龄 组别",
-)
-SEX = _headings("gender sex", "male female geschlecht sexe sexo 性别")
-BACKGROUND = TOTAL | REMARK | SEX | _ABOUT_PEOPLE
 DIGIT = re.compile(r"\d")
-SERIAL = frozenset(["", "unnamed0", "index", "row", "no", "nr", "序号"])
+SERIES = 3  # so many names of one pattern are a series of items
+_OPAQUE = 500  # past so many patterns the names are codes, of which some are alike by chance
+_PAIRS = 200_000  # pairs of names compared in that search
+_PADDING = re.compile(r"(?<!\d)0+")
 
 
 def folded(name: str) -> str:
@@ -65,26 +26,6 @@ def folded(name: str) -> str:
     if not name.isascii():
         name = unicodedata.normalize("NFKC", name).replace("\u200b", "").replace("\ufeff", "")
     return "".join(name.casefold().split())
-
-
-@lru_cache(maxsize=4096)
-def heading(name: str) -> str:
-    """A column's name as the sets above spell it.
-
-    >>> heading("Student_ID") in PERSON
-    True
-    """
-    return re.sub(r"[\W_]", "", folded(name))
-
-
-def words_of(name: str) -> set[str]:
-    """The words in a name.
-
-    >>> sorted(words_of("isFemale_2"))
-    ['female', 'is']
-    """
-    spaced = re.sub("(?<=[a-z])(?=[A-Z])", " ", name)
-    return set(re.findall(r"[^\W\d_]+", spaced.casefold()))
 
 
 def numbers_of(name: str) -> tuple[str, ...]:
@@ -156,3 +97,43 @@ def refuse_repeats(names: Sequence[str], what: str, source: str, remedy: str = "
             f"Duplicate {what} in {source}: {quoted(repeated)}. "
             + (remedy or "Give each its own name, or remove the copy.")
         )
+
+
+def series_of(name: str) -> str:
+    """What the names of a series share: all before the first digit, and that there is one."""
+    digit = DIGIT.search(name)
+    return folded(name[: digit.start()]) + "0" if digit else name
+
+
+def slips(
+    names: Iterable[str], items: Iterable[str], beside: Iterable[str]
+) -> Iterator[tuple[str, str]]:
+    """Each of `names` that may be a slip for one of `items`, with that item.
+
+    The two have the same numbers. A name in a series among those `beside` it, or among hundreds
+    of opaque codes, is a slip only if it differs in leading zeros.
+
+    >>> list(slips(["Q02", "R1"], ["Q1", "Q2"], ["Q02", "R1", "R2", "R3"]))
+    [('Q02', 'Q2')]
+    """
+    uses = Counter(map(series_of, beside))
+    alike: dict[tuple[str, ...], list[str]] = {}
+    padded: dict[str, list[str]] = {}
+    loose = len(uses) <= _OPAQUE and min(uses.values(), default=0) < SERIES
+    for item in items:
+        padded.setdefault(_unpadded(item), []).append(item)
+        if loose:
+            alike.setdefault(numbers_of(item), []).append(item)
+    pairs = 0
+    for name in names:
+        if loose and pairs < _PAIRS and uses[series_of(name)] < SERIES:
+            rivals = alike.get(numbers_of(name), [])
+        else:
+            rivals = padded.get(_unpadded(name), [])
+        if rivals:
+            yield from ((name, item) for item in nearest(name, rivals))
+            pairs += len(rivals)
+
+
+def _unpadded(name: str) -> str:
+    return _PADDING.sub("", folded(name))

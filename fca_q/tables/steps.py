@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
@@ -124,3 +124,18 @@ class Steps:
                 f"not a score from {self.lowest} to {tops[log.item[at]]}. Correct it, or if it "
                 "means no answer, use Reading(missing=...) or --missing."
             )
+
+
+def spelt_steps(names: Sequence[str]) -> Steps:
+    """The items whose rows are named "I7 step 1", "I7 step 2" and so on, with no gap."""
+    counts: dict[str, int] = {}
+    for item, step in map(parse_step, names):
+        counts[item] = max(step, counts.get(item, 0))
+    there = set(names)
+    return Steps.up_to(
+        {
+            item: count
+            for item, count in counts.items()
+            if item not in there and all(step_name(item, s + 1) in there for s in range(count))
+        }
+    )

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Self, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fca_q.tables.limits import check_shape
+from fca_q.errors import LimitError
 from fca_q.tables.steps import MISSING as MISSING
 from fca_q.tables.steps import Steps
 
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 NO_STEPS = Steps()
 Places: TypeAlias = "Sequence[int] | NDArray[np.integer]"
+MAX_CELLS = 500_000_000
+MAX_COLUMNS = 100_000
 
 
 def names_in(mask: int, names: Sequence[str]) -> tuple[str, ...]:
@@ -274,3 +276,20 @@ class Bank:
     def raw_items(self) -> tuple[str, ...]:
         """The items with answers or wording that have no row in the Q-matrix."""
         return self.responses.items[len(self.q.items) :]
+
+
+def check_shape(rows: int, columns: int, source: str, remedy: str = "Use a part of it.") -> None:
+    """Refuse a table that is past the limits."""
+    if columns > MAX_COLUMNS or rows * columns > MAX_CELLS:
+        raise LimitError(
+            f"There are {rows:,} rows and {columns:,} columns in {source}; the limits are "
+            f"{MAX_COLUMNS:,} columns and {MAX_CELLS:,} cells. {remedy}"
+        )
+
+
+class Scored(NamedTuple):
+    """Whole scores as written. `where(person, item)` names a cell of their source."""
+
+    responses: Responses
+    where: Callable[[int, int], str]
+    log: bool = False

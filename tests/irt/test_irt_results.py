@@ -83,7 +83,7 @@ def test_new_people_are_scored_by_name_and_in_order(bank):
     unnamed = fit.scores(scores.iloc[:1].to_numpy())
     assert unnamed.iloc[0, 0] == pytest.approx(fit.scores().iloc[0, 0])
     assert fit.scores(new.drop(columns="Item1"))["answered"].tolist() == [5] * 3
-    with pytest.raises(InputError, match="no 'Item1'"):
+    with pytest.raises(InputError, match="no responses to 'Item1'"):
         fit.scores(new.rename(columns={"Item1": "Itme1"}))
     with pytest.raises(InputError, match="from 1 to 4"):
         irt.fit(scores + 1).scores(scores)

@@ -1,18 +1,22 @@
-"""A context as versioned JSON, the one format that holds any name."""
+"""A context in Burmeister's format, or as versioned JSON, the one format that holds any name."""
 
 from __future__ import annotations
 
 import os
+import re
 
 import numpy as np
 
 from fca_q.errors import InputError
-from fca_q.tables.limits import check_shape
 from fca_q.tables.options import FilePath
-from fca_q.tables.values import Context
+from fca_q.tables.values import Context, check_shape
 from fca_q.tables.writing import json_bytes, read_json
 
 KIND = "fca-q context"
+_CXT_HEAD = re.compile(
+    r"\s*B[ \t]*\n(?:.*\n)??\s*(\d{1,18})\s+(\d{1,18})[ \t]*\n(?!\d+[ \t]*\n\s*\n)", re.I
+)
+_CXT_MARKS = bytes(1 if byte in b"Xx1" else 0 if byte in b".0" else 2 for byte in range(256))
 
 
 def context_json(context: Context) -> bytes:
@@ -44,3 +48,32 @@ def read_context_json(path: FilePath) -> Context:
             )
         entries[at, row] = 1
     return Context(tuple(objects), tuple(attributes), entries, source)
+
+
+def parse_cxt(text: str, source: str) -> Context:
+    """The letter B, a title or a blank line, two counts, the names, then a line per object."""
+    head = _CXT_HEAD.match(text + "\n")
+    if not head:
+        raise InputError(
+            f"{source} does not begin as a .cxt file does: the letter B, an optional title, "
+            "then the numbers of objects and of attributes, each on its own line."
+        )
+    height, width = int(head[1]), int(head[2])
+    check_shape(height, width, source)
+    lines = list(filter(None, map(str.strip, text[head.end() :].split("\n"))))
+    names, rows = lines[: height + width], lines[height + width :]
+    if len(lines) != height + width + (height if width else 0):
+        raise InputError(
+            f"{source} announces {height} objects and {width} attributes, so a name for each and "
+            f"a row for each object should follow, but {len(lines)} lines do. Correct the counts, "
+            "or restore the lines."
+        )
+    data = "".join(rows).encode("ascii", "replace").translate(_CXT_MARKS)
+    if set(map(len, rows)) - {width} or 2 in data:
+        at = next(i for i, row in enumerate(rows) if len(row) != width or row.strip("Xx1.0"))
+        raise InputError(
+            f"{source}: the row of object {at + 1} ({names[at]!r}) is {rows[at][:60]!r}, with "
+            f"{len(rows[at])} characters. It must be {width} of X and '.'."
+        )
+    entries = np.frombuffer(bytearray(data), np.uint8).reshape(height, width)
+    return Context(tuple(names[:height]), tuple(names[height:]), entries, source)

@@ -9,9 +9,8 @@ import numpy as np
 
 from fca_q.errors import InputError
 from fca_q.sentences import quoted
-from fca_q.tables.limits import check_shape
 from fca_q.tables.names import numbered
-from fca_q.tables.values import Context
+from fca_q.tables.values import Context, check_shape
 
 _NUMBERS = re.compile(r"[0-9\s]*")
 _PLAIN_NUMBER = re.compile(r"0|[1-9][0-9]{0,17}")

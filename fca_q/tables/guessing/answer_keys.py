@@ -10,7 +10,8 @@ from fca_q.errors import InputError
 from fca_q.tables.formats.cell_values import UNREAD, canonical, number, score_of, text_of
 from fca_q.tables.guessing.columns import Table
 from fca_q.tables.guessing.headers import read_cells
-from fca_q.tables.names import ITEM, heading, refuse_repeats, require
+from fca_q.tables.guessing.headings import ITEM, heading
+from fca_q.tables.names import refuse_repeats, require
 from fca_q.tables.options import MAX_SCORE, Reading, option
 from fca_q.tables.values import MISSING
 

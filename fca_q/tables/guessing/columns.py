@@ -17,9 +17,8 @@ from fca_q.tables.formats.cell_values import MARKS, OTHER, SCORES, UNREAD, text_
 from fca_q.tables.formats.delimited import Grid, grid_of_rows
 from fca_q.tables.guessing.headers import split_header
 from fca_q.tables.guessing.sheets import Role, read_grid
-from fca_q.tables.limits import check_shape
 from fca_q.tables.options import Reading
-from fca_q.tables.values import MISSING
+from fca_q.tables.values import MISSING, check_shape
 
 if TYPE_CHECKING:
     import pandas as pd

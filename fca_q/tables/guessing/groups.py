@@ -9,7 +9,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from fca_q.errors import InputError
 from fca_q.tables.formats.cell_values import mark_of
 from fca_q.tables.guessing.headers import read_cells
-from fca_q.tables.names import ITEM, folded, heading, nearest
+from fca_q.tables.guessing.headings import ITEM, heading
+from fca_q.tables.names import folded, nearest
 from fca_q.tables.options import FilePath, Reading
 from fca_q.tables.values import MISSING
 

@@ -10,18 +10,9 @@ from itertools import compress, count
 from fca_q.sentences import quoted
 from fca_q.tables.formats.cell_values import OTHER, canonical, mark_of, number, score_of, tick_of
 from fca_q.tables.formats.delimited import Grid
+from fca_q.tables.guessing.headings import ATTRIBUTE, ITEM, NAME, PERSON, TOTAL, WORDING, heading
 from fca_q.tables.guessing.sheets import Role, read_grid
-from fca_q.tables.names import (
-    ATTRIBUTE,
-    ITEM,
-    NAME,
-    PERSON,
-    TOTAL,
-    WORDING,
-    counts_up,
-    heading,
-    numbered,
-)
+from fca_q.tables.names import counts_up, numbered
 from fca_q.tables.options import DEFAULT, FilePath, Reading
 
 _CORNERS = ITEM | PERSON | ATTRIBUTE

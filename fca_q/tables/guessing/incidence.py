@@ -13,23 +13,11 @@ from fca_q.errors import InputError
 from fca_q.sentences import quoted
 from fca_q.tables.formats.cell_values import OTHER, UNKNOWN, is_cross, mark_of, number, tick_of
 from fca_q.tables.guessing.columns import Table
+from fca_q.tables.guessing.headings import ATTRIBUTE, ITEM, NAME, REMARK, SERIAL, TOTAL, heading
 from fca_q.tables.guessing.wording import prose_beside_ids, wording_column, wording_in
-from fca_q.tables.limits import check_shape
-from fca_q.tables.names import (
-    ATTRIBUTE,
-    ITEM,
-    NAME,
-    REMARK,
-    SERIAL,
-    TOTAL,
-    counts_up,
-    folded,
-    heading,
-    numbered,
-    require,
-)
+from fca_q.tables.names import counts_up, folded, numbered, require
 from fca_q.tables.options import Reading, option
-from fca_q.tables.values import MISSING, Wording
+from fca_q.tables.values import MISSING, Wording, check_shape
 
 
 class Incidence(NamedTuple):

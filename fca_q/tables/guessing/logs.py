@@ -13,10 +13,10 @@ from fca_q.sentences import quoted
 from fca_q.tables.formats.cell_values import UNREAD
 from fca_q.tables.guessing.answer_keys import bad_score, read_key, scorers
 from fca_q.tables.guessing.columns import Column, Table
-from fca_q.tables.guessing.score_ranges import Scored
-from fca_q.tables.names import ITEM, PERSON, SCORE, folded, heading, require
+from fca_q.tables.guessing.headings import ITEM, PERSON, SCORE, heading
+from fca_q.tables.names import folded, require
 from fca_q.tables.options import Reading, option
-from fca_q.tables.values import MISSING, Log, Responses
+from fca_q.tables.values import MISSING, Log, Responses, Scored
 
 _ANSWERS = {"answer", "answerid", "response", "responseid", "作答", "答案"}
 
@@ -58,7 +58,7 @@ class Entries:
     """
 
     def __init__(
-        self, table: Table, columns: list[int], reading: Reading, optional: Sequence[str] = ()
+        self, table: Table, columns: list[int], reading: Reading, optional: Sequence[str]
     ) -> None:
         self.table, self.columns, self.repeats = table, columns, reading.repeats
         self.people = table.filled(columns[0], "person")
@@ -123,9 +123,9 @@ class Entries:
         return scores
 
 
-def read_log(table: Table, columns: list[int], reading: Reading) -> Scored:
+def read_log(table: Table, columns: list[int], reading: Reading, optional: Sequence[str]) -> Scored:
     """Responses from a log, with people and items in order of first appearance."""
-    entries = Entries(table, columns, reading)
+    entries = Entries(table, columns, reading, optional)
     found = Responses.of_log(entries.log())
 
     def where(person: int, item: int) -> str:

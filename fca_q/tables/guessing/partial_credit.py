@@ -7,11 +7,11 @@ from dataclasses import replace
 
 from fca_q.sentences import quoted
 from fca_q.tables.guessing.responses import scores_to
-from fca_q.tables.guessing.score_ranges import Scored, Tally, max_score_option
+from fca_q.tables.guessing.score_ranges import Tally, max_score_option
 from fca_q.tables.names import places_of
 from fca_q.tables.options import DEFAULT, Reading, Source, option
 from fca_q.tables.steps import Steps
-from fca_q.tables.values import Responses
+from fca_q.tables.values import Responses, Scored
 
 
 def read_steps(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
@@ -13,26 +14,12 @@ from fca_q.sentences import quoted
 from fca_q.tables.formats.cell_values import OTHER, UNREAD, canonical, mark_of, number
 from fca_q.tables.guessing.answer_keys import bad_score, read_key, scorers
 from fca_q.tables.guessing.columns import Table, load, table_of_array
+from fca_q.tables.guessing.headings import BACKGROUND, ITEM, PERSON, SERIAL, SEX, heading, words_of
 from fca_q.tables.guessing.logs import log_columns, read_log
-from fca_q.tables.guessing.score_ranges import Scored, Tally
-from fca_q.tables.items import odd_names, remarks_on
-from fca_q.tables.names import (
-    BACKGROUND,
-    DIGIT,
-    ITEM,
-    PERSON,
-    SERIAL,
-    SEX,
-    counts_up,
-    folded,
-    heading,
-    numbered,
-    refuse_repeats,
-    require,
-    words_of,
-)
+from fca_q.tables.guessing.score_ranges import Tally
+from fca_q.tables.names import DIGIT, SERIES, counts_up, folded, numbered, refuse_repeats, require, series_of
 from fca_q.tables.options import DEFAULT, MAX_SCORE, Reading, Source, option
-from fca_q.tables.values import MISSING, Log, Responses
+from fca_q.tables.values import MISSING, Log, Responses, Scored
 
 
 def read_responses(source: Source, reading: Reading | None = None) -> Responses:
@@ -65,19 +52,15 @@ def binary(scored: Scored) -> Responses:
     if found.top_score > 1:
         log = found.log
         at = log.score.argmax()
-        raise not_binary(where(int(log.person[at]), int(log.item[at])), log.score[at])
+        cell, score = where(int(log.person[at]), int(log.item[at])), log.score[at]
+        raise InputError(
+            f"{cell}: '{score}' is not a score of 0 or 1. If it means no answer, use "
+            f"{option('missing', [str(score)])}. If it is the option chosen, give the right "
+            f"answers with {option('key')}. If the column is not an item, use {option('ignore')}. "
+            "If it is partial credit, which this job does not take, recode it as 0 or 1; check, "
+            "fit, calibrate, validate and irt take it as it is."
+        )
     return found
-
-
-def not_binary(where: str, score: int) -> InputError:
-    """The error for a score above 1, in a job that takes no partial credit."""
-    return InputError(
-        f"{where}: '{score}' is not a score of 0 or 1. If it means no answer, use "
-        f"{option('missing', [str(score)])}. If it is the option chosen, give the right "
-        f"answers with {option('key')}. If the column is not an item, use {option('ignore')}. "
-        "If it is partial credit, which this job does not take, recode it as 0 or 1; check, "
-        "fit, calibrate, validate and irt take it as it is."
-    )
 
 
 def read_scores(source: Source, reading: Reading | None = None) -> Responses:
@@ -110,24 +93,19 @@ def read_scores(source: Source, reading: Reading | None = None) -> Responses:
 def scores_to(tagged: Sequence[str], source: Source, reading: Reading) -> Scored:
     """Whole scores, not yet checked for strays, in which the `tagged` names are items."""
     if isinstance(source, Log):
-        source = Responses.of_log(source)
+        found = Responses.of_log(source)
+        return Scored(found, found.where, log=True)
     if isinstance(source, Responses):
         return Scored(source, source.where)
-    table = load_responses(source, reading)
-    if columns := log_columns(table, reading):
-        return read_log(table, columns, reading)
-    return read_table(table, tagged, reading)
-
-
-def load_responses(source: Source, reading: Reading) -> Table:
-    """The cells of a source of responses."""
     table = load(source, reading, "responses", "the responses")
     if not table.marks.size:
         raise InputError(f"There are no answers in {table.source}: it needs rows of 0 and 1.")
-    return table
+    if columns := log_columns(table, reading):
+        return read_log(table, columns, reading, tagged)
+    return _read_table(table, tagged, reading)
 
 
-def read_table(table: Table, tagged: Sequence[str], reading: Reading) -> Scored:
+def _read_table(table: Table, tagged: Sequence[str], reading: Reading) -> Scored:
     """Scores from a table that is no log, with its people in rows or in columns."""
     corner = heading(table.corner if table.labels is not None else table.names[0])
     row_numbers = table.labels is None and corner in SERIAL and len(table.names) > 2
@@ -206,9 +184,11 @@ def _read_wide(
             if marks.max() == UNREAD:
                 raise bad_score(table, int(marks.argmax()), at, place in keyed, at not in sure)
             table.marks[:, at] = marks
-    if remark and table.headed:
-        odd = odd_names(items, known)
-        table.notes += remarks_on(odd, source)
+    if remark and table.headed and (odd := _unlike_items(items, known)):
+        table.notes.append(
+            f"Read as items of {source}, though named unlike the rest: {quoted(odd, 12)}. "
+            f"If they describe the people, use {option('ignore', odd[:6])}."
+        )
     scores = table.marks if len(columns) == len(names) else table.marks.take(columns, axis=1)
     found = Responses(items, scores, people, source, table.headed, tuple(table.notes))
     return Scored(found, lambda person, item: table.where(person, columns[item]))
@@ -286,3 +266,21 @@ def _is_background(table: Table, at: int, unclear: Collection[int], reading: Rea
     texts = [text for text in texts if mark_of(text) != MISSING and canonical(text) not in missing]
     words = all(mark_of(text) == OTHER and number(text) is None for text in texts)
     return words and any(len(text) > 2 for text in texts)
+
+
+def _unlike_items(items: Sequence[str], known: Collection[str]) -> list[str]:
+    """The items, other than the folded names in `known`, whose names do not vouch for them.
+
+    >>> _unlike_items(["Q1", "Q2", "R1", "R2", "ell", "wave2"], {"q1", "q2"})
+    ['ell', 'wave2']
+    """
+    stems = [series_of(item) for item in items]
+    uses = Counter(stems)
+    if not known and 2 * sum(count for count in uses.values() if count > 1) <= len(items):
+        return [item for item in items if words_of(item) & BACKGROUND]
+    return [
+        item
+        for item, stem in zip(items, stems, strict=True)
+        if (uses[stem] == 1 or (uses[stem] < SERIES and words_of(stem) & BACKGROUND))
+        and folded(item) not in known
+    ]

@@ -3,29 +3,21 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 from _fca_q import cells as kernel
 
 from fca_q.errors import InputError
-from fca_q.tables.names import BACKGROUND, DIGIT, PERSON, folded, require, words_of
+from fca_q.tables.guessing.headings import BACKGROUND, PERSON, words_of
+from fca_q.tables.names import DIGIT, folded, require
 from fca_q.tables.options import MAX_SCORE, Reading, option
-from fca_q.tables.values import Log, Responses
+from fca_q.tables.values import Log, Responses, Scored
 
 _FEW, _RARE = 2, 0.005  # so many people, or such a share of them, could be slips of the hand
 _CODES = (7, 8, 9)  # scores that often stand for no answer
 _NO_ITEMS = BACKGROUND | PERSON
-
-
-class Scored(NamedTuple):
-    """Whole scores as written. `where(person, item)` names a cell of their source."""
-
-    responses: Responses
-    where: Callable[[int, int], str]
-    log: bool = False
 
 
 def declared_tops(responses: Responses, reading: Reading) -> dict[int, int]:

@@ -1,20 +1,25 @@
-"""The grid of a file: its text, or the right sheet of a workbook."""
+"""Find a file's grid: the delimiter of its text, or the right sheet of a workbook."""
 
 from __future__ import annotations
 
 import io
 import os
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Literal
 
+import numpy as np
+from numpy.typing import NDArray
+
 from fca_q.errors import InputError
 from fca_q.sentences import quoted
 from fca_q.tables.formats.cell_values import OTHER, UNREAD, score_of, tick_of
-from fca_q.tables.formats.delimited import Grid, grid_of_rows, grid_of_text
+from fca_q.tables.formats.delimited import Grid, grid_of_rows, split_text
 from fca_q.tables.formats.files import as_utf8, read_bytes
 from fca_q.tables.formats.workbooks import check_extent, check_workbook
-from fca_q.tables.names import ATTRIBUTE, ITEM, heading, places_of
+from fca_q.tables.guessing.headings import ATTRIBUTE, ITEM, PERSON, heading
+from fca_q.tables.names import places_of
 from fca_q.tables.options import FilePath, Reading, option
 from fca_q.writing import SHEET
 
@@ -108,3 +113,63 @@ def is_workbook(path: FilePath) -> bool:
     return os.path.isfile(os.path.expanduser(path)) and read_bytes(path).startswith(
         _WORKBOOK_SIGNATURES
     )
+
+
+def _delimiter(text: bytes) -> str:
+    """The delimiter that most lines hold, or NUL for a single column."""
+    sample = "\n".join(text[:65536].decode(errors="ignore").split("\n", 60)[:60])
+    sample = re.sub(r'"[^"]*"|\[[^]\n]*\]', "q", sample)
+    lines = [line for line in sample.splitlines() if line.strip() and line[0] != "#"]
+    counts = {mark: sum(mark in line for line in lines) for mark in "\t;,|\uff0c"}
+    counts["\t"] = sum("\t" in line.rstrip() for line in lines)
+    best = max(counts, key=counts.__getitem__)
+    spaced = sum(len(line.split()) > 1 for line in lines)
+    if spaced > 2 * counts[best] and 2 * spaced > len(lines):
+        return " "
+    return best if counts[best] else "\0"
+
+
+def grid_of_text(text: bytes, source: str) -> Grid:
+    """A grid from CSV, TSV and their kin, in UTF-8."""
+    if declared := re.match(rb'"?sep=([ -~\t])"?(?=[\r\n])', text, re.IGNORECASE):
+        delimiter, text = declared[1].decode(), text[declared.end() :]
+    else:
+        delimiter = _delimiter(text)
+    if not delimiter.isascii():
+        text, delimiter = text.replace(delimiter.encode(), b","), ","
+    grid, widths = split_text(text.rstrip(b"\x1a"), delimiter, source)
+    filled = widths[grid.row_numbers[: None if delimiter == " " else 2] - 1]
+    if len(filled) > 1 and filled[0] == filled[1] - 1 == widths.max() - 1:
+        grid = _with_row_names(grid, widths[grid.row_numbers - 1])
+    if delimiter == " " and len(filled):
+        _refuse_short_rows(grid, filled)
+    return grid
+
+
+def _with_row_names(grid: Grid, widths: NDArray[np.int32]) -> Grid:
+    """R's write.table gives the column of row names no place in the header: make it one."""
+    header, *body = grid.rows(0, 30)
+    if not len(header) == len(set(header)) == widths[0] + 1 or (widths[1:] <= widths[0]).any():
+        return grid
+    # Under a heading such as item, row numbers are known by the names that follow them.
+    numbers = all(row[0].isdecimal() for row in body) and any(
+        tick_of(text) == OTHER for text in grid.texts.pick(np.unique(grid.codes[1:, 1]))
+    )
+    unnamed = heading(header[0]) not in ITEM | PERSON | {""} and grid.codes[1:, -1].all()
+    if (numbers or unnamed) and len(np.unique(grid.codes[1:, 0])) == len(grid.codes) - 1:
+        grid.codes[0] = np.roll(grid.codes[0], 1)
+    return grid
+
+
+def _refuse_short_rows(grid: Grid, widths: NDArray[np.int32]) -> None:
+    """Between spaces a blank cannot be seen, so the cells after it would slip a column."""
+    usual = int(np.bincount(widths).argmax())
+    first = int((widths == usual).argmax())
+    for place in np.flatnonzero(widths[first:] != usual)[:20] + first:
+        cells = [cell for cell in grid.rows(place, place + 1)[0] if cell]
+        if not cells[0].startswith("#") and tick_of(cells[-1]) != OTHER:
+            raise InputError(
+                f"{grid.source}, row {grid.row_numbers[place]}: {widths[place]} cells where most "
+                f"rows have {usual}. In a file separated by spaces, write NA for a blank, and "
+                "put quotes round a name that holds a space."
+            )

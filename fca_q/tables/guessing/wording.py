@@ -1,23 +1,18 @@
-"""Find the column of a table that holds the items' wording."""
+"""Read the items' wording, from a table of its own or a column of the Q-matrix."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 from fca_q.errors import InputError
-from fca_q.tables.formats.cell_values import OTHER, mark_of, number, tick_of
-from fca_q.tables.guessing.columns import Table
-from fca_q.tables.names import (
-    ATTRIBUTE,
-    NAME,
-    REMARK,
-    SCORE,
-    WORDING,
-    counts_up,
-    heading,
-    words_of,
-)
+from fca_q.sentences import quoted
+from fca_q.tables.formats.cell_values import OTHER, mark_of, number, text_of, tick_of
+from fca_q.tables.guessing.columns import Table, load
+from fca_q.tables.guessing.headings import ATTRIBUTE, ITEM, NAME, REMARK, SCORE, WORDING, heading, words_of
+from fca_q.tables.names import DIGIT, counts_up
+from fca_q.tables.options import DEFAULT, Reading, Text
 from fca_q.tables.steps import step_name
 from fca_q.tables.values import MISSING, Wording
 
@@ -31,6 +26,7 @@ _NO_WORDING = (
     | {"topic", "objective", "standard", "reviewer", "解析", "来源"}
 )
 _WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u9fff]{1,2}|[^\s\u0e00-\u0e7f\u3040-\u9fff]+")
+_CALLED = "the wording"
 
 
 def is_sentence(text: str) -> bool:
@@ -128,3 +124,65 @@ def texts_by_name(pairs: Iterable[tuple[str, str]], source: str) -> dict[str, st
                 "Keep one, or give each item its own name."
             )
     return texts
+
+
+def read_wording(source: Text, reading: Reading | None = None) -> Wording:
+    """Read wording from a file or DataFrame with a column of items, a Series or a mapping.
+
+    >>> read_wording({"Q1": " Add 2 and 3. ", "Q2": None}).texts
+    {'Q1': 'Add 2 and 3.'}
+    """
+    if isinstance(source, Mapping) or (hasattr(source, "iloc") and source.ndim == 1):  # type: ignore[union-attr]
+        pairs = ((text_of(name), text_of(text)) for name, text in source.items())  # type: ignore[union-attr]
+        return Wording(texts_by_name(pairs, _CALLED))
+    if isinstance(source, list | tuple) and all(isinstance(text, str) for text in source):
+        raise InputError("The wording needs item names. Give a mapping from item to wording.")
+    table = load(source, reading or DEFAULT, "wording", _CALLED)
+    if not table.marks.size:
+        raise InputError(f"There is no wording in {table.source}: it needs a row for each item.")
+    named = _name_column(table)
+    rows = list(table.labels or ()) if named is None else table.column(named).cells()
+    columns = [at for at in range(len(table.names)) if at != named]
+    headed = [at for at in columns if heading(table.names[at]) in WORDING]
+    at = wording_column(table, columns, rows)
+    if at is None and len(headed or columns) == 1:
+        at = (headed or columns)[0]
+    if at is None:
+        raise InputError(
+            f"Cannot tell which column of {table.source} holds the wording, among "
+            f"{quoted(table.names, 12)}. It needs a column headed item, and one headed text."
+        )
+    _refuse_misshapen(table, named, at)
+    found = wording_in(table, at, rows)
+    return replace(found, notes=(*table.notes, *(found.notes if len(columns) > 1 else ())))
+
+
+def _name_column(table: Table) -> int | None:
+    """The column that names the items, or None if a DataFrame's index does."""
+    if table.labels is not None and heading(table.corner) in NAME:
+        return None
+    for words in (ITEM, NAME):
+        for at, name in enumerate(table.names):
+            if heading(name) in words and not (
+                heading(name) in WORDING and holds_sentences(table, at)
+            ):
+                return at
+    if table.labels is not None:
+        return None
+    return 1 if heading(table.names[0]) in WORDING and len(table.names) > 1 else 0
+
+
+def _refuse_misshapen(table: Table, named: int | None, at: int) -> None:
+    """Raise at a file whose header is an item, or whose wording runs over into other columns."""
+    if table.row_numbers is None or named is None or not table.headed:
+        return
+    name = table.names[named]
+    telling = heading(name) in NAME or heading(table.names[at]) in WORDING
+    if not telling and (DIGIT.search(name) or is_sentence(table.names[at])):
+        raise InputError(f'{table.source} needs a header. Put "item,text" on its first line.')
+    if not table.names[-1] and at < len(table.names) - 1:
+        row = int(table.column(len(table.names) - 1).marks(bool).argmax())
+        raise InputError(
+            f"{table.where(row, len(table.names) - 1)} has text but no heading. Put quotes round "
+            "wording that holds the delimiter, or give the column a heading."
+        )

@@ -1,4 +1,9 @@
 import pytest
+import numpy as np
+import pandas as pd
+import fca_q
+from fca_q import irt
+from fca_q.tables import read_answers
 
 from fca_q.errors import InputError
 from fca_q.tables import Reading, read_bank, read_q, read_responses
@@ -49,3 +54,26 @@ def test_row_numbers_before_the_names_of_a_q_matrix(save, text):
 def test_row_numbers_before_items_in_rows(save):
     found = read_responses(save(",item,ann,bo\n0,Q1,1,0\n1,Q2,1,1\n"))
     assert (found.items, found.scores.tolist()) == (("Q1", "Q2"), [[1, 1], [0, 1]])
+
+
+def test_a_list_of_answers_is_matched_as_a_bank_is():
+    log = [["user", "item", "score"], ["a", "Item1", 1], ["a", "Item2", 0], ["b", "Itme2", 1]]
+    with pytest.raises(InputError, match=r"nearest: 'Item2'.*nobody answered both"):
+        read_answers(Q, log)
+
+
+@pytest.mark.parametrize("family", ["diagnostic", "irt"])
+def test_every_fit_matches_new_answers_alike(family):
+    names = ["Q1", "Q2", "Q3", "Q4"]
+    rng = np.random.default_rng(0)
+    scores = pd.DataFrame(rng.random((80, 4)) < rng.random((80, 1)), columns=names).astype(int)
+    q = pd.DataFrame({"add": 1}, names)
+    score = fca_q.fit(q, scores, "dina").classify if family != "irt" else irt.fit(scores).scores
+    assert "taken as unanswered: 'Q4'" in score(scores[names[:3]]).attrs["notes"][0]
+    for wrong, message in (
+        (scores.rename(columns={"Q4": "R4"}), "no responses to 'Q4'.*does not know 'R4'"),
+        (scores.assign(q1=1), "Both 'Q1' and 'q1'"),
+        (scores.assign(more=1).to_numpy(), "5 items .* and 4 in the fit"),
+    ):
+        with pytest.raises(InputError, match=message):
+            score(wrong)

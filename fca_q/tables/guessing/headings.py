@@ -1,0 +1,72 @@
+"""The headings that tell what a column holds."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+
+from fca_q.tables.names import folded
+
+
+def _headings(stems: str, others: str) -> frozenset[str]:
+    endings = ("", "s", "id", "ids", "no", "nr", "number", "name", "names", "code", "label")
+    return frozenset([*(stem + end for stem in stems.split() for end in endings), *others.split()])
+
+
+@lru_cache(maxsize=4096)
+def heading(name: str) -> str:
+    """A column's name as the sets above spell it.
+
+    >>> heading("Student_ID") in PERSON
+    True
+    """
+    return re.sub(r"[\W_]", "", folded(name))
+
+
+def words_of(name: str) -> set[str]:
+    """The words in a name.
+
+    >>> sorted(words_of("isFemale_2"))
+    ['female', 'is']
+    """
+    spaced = re.sub("(?<=[a-z])(?=[A-Z])", " ", name)
+    return set(re.findall(r"[^\W\d_]+", spaced.casefold()))
+
+
+PERSON = _headings(
+    "person student pupil user subject respondent examinee participant candidate learner case",
+    "id ids uid pid sid idstud stuid anonstudentid cntstuid 学号 考号 学生 学生编号 被试 编号",
+)
+ITEM = _headings(
+    "item question problem task exercise exer object",
+    "qid aufgabe frage 题目 题号 试题 项目 题目编号",
+)
+ATTRIBUTE = _headings(
+    "attribute attr skill concept kc knowledge knowledgecomponent knowledgepoint",
+    "属性 知识点 技能",
+)
+SCORE = _headings(
+    "score response answer", "correct iscorrect result outcome resp value 得分 分数 作答 答案"
+)
+STEP = _headings(
+    "step category cat score", "categories scorecategory scorelevel scorestep 步骤 类别"
+)
+REMARK = _headings("comment remark note description", "备注 说明")
+WORDING = _headings(
+    "",
+    "text wording stem question prompt problem task exercise statement itemtext itemwording "
+    "itemstem itemcontent questiontext questionwording questionstem questioncontent problemtext "
+    "frage fragetext aufgabe aufgabentext 题干 题目 试题 题面 题目内容 试题内容 题目文本",
+)
+NAME = ITEM | {"id", "name"}
+TOTAL = _headings("total sum", "totalscore sumscore rawscore count mean average 总分 合计 总计")
+_ABOUT_PEOPLE = _headings(
+    "class classroom school teacher group grade booklet form cohort country district",
+    "name firstname lastname surname fullname email age year boy girl race ethnicity "
+    "language treatment treated condition weight score percent date time timestamp duration "
+    "itsex idschool idclass idbook klasse alter "
+    "姓名 班级 年级 学校 年龄 组别",
+)
+SEX = _headings("gender sex", "male female geschlecht sexe sexo 性别")
+BACKGROUND = TOTAL | REMARK | SEX | _ABOUT_PEOPLE
+SERIAL = frozenset(["", "unnamed0", "index", "row", "no", "nr", "序号"])

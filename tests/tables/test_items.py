@@ -1,12 +1,11 @@
-import pytest
 import numpy as np
 import pandas as pd
+import pytest
+
 import fca_q
 from fca_q import irt
-from fca_q.tables import read_answers
-
 from fca_q.errors import InputError
-from fca_q.tables import Reading, read_bank, read_q, read_responses
+from fca_q.tables import Reading, read_answers, read_bank, read_q, read_responses
 
 Q = [["item", "add"], ["Item1", 1], ["Item2", 1]]
 

@@ -17,7 +17,16 @@ from fca_q.tables.guessing.columns import Table, load, table_of_array
 from fca_q.tables.guessing.headings import BACKGROUND, ITEM, PERSON, SERIAL, SEX, heading, words_of
 from fca_q.tables.guessing.logs import log_columns, read_log
 from fca_q.tables.guessing.score_ranges import Tally
-from fca_q.tables.names import DIGIT, SERIES, counts_up, folded, numbered, refuse_repeats, require, series_of
+from fca_q.tables.names import (
+    DIGIT,
+    SERIES,
+    counts_up,
+    folded,
+    numbered,
+    refuse_repeats,
+    require,
+    series_of,
+)
 from fca_q.tables.options import DEFAULT, MAX_SCORE, Reading, Source, option
 from fca_q.tables.values import MISSING, Log, Responses, Scored
 

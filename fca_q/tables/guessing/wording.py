@@ -10,7 +10,16 @@ from fca_q.errors import InputError
 from fca_q.sentences import quoted
 from fca_q.tables.formats.cell_values import OTHER, mark_of, number, text_of, tick_of
 from fca_q.tables.guessing.columns import Table, load
-from fca_q.tables.guessing.headings import ATTRIBUTE, ITEM, NAME, REMARK, SCORE, WORDING, heading, words_of
+from fca_q.tables.guessing.headings import (
+    ATTRIBUTE,
+    ITEM,
+    NAME,
+    REMARK,
+    SCORE,
+    WORDING,
+    heading,
+    words_of,
+)
 from fca_q.tables.names import DIGIT, counts_up
 from fca_q.tables.options import DEFAULT, Reading, Text
 from fca_q.tables.steps import step_name

@@ -1,8 +1,7 @@
 """Named Q-matrices, responses and contexts; reading and writing them."""
 
 from fca_q.tables.banks import read_answers, read_bank
-from fca_q.tables.context_writing import context_bytes, context_format
-from fca_q.tables.contexts import read_context, read_context_file
+from fca_q.tables.contexts import context_bytes, context_format, read_context, read_context_file
 from fca_q.tables.formats.files import read_text
 from fca_q.tables.guessing.groups import Groups, read_groups
 from fca_q.tables.guessing.headers import read_cells

@@ -91,6 +91,9 @@ def test_check_keeps_an_edited_or_read_only_q_matrix(change):
 
 def test_force_spares_an_input():
     assert status("simulate q.csv --out . --force") == 2
+    for responses in (None, "responses.csv"):
+        with pytest.raises(InputError, match="is an input"):
+            fca_q.check("q.csv", responses).lattice.save("q.csv", overwrite=True)
 
 
 def test_one_command_keeps_the_files_of_another(capsys):

@@ -35,7 +35,6 @@ def draw_lattice(
     max_nodes: int = MAX_NODES,
     wording: Wording | None = None,
     overwrite: bool = False,
-    inputs: tuple[str, ...] = (),
 ) -> Diagram:
     """Draw the lattice, and save the picture if a path is given.
 
@@ -58,7 +57,7 @@ def draw_lattice(
     for node in shown.nodes:
         diagram.node(f"c{node.concept.index}", _label(node, marks), **_look(node, marks))
     diagram.edges((f"c{upper}", f"c{lower}") for upper, lower in shown.edges)
-    diagram.inputs = input_files(lattice, since, inputs)
+    diagram.inputs = input_files(lattice, since)
     if path is not None:
         diagram.write(path, overwrite=overwrite)
     return diagram

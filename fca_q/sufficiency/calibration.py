@@ -233,7 +233,8 @@ class Calibration(SavedAsFile):
             vars(self).pop(name, None)
 
     def _protected(self, result: CheckResult) -> CheckResult:
-        with_inputs(result.hierarchy, self.inputs)
+        for part in (result.hierarchy, *(result.loop_lattices or ())):
+            with_inputs(part, self.inputs)
         return replace(result, inputs=self.inputs)
 
     def _file(self, path: FilePath) -> bytes:

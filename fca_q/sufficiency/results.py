@@ -13,7 +13,7 @@ from fca_q.prerequisites.results import HierarchyResult
 from fca_q.progress import report
 from fca_q.render.page import Page
 from fca_q.results import Result
-from fca_q.saving import SavedAsFolder
+from fca_q.saving import SavedAsFolder, with_inputs
 from fca_q.structure import Droppable, Finding, Repair
 from fca_q.sufficiency.joint_needs import JointNeed, joint_needs
 from fca_q.sufficiency.pages import check_page
@@ -123,7 +123,8 @@ class CheckResult(Result, Judgement, SavedAsFolder):
         """Without responses it is built at first use, since the verdict does not need it."""
         if self.loop_lattices:
             return self.loop_lattices[0]
-        return Lattice(QMatrix.from_rows(self.q.items, self.q.attributes, self._closed_rows()))
+        closed = QMatrix.from_rows(self.q.items, self.q.attributes, self._closed_rows())
+        return with_inputs(Lattice(closed), self.inputs)
 
     @property
     def lattice(self) -> Lattice:
@@ -196,7 +197,7 @@ class CheckResult(Result, Judgement, SavedAsFolder):
         Diagram
             The diagram, which can be edited and shows in Jupyter.
         """
-        return self.lattice.draw(path, since=self.start, inputs=self.inputs, **options)
+        return self.lattice.draw(path, since=self.start, **options)
 
     def _files(self) -> Files:
         from fca_q.sufficiency.report import draw_diagrams, render_report

@@ -36,7 +36,7 @@ DESIGN = {
 @pytest.fixture(autouse=True)
 def plots_only_by_the_command(request, monkeypatch):
     if "command" not in request.node.name:
-        monkeypatch.setattr(StudyResult, "save", lambda *_: [])
+        monkeypatch.setattr(StudyResult, "save", lambda *_, overwrite: [])
 
 
 def run(out, workers=1, **changes):

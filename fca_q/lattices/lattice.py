@@ -251,7 +251,7 @@ class Lattice(order.ConceptOrder, SavedAsFile):
         path
             A .svg, .png, .pdf or .dot file to write, if any.
         **options
-            `labels`, `highlight`, `since`, `view` and `max_nodes`.
+            `labels`, `highlight`, `since`, `view`, `max_nodes` and `overwrite`.
 
         Returns
         -------

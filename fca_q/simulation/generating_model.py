@@ -111,7 +111,7 @@ def top_range(steps: Any) -> tuple[int, int]:
     given = [*steps[:1], *steps[-1:]] if isinstance(steps, range) else steps
     ends = [require_whole("steps", end, 1) for end in (given if np.iterable(given) else [given])]
     if len(ends) not in (1, 2) or ends[0] > ends[-1]:
-        raise InputError(f"`steps` must be one top score, or a low and a high one, not {steps!r}.")
+        raise InputError(f"steps must be one top score, or a low and a high one, not {steps!r}.")
     if ends[-1] > MOST_STEPS:
         raise LimitError(f"A simulated item has at most {MOST_STEPS} steps. Lower `steps`.")
     return ends[0], ends[-1]

@@ -12,6 +12,7 @@ from typing import Any, ClassVar, Protocol
 from fca_q.errors import InputError
 
 FORMAT_VERSION = 1
+_DAMAGE = (LookupError, TypeError, ValueError, AttributeError, OverflowError, RuntimeError)
 
 
 class Display(Protocol):
@@ -25,7 +26,7 @@ class Display(Protocol):
 class Result:
     """A subclass gives `_page` and `_data`, and names its `FORMAT` if its data is stamped."""
 
-    FORMAT: ClassVar[str | None] = None
+    FORMAT: ClassVar[str] = ""
 
     def _page(self) -> Display:
         raise NotImplementedError
@@ -93,7 +94,7 @@ def opened(
         )
     try:
         yield data
-    except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
+    except _DAMAGE as error:
         raise damaged(path, error, remedy) from None
 
 

@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from fca_q.errors import InputError
 from fca_q.irt.curves import Curves
 from fca_q.irt.designs import model_name
 from fca_q.irt.results import IrtFit
+from fca_q.results import opened
 from fca_q.saving import recalls_inputs
-from fca_q.tables import FilePath, read_json
+from fca_q.tables import FilePath
+from fca_q.tables.formats.files import read_text
 
 
 @recalls_inputs
@@ -28,8 +29,7 @@ def load(path: FilePath) -> IrtFit:
     IrtFit
         The fit, without anybody's answers.
     """
-    data = read_json(path, IrtFit.FORMAT)
-    try:
+    with opened(path, read_text(path), IrtFit.FORMAT, remedy="Save the fit again.") as data:
         curves, columns = _curves(data), tuple(map(str, data["columns"]))
         if not set(curves.items) <= set(columns) or int(data["n_people"]) < 1:
             raise ValueError("it needs people, and a column for every item")
@@ -45,9 +45,6 @@ def load(path: FilePath) -> IrtFit:
             bool(data["named"]),
             tuple(map(str, data["notes"])),
         )
-    except (LookupError, TypeError, ValueError, OverflowError) as error:
-        cause = f"{error} is missing" if isinstance(error, KeyError) else error
-        raise InputError(f"{path} is damaged ({cause}). Save the fit again.") from None
 
 
 def _curves(data: dict[str, Any]) -> Curves:

@@ -88,6 +88,10 @@ class Mixture:
         """Which patterns answer any of the items."""
         return np.diff(self._tree[0]) > 0
 
+    def __getstate__(self) -> dict[str, object]:
+        """A copy makes its own scratch space, for a kernel's pointers cannot be copied."""
+        return {name: value for name, value in vars(self).items() if name != "_shards"}
+
     @cached_property
     def _shards(self) -> list[tuple[mixture.Sweep, int, int]]:
         def sweep(size: int) -> mixture.Sweep:

@@ -8,16 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from fca_q.errors import InputError
 from fca_q.models.classes import Classes
 from fca_q.models.em import FLOOR
 from fca_q.models.estimates import Curve, Estimates, patterns_of
 from fca_q.models.forms import MODELS, Item
 from fca_q.models.results import Fit
 from fca_q.models.training import Record
+from fca_q.results import opened
 from fca_q.saving import recalls_inputs
 from fca_q.structure import Hierarchy
-from fca_q.tables import FilePath, QMatrix, Steps, read_json
+from fca_q.tables import FilePath, QMatrix, Steps
+from fca_q.tables.formats.files import read_text
 
 
 @recalls_inputs
@@ -34,8 +35,7 @@ def load_fit(path: FilePath) -> Fit:
     Fit
         The fit, without anybody's answers.
     """
-    data = read_json(path, Fit.FORMAT)
-    try:
+    with opened(path, read_text(path), Fit.FORMAT, remedy="Save the fit again.") as data:
         record = Record(
             _estimates(data, os.fspath(path)),
             float(data["loglik"]),
@@ -47,9 +47,6 @@ def load_fit(path: FilePath) -> Fit:
             {name: float(data["accuracy"][name]) for name in data["attributes"]},
         )
         return Fit(record, tuple(map(str, data["left_out"])))
-    except (LookupError, TypeError, ValueError, AttributeError) as error:
-        cause = f"{error} is missing or unknown" if isinstance(error, KeyError) else error
-        raise InputError(f"{path} is damaged ({cause}). Save the fit again.") from None
 
 
 def _estimates(data: dict[str, Any], source: str) -> Estimates:
@@ -80,9 +77,9 @@ def _estimates(data: dict[str, Any], source: str) -> Estimates:
         raise ValueError("it needs items, and shares that add up to 1")
     entries = np.array([[a in row["attributes"] for a in attributes] for row in saved.values()])
     q = QMatrix(tuple(saved), attributes, entries.astype(np.uint8), source, bool(data["named"]))
-    stated = data.get("steps", {})  # optional in version 1, as is the lowest score
+    stated = data["steps"]
     tops = {str(item): len(names) for item, names in stated.items()}
-    steps = Steps.up_to(tops, (0, 1).index(data.get("lowest_score", 0)))
+    steps = Steps.up_to(tops, (0, 1).index(data["lowest_score"]))
     if {item: list(names) for item, names in steps.among(saved).of.items()} != stated:
         raise ValueError("the steps must be those of its items, in order")
     return Estimates(replace(q, steps=steps), order, curves, classes, prior)

@@ -12,15 +12,16 @@ from fca_q.errors import InputError
 from fca_q.extras import require_extra
 from fca_q.neural.results import Epoch, NeuralFit, Roster, Training
 from fca_q.neural.sheets import SUMMARIES
+from fca_q.results import damaged, opened, stamped
 from fca_q.saving import recalls_inputs
 from fca_q.tables import FilePath, QMatrix
 from fca_q.tables.formats.files import read_bytes
-from fca_q.tables.writing import FORMAT_VERSION
 
 if TYPE_CHECKING:
     from fca_q.neural.networks.framework import Builder
 
 KIND = "fca-q neural"
+_REMEDY = "Save the model again; or, if it has modules of your own, pass the same ones."
 _WEIGHTS = "network."
 
 Arrays = dict[str, np.ndarray]
@@ -30,7 +31,7 @@ def model_bytes(fit: NeuralFit) -> bytes:
     """A safetensors file for `load`. It holds no answers."""
     from safetensors import numpy as safe
 
-    about = {"format": KIND, "version": FORMAT_VERSION, **fit.to_dict(), "named": fit.q.named}
+    about = stamped(KIND, {**fit.to_dict(), "named": fit.q.named})
     if fit.roster is not None:
         about["roster"] = [None if part is None else list(part) for part in fit.roster]
     arrays = {_WEIGHTS + name: part.numpy() for name, part in fit.network.state_dict().items()}
@@ -67,31 +68,20 @@ def load(
     data = read_bytes(path)
     try:
         arrays = safe.load(data)
-        about = json.loads(arrays["about"].tobytes())
-        if about["format"] != KIND:
-            raise ValueError(f"its format is {about['format']!r}")
-        if about["version"] != FORMAT_VERSION:
-            raise InputError(
-                f"{path} has format version {about['version']!r}, and this fca-q reads "
-                f"{FORMAT_VERSION}. Upgrade fca-q, or train the model again."
-            )
+        text = arrays["about"].tobytes()
+    except (SafetensorError, LookupError, TypeError, ValueError) as error:
+        raise damaged(path, error, _REMEDY) from None
+    builders = {"diagnostic": diagnostic, "predictive": predictive}
+    with opened(path, text, KIND, remedy=_REMEDY) as about:
         if not np.array_equal(arrays.pop("checksum"), _checksum(arrays)):
             raise ValueError("its checksum is wrong")
-        for role, builder in {"diagnostic": diagnostic, "predictive": predictive}.items():
-            if role in about["own_modules"] and builder is None:
-                raise InputError(
-                    f"{path} was trained with your own {role} module. Pass its class: "
-                    f"fca_q.neural.load(path, {role}=...)."
-                )
-        return _restored(about, arrays, diagnostic, predictive)
-    except InputError:
-        raise
-    except (SafetensorError, LookupError, TypeError, ValueError, RuntimeError) as error:
-        cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)
-        raise InputError(
-            f"{path} is damaged, or is not a saved neural model with these modules "
-            f"({' '.join(cause.split())[:200]}). Save the model again."
-        ) from None
+        lacking = [role for role in about["own_modules"] if builders[role] is None]
+        if not lacking:
+            return _restored(about, arrays, diagnostic, predictive)
+    raise InputError(
+        f"{path} was trained with your own {lacking[0]} module. Pass its class: "
+        f"fca_q.neural.load(path, {lacking[0]}=...)."
+    )
 
 
 def _checksum(arrays: Arrays) -> np.ndarray:

@@ -56,16 +56,18 @@ def completeness(
         alone = set(q.rows)
         lacking = sorted(name for k, name in enumerate(q.attributes) if 1 << k not in alone)
         witness["if_independent"] = {"answer": "no" if lacking else "yes", "missing": lacking}
-    notes = (*_assumptions(q, design, witness), *_oddities(q, witness), _tatsuoka(design, witness))
+    remarks = (*_assumptions(q, design, witness), *_oddities(q, witness))
+    caveats = (_tatsuoka(design, witness),)
+    notes = remarks + caveats
 
     if not missing:
         if q.steps and (late := Design.thinned(hierarchy, cumulative_rows(q)).gaps().missing):
-            return _behind_other_steps(hierarchy, late, notes[:-1], witness)
+            return _behind_other_steps(hierarchy, late, remarks, witness)
         why = (
             "The items tell every permitted knowledge state apart: each attribute has an item "
             f"that needs it {'and at most its prerequisites' if hierarchy.edges else 'alone'}."
         )
-        return Finding("yes", why, notes=notes, witness=witness)
+        return Finding("yes", why, notes=notes, witness=witness, caveats=caveats)
 
     first = missing[0]
     lower = hierarchy.named(hierarchy.prerequisites[first])
@@ -84,7 +86,7 @@ def completeness(
     )
     if others := [q.attributes[k] for k in missing[1:]]:
         why += f" The same goes for {conjoined(others)}."
-    return Finding("no", why, f"Write {items_needing(write)}.", notes, witness)
+    return Finding("no", why, f"Write {items_needing(write)}.", notes, witness, caveats)
 
 
 def _behind_other_steps(
@@ -94,14 +96,16 @@ def _behind_other_steps(
     names = [hierarchy.attributes[k] for k in late]
     write = [hierarchy.named(hierarchy.reach[k]) for k in late]
     lower = hierarchy.named(hierarchy.prerequisites[late[0]])
+    caveats = ("Q would be complete (Ding's sufficiency) if everybody tried every step.",)
     return Finding(
         "undecided",
         f"Every step that needs just {names[0]} comes after one that needs something else. So "
         f"only lucky guesses on those tell the state {braced(lower)} from {braced(write[0])}."
         + (f" The same goes for {conjoined(names[1:])}." if names[1:] else ""),
         f"Write {items_needing(write)}, scored right or wrong or as a first step.",
-        (*notes, "Q would be complete (Ding's sufficiency) if everybody tried every step."),
+        notes + caveats,
         witness | {"ding": None, "missing": names, "confused": [lower, write[0]], "write": write},
+        caveats,
     )
 
 

@@ -14,6 +14,7 @@ class Finding:
     """An answer, its reason in plain words, and what to do about it.
 
     The sentences name the first few cases only; `witness` holds them all, ready for JSON.
+    `caveats` are those of the `notes` that must be read with the answer.
     """
 
     answer: Answer
@@ -21,6 +22,7 @@ class Finding:
     remedy: str = ""
     notes: tuple[str, ...] = ()
     witness: dict[str, Any] = field(default_factory=dict, hash=False)
+    caveats: tuple[str, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
         """The finding as JSON-ready data."""

@@ -10,6 +10,7 @@ from typing import Self
 
 from fca_q.errors import InputError
 from fca_q.lattices import Lattice
+from fca_q.results import opened
 from fca_q.saving import SavedAsFile, with_inputs
 from fca_q.structure import HierarchySource
 from fca_q.sufficiency.convergence import Distance
@@ -28,9 +29,9 @@ from fca_q.tables import (
     Source,
     Text,
     json_bytes,
-    read_json,
     read_steps,
 )
+from fca_q.tables.formats.files import read_text
 from fca_q.tagging.results import RawItem
 from fca_q.tagging.tagger import Tagging
 from fca_q.thresholds import ERROR
@@ -265,8 +266,8 @@ class Calibration(SavedAsFile):
         Self
             The loop, as far as it had come.
         """
-        data, loop = read_json(path, _KIND, SAVED_VERSION), object.__new__(cls)
-        try:
+        loop = object.__new__(cls)
+        with opened(path, read_text(path), _KIND, SAVED_VERSION, "Use an earlier copy.") as data:
             custom = data["settings"]["distance"] == "custom"
             saved = {k: v for k, v in data["settings"].items() if k not in _DERIVED_SETTINGS}
             loop._settings = Settings(
@@ -274,8 +275,6 @@ class Calibration(SavedAsFile):
             )
             loop._ledger, loop.inputs = Ledger.from_dict(data), recorded_inputs(path)
             loop._told = {item: tuple(row) for item, row in data["told"].items()}
-        except (LookupError, TypeError, ValueError, AttributeError) as error:
-            raise InputError(f"{path} is damaged ({error}). Use an earlier copy.") from None
         if custom and distance is None:
             raise InputError(f"{path} was run with a distance of your own. Pass it as distance=.")
         if (named := data["settings"].get("text_model")) and text_model is None:

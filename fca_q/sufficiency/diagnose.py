@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from fca_q import thresholds
 from fca_q.models.classification import attribute_accuracy
 from fca_q.models.population import mastery_table
 from fca_q.prerequisites.results import HierarchyResult
@@ -15,10 +14,11 @@ from fca_q.sufficiency.edges import tested_hierarchy
 from fca_q.sufficiency.explained import explained
 from fca_q.sufficiency.grow import Growth
 from fca_q.sufficiency.ledger import Ledger
+from fca_q.sufficiency.words import trust_in
 from fca_q.tables import QMatrix, Steps
 from fca_q.tagging.diagnostic.rounds import Round
 from fca_q.tagging.expert_rows import narrower_steps, suspect_rows
-from fca_q.tagging.results import DIAGNOSTIC_MODEL, LeftOut, SelfCheck, SuspectRow, Tag
+from fca_q.tagging.results import LeftOut, SuspectRow, Tag
 from fca_q.tagging.tagger import Tagging
 from fca_q.threads import one_blas_thread
 
@@ -132,25 +132,6 @@ def _caveats(tagging: Tagging) -> Iterator[str]:
             f"Some steps need only part of their item's row: {conjoined(steps)}. "
             "A row for each step would describe them better; validate suggests those rows."
         )
-
-
-def trust_in(score: SelfCheck) -> str:
-    """How often the expert's rows came back, and so how far to trust the tags."""
-    text = (
-        f"Self-check: tagged as if raw, {score.recovered:,} of the expert's {score.items:,} rows "
-        "came back"
-    )
-    if not score.accepted:
-        return f"{text}, none surely enough to accept, so read the best rows as suggestions."
-    if score.accepted < score.items:
-        right = score.accepted - score.disputed
-        text += f", as did {right:,} of the {score.accepted:,} that were sure enough to accept"
-    if score.sources == (DIAGNOSTIC_MODEL,):
-        return f"{text}, and the model fits, so an accepted tag is seldom wrong."
-    if score.accepted < thresholds.CERTIFIED:
-        return f"{text}; these are too few to certify the error, so tags lean on clear evidence."
-    wrong = max(score.disputed / score.accepted, 0.01)
-    return f"{text}, so expect about {wrong:.0%} of accepted tags to be wrong."
 
 
 def _notes(tagging: Tagging) -> Iterator[str]:

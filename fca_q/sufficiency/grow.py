@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from fca_q import progress
 from fca_q.lattices import Lattice
@@ -39,15 +40,17 @@ def grow(ledger: Ledger, tagging: Tagging | Published, settings: Settings) -> Gr
     closed = {row: tagging.order.close(row) for row in set(q.rows)}
     start = lattice_of([closed[row] for row in q.rows], q.attributes, q.items)
     growth = Growth(start, start.copy())
-    growth.remaining = _steps(growth, ledger, tagging, settings)
+    raw = sorted(ledger.bank.raw_items, key=name_order)
+    # Unlike a generator, this iterator can be pickled and copied half way.
+    growth.remaining = iter(partial(_next_step, growth, raw, ledger, tagging, settings), None)
     return growth
 
 
-def _steps(
-    growth: Growth, ledger: Ledger, tagging: Tagging | Published, settings: Settings
-) -> Iterator[Step]:
-    raw = sorted(ledger.bank.raw_items, key=name_order)
-    for done, item in enumerate(raw):
+def _next_step(
+    growth: Growth, raw: list[str], ledger: Ledger, tagging: Tagging | Published, settings: Settings
+) -> Step | None:
+    for done in range(len(growth.tags), len(raw)):
+        item = raw[done]
         stopped = growth.stopped_at_first or len(growth.steps) == settings.max_steps
         if item in ledger.decided:
             tag = _decided(item, ledger.decided[item], tagging)
@@ -63,7 +66,8 @@ def _steps(
             moved = _add(growth.lattice, tag.report, settings)
             growth.stopped_at_first = settings.stop == "first" and moved <= settings.tolerance
             growth.steps.append(Step(item, tag.report.attributes, len(growth.lattice), moved))
-            yield growth.steps[-1]
+            return growth.steps[-1]
+    return None
 
 
 def _add(lattice: Lattice, raw: RawItem, settings: Settings) -> float:

@@ -134,9 +134,8 @@ class Ledger:
         first = data["version"] == 1
         held = (read_mark_lines if first else read_log_lines)(data["answers"], items)
         wording = {} if first else {item: text.strip() for item, text in data["wording"].items()}
-        stated = data.get("steps", {})  # optional in version 1, as is the lowest score
-        counts = {item: min(count, len(items) + 1) for item, count in stated.items()}
-        steps = Steps.up_to(counts, (0, 1)[data.get("lowest_score", 0)])
+        counts = {item: min(count, len(items) + 1) for item, count in data["steps"].items()}
+        steps = Steps.up_to(counts, (0, 1)[data["lowest_score"]])
         named = {
             *decided,
             *wording,

@@ -73,7 +73,6 @@ def _svg(diagram: Diagram) -> str:
 
 def render_report(result: CheckResult, diagrams: tuple[str, str] | None = None) -> str:
     """The whole page. `diagrams` saves drawing them again."""
-    from fca_q.sufficiency.diagnose import trust_in
 
     lattice, hierarchy = diagrams or draw_diagrams(result)
     convergence = None
@@ -89,7 +88,7 @@ def render_report(result: CheckResult, diagrams: tuple[str, str] | None = None) 
         hierarchy=hierarchy,
         convergence=convergence,
         rows=list(_map_rows(result)),
-        trust=result.self_check and result.self_check.items and trust_in(result.self_check),
+        trust=result.self_check and result.self_check.items and words.trust_in(result.self_check),
     )
 
 

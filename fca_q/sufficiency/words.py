@@ -6,13 +6,15 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from fca_q import thresholds
 from fca_q.prerequisites.pages import chains, summarise_hierarchy
 from fca_q.sentences import conjoined, counted, counted_items, items_needing, listed
+from fca_q.tagging.results import DIAGNOSTIC_MODEL
 
 if TYPE_CHECKING:
     from fca_q.sufficiency.joint_needs import JointNeed
     from fca_q.sufficiency.results import CheckResult, Judgement
-    from fca_q.tagging.results import RawItem
+    from fca_q.tagging.results import RawItem, SelfCheck
 
 QUESTIONS = {
     "complete": "Can the items tell every permitted knowledge state apart?",
@@ -150,7 +152,7 @@ def all_notes(result: CheckResult) -> list[str]:
 
 def qualifications(result: CheckResult, most: int | None) -> list[str]:
     """What must be read with the verdict: what it assumes, and how far its tags can be trusted."""
-    tatsuoka = result.findings["complete"].notes[-1:]
+    tatsuoka = result.findings["complete"].caveats
     return list(dict.fromkeys((*_assumption(result, most), *tatsuoka, *result.caveats)))
 
 
@@ -169,6 +171,25 @@ def _assumption(result: CheckResult, most: int | None) -> Iterator[str]:
         "attributes are in fact independent, Q is neither complete nor identifiable: it lacks "
         f"a one-attribute item for {listed(witness['if_independent']['missing'], most)}."
     )
+
+
+def trust_in(score: SelfCheck) -> str:
+    """How often the expert's rows came back, and so how far to trust the tags."""
+    text = (
+        f"Self-check: tagged as if raw, {score.recovered:,} of the expert's {score.items:,} rows "
+        "came back"
+    )
+    if not score.accepted:
+        return f"{text}, none surely enough to accept, so read the best rows as suggestions."
+    if score.accepted < score.items:
+        right = score.accepted - score.disputed
+        text += f", as did {right:,} of the {score.accepted:,} that were sure enough to accept"
+    if score.sources == (DIAGNOSTIC_MODEL,):
+        return f"{text}, and the model fits, so an accepted tag is seldom wrong."
+    if score.accepted < thresholds.CERTIFIED:
+        return f"{text}; these are too few to certify the error, so tags lean on clear evidence."
+    wrong = max(score.disputed / score.accepted, 0.01)
+    return f"{text}, so expect about {wrong:.0%} of accepted tags to be wrong."
 
 
 def spare_items(result: CheckResult, most: int | None = None) -> str:

@@ -6,17 +6,13 @@ import json
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from fca_q.errors import InputError
+from fca_q.results import FORMAT_VERSION, opened, plain
 from fca_q.tables.formats.cell_values import guarded
 from fca_q.tables.formats.files import read_text
 from fca_q.tables.options import FilePath
 
 if TYPE_CHECKING:
     import pandas as pd
-
-FORMAT_VERSION = 1
 
 
 def csv_bytes(frame: pd.DataFrame) -> bytes:
@@ -42,17 +38,6 @@ def csv_text(frame: pd.DataFrame, newline: str) -> str:
     return frame.to_csv(index=False, lineterminator=newline)
 
 
-def plain(value: Any) -> Any:
-    """The same data in JSON's own types, with null for NaN and infinity."""
-    if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
-    if isinstance(value, Mapping):
-        return {plain(key): plain(entry) for key, entry in value.items()}
-    if isinstance(value, list | tuple):
-        return [plain(entry) for entry in value]
-    return None if isinstance(value, float) and not np.isfinite(value) else value
-
-
 def json_text(data: Mapping[str, Any]) -> str:
     """Strict JSON for a result, NumPy values included."""
     return json.dumps(plain(data), indent=2, ensure_ascii=False)
@@ -67,16 +52,5 @@ def json_bytes(data: Mapping[str, Any], kind: str | None = None) -> bytes:
 
 def read_json(path: FilePath, kind: str, version: int = FORMAT_VERSION) -> dict[str, Any]:
     """Read a JSON file whose "format" is `kind` and whose "version" is at most `version`."""
-    try:
-        data = json.loads(read_text(path))
-    except (json.JSONDecodeError, RecursionError) as error:
-        raise InputError(f"{path} is not valid JSON ({error}). Save it again.") from None
-    found = data.get("format") if isinstance(data, dict) else None
-    if found != kind:
-        raise InputError(f"{path} is not a saved {kind!r} file: its format is {found!r}.")
-    if data.get("version") not in range(1, version + 1):
-        raise InputError(
-            f"{path} has format version {data.get('version')!r}, and this fca-q reads up to "
-            f"{version}. Upgrade fca-q, or save the file again."
-        )
-    return data
+    with opened(path, read_text(path), kind, version) as data:
+        return data

@@ -14,10 +14,10 @@ from typing import Any, NamedTuple
 
 from fca_q.arguments import one_of, require_whole
 from fca_q.errors import FcaQError, InputError, LimitError
+from fca_q.results import plain
 from fca_q.simulation.studies.tasks import TASKS, Task
 from fca_q.simulation.studies.trials import Condition, vet_condition
 from fca_q.tables import FilePath, read_text
-from fca_q.tables.writing import plain
 
 KEYS = ("task", "methods", "replications", "seed", "fixed", "grid")
 MOST_RUNS = 1_000_000  # conditions x replications

@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 
 from fca_q.errors import InputError
 from fca_q.progress import listening
+from fca_q.results import plain
 from fca_q.simulation.studies.design import Method
 from fca_q.simulation.studies.tasks import TASKS
 from fca_q.simulation.studies.trials import Condition, draw_trial
-from fca_q.tables.writing import plain
 from fca_q.threads import cores, one_blas_thread
 
 Outcome = dict[str, dict[str, Any]]  # per method's label: its measures, or an "error"

@@ -10,7 +10,7 @@ from shared_data import DATA, needs_data, reference
 import fca_q
 from fca_q import InputError
 
-SAVED = Path(__file__).parent / "data" / "fit_v1.json"
+SAVED = Path(__file__).parents[1] / "saved_by_0.1.0" / "fit.json"
 STATES = np.array(list(product((0, 1), repeat=3)))
 ROWS = np.vstack([STATES[1:], np.eye(3, dtype=int), np.eye(3, dtype=int)])
 Q = pd.DataFrame(ROWS, [f"i{j}" for j in range(len(ROWS))], ["c", "a", "b"])
@@ -141,7 +141,7 @@ def test_a_saved_fit_classifies_and_anchors(model, tmp_path):
 
 def test_version_1_loads_and_damage_is_named(tmp_path):
     fit = fca_q.load_fit(SAVED)
-    assert list(fit.classify([["i0", "i1", "i3"], [1, 1, 1], [0, 0, 0]]).state) == ["111", "000"]
+    assert list(fit.classify([["i0", "i1", "i6"], [1, 1, 1], [0, 0, 0]]).state) == ["11", "00"]
     data = json.loads(SAVED.read_text())
     data["items"][0]["probabilities"][0]["success"] = 2
     (tmp_path / "bad.json").write_text(json.dumps(data))

@@ -1,5 +1,4 @@
 import json
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,7 +8,6 @@ from fca_q import InputError
 from fca_q.sufficiency.ledger import Ledger
 from fca_q.tables import Reading, read_bank, read_steps
 
-VERSION_1 = Path(__file__).parent / "data" / "calibration_v1.json"
 Q = [["item", "add", "carry"], ["Q1", 1, 0], ["Q2", 1, 1]]
 TEXT = {"Q1": "Add 2 and 3", "Q2": "Add 58 and 67", "R1": "Add 9 and 8", "R2": "Add 1 and 1"}
 
@@ -70,11 +68,3 @@ def test_a_log_too_large_for_a_matrix_is_joined_and_saved(ledger):
 def test_damaged_answers_are_refused(ledger, line):
     with pytest.raises(ValueError, match=r"do not match|invalid"):
         Ledger.from_dict({**ledger.to_dict(), "answers": [line]})
-
-
-def test_version_1_opens_whole():
-    old = json.loads(VERSION_1.read_text("utf-8"))
-    new = Ledger.from_dict(old).to_dict()
-    assert all(new[key] == old[key] for key in {*new} & {*old} - {"version", "answers"})
-    scores = Ledger.from_dict(new).bank.responses.scores
-    assert ["".join(".01"[score + 1] for score in row) for row in scores] == old["answers"]

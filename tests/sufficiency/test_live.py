@@ -6,7 +6,7 @@ from banks import simulate
 
 from fca_q import Calibration, InputError, check
 
-SAVED = Path(__file__).parent / "data" / "calibration_v1.json"
+SAVED = Path(__file__).parents[1] / "saved_by_0.1.0" / "calibration.json"
 
 
 @pytest.fixture(scope="module")
@@ -85,7 +85,7 @@ def test_a_saved_loop_resumes_where_it_was(bank, tmp_path):
 
 def test_version_1_opens_and_damage_is_named(tmp_path):
     result = Calibration.load(SAVED).result
-    assert (result.people, result.raw_items[0].attributes) == (40, ("a", "b"))
+    assert (result.people, result.raw_items[0].attributes) == (60, ("a", "b"))
     data = json.loads(SAVED.read_text())
     data["answers"][3] = "01"
     (tmp_path / "bad.json").write_text(json.dumps(data))

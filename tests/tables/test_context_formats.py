@@ -8,7 +8,7 @@ from fca_q import Lattice
 from fca_q.errors import InputError
 from fca_q.tables import Context, read_context
 
-VERSION_1 = Path(__file__).parent / "data" / "context_v1.json"
+VERSION_1 = Path(__file__).parents[1] / "saved_by_0.1.0" / "context.json"
 NAMED = ["cxt", "csv", "json"]
 
 

@@ -12,6 +12,7 @@ ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "fca_q"
 PARTS = [
     "tables",
+    "render",
     "lattices",
     "structure",
     "latent",
@@ -22,32 +23,27 @@ PARTS = [
     "tagging",
     "sufficiency",
     "simulation",
-    "render",
     "cli",
 ]
-DISPLAY_METHOD = re.compile(r"__repr__|_repr_html_|_page|draw|plot\w*|_files")
 
 
-def imports(node, within=None):
-    """Each name that is imported at run time, with the function that imports it."""
-    if isinstance(node, ast.Import):
-        yield from ((alias.name, within) for alias in node.names)
-    elif isinstance(node, ast.ImportFrom):
-        assert node.level == 0, "imports are absolute"
-        yield from ((f"{node.module}.{alias.name}", within) for alias in node.names)
-    elif not (isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"):
-        for child in ast.iter_child_nodes(node):
-            yield from imports(child, node.name if isinstance(node, ast.FunctionDef) else within)
+def imports(tree):
+    """Each name that is imported: at the top, in a function or for annotations."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert node.level == 0, "imports are absolute"
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
 
 
 def out_of_order(source, part):
     """The imports that `part` may not make. A shared module, whose part is None, uses no part."""
     allowed = {"__version__", *(path.stem for path in PACKAGE.glob("*.py"))}
     allowed |= set(PARTS[: PARTS.index(part) + 1] if part else [])
-    for name, within in imports(ast.parse(source)):
+    for name in imports(ast.parse(source)):
         package, target, *_ = *name.split("."), None
-        displays = target == "render" and DISPLAY_METHOD.fullmatch(within or "")
-        if package == "fca_q" and part != "cli" and target not in allowed and not displays:
+        if package == "fca_q" and part != "cli" and target not in allowed:
             yield name
 
 
@@ -65,8 +61,8 @@ def test_a_part_imports_only_parts_above_it():
         "from fca_q.tagging.scoring import x",
         "from fca_q import check",
         "import fca_q",
-        "from fca_q.render.page import Page",
-        "def fit():\n    from fca_q.render.page import Page",
+        "if TYPE_CHECKING:\n    from fca_q.sufficiency import CheckResult",
+        "def __repr__():\n    from fca_q.sufficiency.pages import check_page",
         "def draw():\n    from fca_q.cli import main",
     ],
 )
@@ -87,5 +83,5 @@ def test_the_declared_libraries_are_those_imported():
     declared = {re.match(r"(?:dask\[)?([\w-]+)", line)[1].replace("-", "_") for line in lines}
     declared = declared - {"scikit_learn"} | {"sklearn"}
     trees = [ast.parse(path.read_text("utf-8")) for path in PACKAGE.rglob("*.py")]
-    imported = {name.split(".")[0] for tree in trees for name, _ in imports(tree)}
+    imported = {name.split(".")[0] for tree in trees for name in imports(tree)}
     assert imported - sys.stdlib_module_names - {"fca_q", "_fca_q"} == declared

@@ -50,7 +50,7 @@ MAKERS = {
     "HierarchyResult": lambda: fca_q.hierarchy(Q, X),
     "HierarchyTest": lambda: fca_q.test_hierarchy(Q, TAGGED, [("a", "b")], replications=2),
     "SuggestedQ": lambda: fca_q.validate(Q, TAGGED),
-    "Agreement": lambda: fca_q.agreement(Q, TAGGED, methods=["chiu", "gdi"]),
+    "Agreement": lambda: fca_q.agreement(Q, TAGGED, methods=["chiu", "pvaf"]),
     "CalibratedItems": lambda: fca_q.calibrate(Q, X),
     "Lattice": lambda: fca_q.Lattice(Q),
     "KnowledgeStates": lambda: fca_q.knowledge_states(Q),

@@ -36,7 +36,8 @@ class Published:
 
     def __init__(self, skills: Skills, method: str) -> None:
         self._skills, self._implied = skills, skills.implied()
-        self._name, self._module = method_named(calibration, method)
+        self._name, module = method_named(calibration, method)
+        self._suggest = module.suggest  # a module cannot be pickled
         self.order, self._states = skills.widened(self._implied), skills.states(self._implied)
         self._items = [Item(column, row) for column, row in skills.expert.items()]
 
@@ -50,7 +51,7 @@ class Published:
         if not link.varies:
             reason = "Its answers do not vary among those who also answered a tagged item."
             return Tag.blank(item, reason, answers=link.people)
-        found = self._module.suggest(problem)
+        found = self._suggest(problem)
         (row,) = map(int, found.rows)
         self._items.append(Item(column, row))
         reason = f"The best row by {self._name}; this method does not test it."

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from math import isfinite
 from typing import Any, ClassVar, Protocol
 
-from fca_q.errors import InputError
+from fca_q.errors import InputError, LimitError
 
 FORMAT_VERSION = 1
 _DAMAGE = (LookupError, TypeError, ValueError, AttributeError, OverflowError, RuntimeError)
@@ -94,6 +94,8 @@ def opened(
         )
     try:
         yield data
+    except LimitError:
+        raise
     except _DAMAGE as error:
         raise damaged(path, error, remedy) from None
 

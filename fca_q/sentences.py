@@ -5,12 +5,11 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from typing import Protocol
 
-if TYPE_CHECKING:
-    from fca_q.irt import IrtFit
-    from fca_q.models.results import Fit
-    from fca_q.tables import Steps
+
+class _Steps(Protocol):
+    def item_of(self, name: str, /) -> str: ...
 
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:
@@ -74,24 +73,24 @@ def items_needing(rows: Sequence[Sequence[str]]) -> str:
     return f"{len(rows)} items that need exactly {conjoined(parts, 3)}"
 
 
-def counted_items(names: Sequence[str], steps: Steps, noun: str = "item") -> str:
+def counted_items(names: Sequence[str], steps: _Steps, noun: str = "item") -> str:
     """Rows counted as items, and as steps too if some are steps of partial-credit items."""
     items = {steps.item_of(name) for name in names}
     whole = counted(len(items), noun)
     return whole if items == set(names) else f"{counted(len(names), 'step')} of {whole}"
 
 
-def ending(fit: Fit | IrtFit) -> str:
+def ending(converged: bool, n_iter: int) -> str:
     """Whether a fit converged, and after how many iterations."""
-    outcome = "Converged" if fit.converged else "NOT converged"
-    return f"{outcome} after {counted(fit.n_iter, 'iteration')}."
+    outcome = "Converged" if converged else "NOT converged"
+    return f"{outcome} after {counted(n_iter, 'iteration')}."
 
 
-def likelihood(fit: Fit | IrtFit) -> str:
+def likelihood(loglik: float, n_parameters: int, aic: float, bic: float) -> str:
     """The figures by which fits are compared."""
     return (
-        f"Log-likelihood {fit.loglik:.2f}, {counted(fit.n_parameters, 'parameter')}, "
-        f"AIC {fit.aic:.1f}, BIC {fit.bic:.1f}."
+        f"Log-likelihood {loglik:.2f}, {counted(n_parameters, 'parameter')}, "
+        f"AIC {aic:.1f}, BIC {bic:.1f}."
     )
 
 

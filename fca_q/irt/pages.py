@@ -35,8 +35,8 @@ def _headlines(fit: IrtFit, errors: bool) -> list[str]:
     lines = [
         f"{TITLES[fit.model]} model: {counted(len(fit.curves.items), 'item')}, "
         f"{counted(fit.n_people, 'person', 'people')}. "
-        f"{ending(fit)}",
-        likelihood(fit),
+        f"{ending(fit.converged, fit.n_iter)}",
+        likelihood(fit.loglik, fit.n_parameters, fit.aic, fit.bic),
         f"Reliability {fit.reliability:.3f} (empirical), "
         f"{fit.marginal_reliability:.3f} (marginal).",
     ]

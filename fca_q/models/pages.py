@@ -27,8 +27,8 @@ def _headlines(fit: Fit) -> list[str]:
     lines = [
         f"{title} model: {size}, "
         f"{counted(len(q.attributes), 'attribute')}, {counted(fit.n_people, 'person', 'people')}. "
-        f"{ending(fit)}",
-        likelihood(fit),
+        f"{ending(fit.converged, fit.n_iter)}",
+        likelihood(fit.loglik, fit.n_parameters, fit.aic, fit.bic),
     ]
     if q.steps:
         lines.append("A step's guess and slip are among the people who passed the step before it.")

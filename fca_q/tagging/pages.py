@@ -84,7 +84,7 @@ def suggestion_page(result: SuggestedQ, full: bool = False) -> Page:
     """With `full`, every item; else a validation's changes, or an estimate's first rows."""
     every = full or result.estimated
     rows = [row for row in result.rows if every or row.revised]
-    notes, tables = list(result.notes), {}
+    notes, tables = list(result.notes), dict[str, Table]()
     if result.choice:
         header = [str(key).replace("n_attributes", "attributes") for key in result.choice[0]]
         title = f"Why {counted(result.n_attributes, 'attribute')}"
@@ -126,7 +126,7 @@ def agreement_page(found: Agreement, full: bool = False) -> Page:
     if len(doubted) > MOST_ITEMS and not full:
         notes.append(f"The first {MOST_ITEMS} items are shown; --full and .items have them all.")
     notes.append("The methods share the data and much of a model, so their votes can err together.")
-    tables = {
+    tables: dict[str, Table] = {
         "Methods": (["method", "rows changed", "lattice distance"], methods),
         "Items": (["item", "original", "suggested", "by"], rows),
     }

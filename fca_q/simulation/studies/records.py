@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any
 
 from fca_q import __version__
 from fca_q.errors import InputError
+from fca_q.results import opened
 from fca_q.simulation.studies.design import Design, digest
 from fca_q.simulation.studies.replication import Job, Outcome
 from fca_q.tables import FilePath, json_bytes, read_json
+from fca_q.tables.formats.files import read_text
 from fca_q.writing import Writer, replace_files
 
 MANIFEST = "study.json"
@@ -25,7 +26,9 @@ class Records:
         self.folder, self.stamp = root / "replications", digest(identity)
         if not (root / MANIFEST).exists():
             writer.write_file(root / MANIFEST, json_bytes({"design": identity}, STUDY))
-        saved: dict[str, Any] = read_json(root / MANIFEST, STUDY).get("design", {})
+        remedy = "Write to another folder."
+        with opened(root / MANIFEST, read_text(root / MANIFEST), STUDY, remedy=remedy) as data:
+            saved = dict(data["design"])
         changed = [k for k in saved | identity if digest(saved.get(k)) != digest(identity.get(k))]
         if changed:
             raise InputError(

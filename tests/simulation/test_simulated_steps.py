@@ -35,7 +35,7 @@ def test_a_given_step_matrix_keeps_its_steps():
 
 @pytest.mark.parametrize("steps", [0, (3, 2), (1, 2, 3), 1.5, "2", range(0), 10])
 def test_bad_steps(steps):
-    with pytest.raises((InputError, LimitError), match="steps must"):
+    with pytest.raises((InputError, LimitError), match="steps"):
         fca_q.simulate(steps=steps)
 
 

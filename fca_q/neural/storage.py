@@ -70,7 +70,7 @@ def load(
         arrays = safe.load(data)
         text = arrays["about"].tobytes()
     except (SafetensorError, LookupError, TypeError, ValueError) as error:
-        raise damaged(path, error, _REMEDY) from None
+        raise damaged(path, error, "As it stands, it is not a saved neural model.") from None
     builders = {"diagnostic": diagnostic, "predictive": predictive}
     with opened(path, text, KIND, remedy=_REMEDY) as about:
         if not np.array_equal(arrays.pop("checksum"), _checksum(arrays)):

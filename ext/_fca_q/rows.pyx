@@ -58,10 +58,7 @@ cdef wide_void combine(
 
 
 cdef class Scorer:
-    """One thread's scorer. The arguments are those of `fca_q.tagging.scoring.score_rows`.
-
-    Posteriors are sparse: pattern i gives `shares` to the `classes` from `starts[i]` on.
-    """
+    """One thread's scorer. Its groups of arguments are described where `score_rows` builds them."""
 
     cdef const int64_t[::1] starts
     cdef const uint32_t[::1] classes, states, candidates, reach
@@ -87,13 +84,14 @@ cdef class Scorer:
     cdef int32_t[::1] found
     cdef float[:, :, ::1] fits
 
-    def __init__(
-        self, starts, classes, shares, weights, states, candidates, prior, reach,
-        forms, temperature, exhaustive, most,
-    ):
-        self.starts, self.classes, self.shares, self.weights = starts, classes, shares, weights
-        self.states, self.candidates, self.prior, self.reach = states, candidates, prior, reach
-        self.forms, self.temperature, self.exhaustive, self.most = forms, temperature, exhaustive, most
+    def __init__(self, posteriors, search, Py_ssize_t most):
+        self.starts, self.classes, self.shares = posteriors.starts, posteriors.classes, posteriors.shares
+        self.weights, self.states = posteriors.weights, posteriors.states
+        self.candidates, self.prior, self.reach = search.candidates, search.prior, search.reach
+        self.forms, self.temperature = search.forms, search.temperature
+        self.exhaustive, self.most = search.exhaustive, most
+        states, classes, weights = posteriors.states, posteriors.classes, posteriors.weights
+        reach, candidates = search.reach, search.candidates
         self.attributes = len(reach)
         self.lengths = np.empty(len(states) + 1, np.int64)
         self.offsets = np.empty(len(states) + 1, np.int64)
@@ -103,34 +101,25 @@ cdef class Scorer:
         self.seen = np.zeros(len(candidates), np.uint8)
         self.expanded, self.promise = np.empty(most, np.uint8), np.empty(most)
 
-    def score(
-        self,
-        const int64_t[::1] items,
-        const int64_t[::1] offsets,
-        const int32_t[::1] patterns,
-        const uint8_t[::1] passed,
-        const float[::1] ability,
-        bint insist,
-        const int64_t[:, ::1] own,
-        const double[:, ::1] success,
-        const uint32_t[:, ::1] seeds,
-        const int64_t[::1] chosen,
-        int32_t[:, ::1] found,
-        float[:, :, :, ::1] fits,
-        double[:, ::1] summary,
-    ):
-        """Score `items[t]` for each t in `chosen`, into row t of the last three arguments.
-
-        `own[t]` has the rows of `success` for the item and its later steps, or -1 for those that
-        are not in the posteriors. Each answer `passed` so many of them.
-        """
+    def score(self, items, answers, const int64_t[::1] chosen, out):
+        """Score the `items` at the places `chosen`, into the same places of `out`."""
+        cdef const int64_t[::1] columns = items.columns, offsets = answers.offsets
+        cdef const int64_t[:, ::1] own = items.own
+        cdef const double[:, ::1] success = items.success
+        cdef const uint32_t[:, ::1] seeds = items.seeds
+        cdef const int32_t[::1] patterns = answers.patterns
+        cdef const uint8_t[::1] passed = answers.passed
+        cdef const float[::1] ability = answers.ability
+        cdef int32_t[:, ::1] found = out.found
+        cdef float[:, :, :, ::1] fits = out.fits
+        cdef double[:, ::1] summary = out.summary
         cdef Py_ssize_t c, t, first
         self.inverse = np.empty((own.shape[1] + 1, self.states.shape[0]), np.float32)
         with nogil:
             for c in range(chosen.shape[0]):
                 t = chosen[c]
-                first = offsets[items[t]]
-                self.n = offsets[items[t] + 1] - first
+                first = offsets[columns[t]]
+                self.n = offsets[columns[t] + 1] - first
                 if self.n == 0:
                     continue
                 self.found, self.fits = found[t], fits[t]
@@ -142,9 +131,9 @@ cdef class Scorer:
                 summary[t, LEAN] = self.lean()
                 if ability.shape[0]:
                     summary[t, ABILITY_GAIN] = self.load_ability(&ability[first])
-                self.with_ability = insist
+                self.with_ability = False
                 self.search(seeds[t])
-                if ability.shape[0] and not insist:
+                if ability.shape[0]:
                     summary[t, ABILITY_HELP] = self.ability_help()
                     self.with_ability = summary[t, ABILITY_HELP] > 0.5 * log(self.people + 1) + 1
                     if self.with_ability:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from _fca_q import patterns
@@ -28,8 +29,7 @@ class Search:
 
     `prior` (log, per candidate) and `temperature` steer the search to the rows that matter;
     `exhaustive` fits every candidate instead. `ability` holds, for each answer, the chance of
-    success from general ability. It joins an item's fit where it clearly helps, or everywhere
-    with `insist`.
+    success from general ability. It joins an item's fit where it clearly helps.
     """
 
     order: Hierarchy
@@ -39,7 +39,6 @@ class Search:
     temperature: float = 1.0
     exhaustive: bool = False
     ability: Floats | None = None
-    insist: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +64,53 @@ class Scores:
     lean: Floats
     baseline: Floats
     ability_help: Floats
+
+
+class _Posteriors(NamedTuple):
+    """Pattern i, with its weight, gives `shares` to the `classes` from `starts[i]` on."""
+
+    starts: Integers
+    classes: NDArray[np.uint32]
+    shares: NDArray[np.float32]
+    weights: Floats
+    states: NDArray[np.uint32]
+
+
+class _Rows(NamedTuple):
+    """A `Search` as arrays; `forms` is a mask."""
+
+    candidates: NDArray[np.uint32]
+    prior: Floats
+    reach: NDArray[np.uint32]
+    forms: int
+    temperature: float
+    exhaustive: bool
+
+
+class _Items(NamedTuple):
+    """`own` has the lines of `success` for each item and its later steps; -1 if not fitted."""
+
+    columns: Integers
+    own: Integers
+    success: Floats
+    seeds: NDArray[np.uint32]
+
+
+class _ByItem(NamedTuple):
+    """Column j's answers start at `offsets[j]`. Each `passed` so many of the item's own steps."""
+
+    offsets: Integers
+    patterns: NDArray[np.int32]
+    passed: NDArray[np.uint8]
+    ability: NDArray[np.float32]
+
+
+class _Out(NamedTuple):
+    """Filled in by the kernel, for `Scores`."""
+
+    found: NDArray[np.int32]
+    fits: NDArray[np.float32]
+    summary: Floats
 
 
 def score_rows(
@@ -108,9 +154,11 @@ def score_rows(
         if steps[0] not in grouped:
             onward[steps[0], : len(steps)], passed[places] = own[list(steps)], count
 
+    success = fit.softened[fit.model.groups[:, : len(fit.model.states)]]
+
     def run(support: Support, chosen: Integers) -> None:
-        outputs = found, fits, summary
-        _score(fit, support, search, items, onward[items], passed, table, chosen, outputs)
+        scored = _Items(items, onward[items], success, table)
+        _score(fit, support, search, scored, passed, chosen, _Out(found, fits, summary))
 
     if alone.any():
         run(fit.support, np.flatnonzero(alone))
@@ -141,14 +189,12 @@ def _score(
     fit: Solution,
     support: Support,
     search: Search,
-    items: Integers,
-    own: Integers,
+    items: _Items,
     passed: NDArray[np.uint8],
-    seeds: NDArray[np.uint32],
     chosen: Integers,
-    outputs: tuple[NDArray, NDArray, NDArray],
+    out: _Out,
 ) -> None:
-    """Run the kernel for `items[chosen]` on every core."""
+    """Run the kernel for the `chosen` items on every core."""
     answers, states = fit.model.answers, fit.model.states
     order = np.argsort(-np.diff(support.starts), kind="stable")
     order = order[fit.model.mixture.answered[order]]
@@ -156,19 +202,22 @@ def _score(
         answers.starts, answers.cells, order, answers.n_items, 2
     )
     ability = np.empty(0) if search.ability is None else search.ability[places]
-    data = (offsets, who, passed[places], ability.astype(np.float32), search.insist)
-    success = fit.softened[fit.model.groups[:, : len(states)]]
-    prior = np.zeros(len(search.candidates)) if search.prior is None else search.prior
-    shared: tuple[NDArray | float, ...] = (
-        *(support.starts, support.classes, support.shares, answers.weights * support.mass),
-        *(np.asarray(masks, np.uint32) for masks in (states, search.candidates)),
-        *(prior, np.array(search.order.reach, np.uint32)),
+    by_item = _ByItem(offsets, who, passed[places], ability.astype(np.float32))
+    weights = answers.weights * support.mass
+    posteriors = _Posteriors(
+        support.starts, support.classes, support.shares, weights, states.astype(np.uint32)
+    )
+    rows = _Rows(
+        search.candidates.astype(np.uint32),
+        np.zeros(len(search.candidates)) if search.prior is None else search.prior,
+        np.array(search.order.reach, np.uint32),
         sum(1 << FORMS.index(form) for form in search.forms),
-        *(search.temperature, search.exhaustive, outputs[0].shape[1]),
+        search.temperature,
+        search.exhaustive,
     )
 
     def work(part: Integers) -> None:
-        kernel.Scorer(*shared).score(items, *data, own, success, seeds, part, *outputs)
+        kernel.Scorer(posteriors, rows, out.found.shape[1]).score(items, by_item, part, out)
 
     shards = min(cores(), len(chosen))
     in_parallel(work, [chosen[shard::shards].copy() for shard in range(shards)])

@@ -60,9 +60,11 @@ def suggest(
         )
     turns = np.lexsort(tokens.T)  # neighbours then share tokens, which stay in the cache
     reach = np.array(problem.order.reach, np.int64)
-    fixed = (tokens[turns], turns.astype(np.int64), cells, states, reach, uncertain, odds)
+    answers = {"tokens": tokens[turns], "turns": turns.astype(np.int64), "cells": cells}
+    model = {"states": states, "reach": reach, "uncertain": uncertain, "odds": odds}
     shards = max(min(cores(), work // _WORTH_A_THREAD), 1)
-    moving = (rows, np.tile([0.2, 0.8], (len(rows), 1)), np.ones(len(states)))
+    success = np.tile([0.2, 0.8], (len(rows), 1))
+    draw = {"rows": rows, "success": success, "prior": np.ones(len(states))}
     rng, step = np.random.default_rng(problem.seed), max(int(_CALL_WORK // work), 1)
 
     def run(first: int, last: int) -> Floats:
@@ -70,7 +72,15 @@ def suggest(
         for done in range(first, last, step):
             progress.report("Sampling", done, burn_in + draws)
             sweeps, seed = min(step, last - done), int(rng.integers(1 << 63))
-            ones += gibbs.sweep(*fixed, *moving, sweeps, seed, shards, in_parallel)
+            ones += gibbs.sweep(
+                **answers,
+                **model,
+                **draw,
+                sweeps=sweeps,
+                seed=seed,
+                shards=shards,
+                in_parallel=in_parallel,
+            )
         return ones
 
     half = draws // 2

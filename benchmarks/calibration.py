@@ -16,8 +16,8 @@ from models import by_mirt
 from timing import best_time
 
 import fca_q
-from fca_q.tagging.calibrating import FixedBank
 from fca_q.tagging.calibration import METHODS
+from fca_q.tagging.calibration.calibrate import FixedBank
 
 
 def seeded_bank(attributes: int) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:

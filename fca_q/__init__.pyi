@@ -35,12 +35,12 @@ from .sufficiency import CheckResult as CheckResult
 from .sufficiency import check as check
 from .sufficiency import hierarchy as hierarchy
 from .tables import Reading as Reading
-from .tagging.calibrated import CalibratedItems as CalibratedItems
-from .tagging.calibrating import calibrate as calibrate
-from .tagging.consensus import Agreement as Agreement
-from .tagging.consensus import agreement as agreement
-from .tagging.estimating import estimate as estimate
+from .tagging.calibration.calibrate import calibrate as calibrate
+from .tagging.calibration.results import CalibratedItems as CalibratedItems
+from .tagging.estimation.estimate import estimate as estimate
 from .tagging.suggested import SuggestedQ as SuggestedQ
-from .tagging.validating import validate as validate
+from .tagging.validation.agreement import Agreement as Agreement
+from .tagging.validation.agreement import agreement as agreement
+from .tagging.validation.validate import validate as validate
 
 __version__: str

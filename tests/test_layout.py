@@ -58,7 +58,7 @@ def test_a_part_imports_only_parts_above_it():
 @pytest.mark.parametrize(
     "source",
     [
-        "from fca_q.tagging.scoring import x",
+        "from fca_q.tagging.diagnostic.scoring import x",
         "from fca_q import check",
         "import fca_q",
         "if TYPE_CHECKING:\n    from fca_q.sufficiency import CheckResult",

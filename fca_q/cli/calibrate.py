@@ -39,8 +39,8 @@ def run(
     reading: "Reading",
 ) -> None:
     """Estimate the row, slip and guess of new items: the response columns with no row in Q."""
-    from fca_q.tagging.calibrated import CalibratedItems
-    from fca_q.tagging.catalogue import method_named
+    from fca_q.tagging.calibration.results import CalibratedItems
+    from fca_q.tagging.methods import method_named
     from fca_q.tagging.pages import calibration_page
 
     options = options_in(settings)

@@ -41,7 +41,7 @@ def run(
     reading: "Reading",
 ) -> None:
     """Estimate a Q-matrix, and its number of attributes, from responses alone."""
-    from fca_q.tagging.catalogue import method_named
+    from fca_q.tagging.methods import method_named
     from fca_q.tagging.pages import suggestion_page
     from fca_q.tagging.suggested import SuggestedQ
 

@@ -38,7 +38,7 @@ def run(
     reading: "Reading",
 ) -> None:
     """Suggest corrections to a Q-matrix from responses, and fill in entries marked "?"."""
-    from fca_q.tagging.catalogue import method_named
+    from fca_q.tagging.methods import method_named
     from fca_q.tagging.pages import agreement_page, suggestion_page
 
     names = [name for text in method or validation.METHODS[:1] for name in text.split(",")]

@@ -17,8 +17,8 @@ from fca_q.sufficiency.convergence import Distance
 from fca_q.sufficiency.diagnose import diagnose
 from fca_q.sufficiency.grow import Growth, grow
 from fca_q.sufficiency.judge import judge, judge_structure
-from fca_q.sufficiency.ledger import SAVED_VERSION, Ledger
-from fca_q.sufficiency.prepare import prepare, read_ledger
+from fca_q.sufficiency.prepare import prepare, read_record
+from fca_q.sufficiency.record import SAVED_VERSION, Record
 from fca_q.sufficiency.results import CheckResult, Step
 from fca_q.sufficiency.settings import Settings
 from fca_q.sufficiency.tag import Published, tag
@@ -89,22 +89,22 @@ class Calibration(SavedAsFile):
             error,
             text_model,
         )
-        self._ledger = read_ledger(q, responses, text, hierarchy, families, testlets, reading)
+        self._record = read_record(q, responses, text, hierarchy, families, testlets, reading)
         self.inputs = input_files(q, responses, text, hierarchy, families, testlets, reading)
         self._told: dict[str, tuple[str, ...]] = {}  # the tags that iteration has given
 
     @cached_property
     def _tagging(self) -> Tagging | Published:
-        return tag(prepare(self._ledger), self._settings)
+        return tag(prepare(self._record), self._settings)
 
     @cached_property
     def _growth(self) -> Growth:
-        return grow(self._ledger, self._tagging, self._settings)
+        return grow(self._record, self._tagging, self._settings)
 
     @property
     def notes(self) -> tuple[str, ...]:
         """How the files were read."""
-        return self._ledger.bank.notes
+        return self._record.bank.notes
 
     @property
     def lattice(self) -> Lattice:
@@ -129,14 +129,14 @@ class Calibration(SavedAsFile):
     @cached_property
     def result(self) -> CheckResult:
         """The verdict, after any steps that remain."""
-        ledger, settings = self._ledger, self._settings
-        if not (ledger.bank.responses.n_people or ledger.bank.wording):
-            return self._protected(judge_structure(ledger.bank.q, ledger.given))
+        record, settings = self._record, self._settings
+        if not (record.bank.responses.n_people or record.bank.wording):
+            return self._protected(judge_structure(record.bank.q, record.given))
         for _ in self:
             pass
         tagging = self._tagging.finished()
-        found = diagnose(ledger, tagging, self._growth)
-        return self._protected(judge(ledger, tagging, self._growth, found, settings))
+        found = diagnose(record, tagging, self._growth)
+        return self._protected(judge(record, tagging, self._growth, found, settings))
 
     def add_responses(self, responses: Source, reading: Reading | None = None) -> None:
         """Take in new people, new raw items, or more answers from people with known IDs.
@@ -148,8 +148,8 @@ class Calibration(SavedAsFile):
         reading
             How to read the tables, where they are ambiguous.
         """
-        batch = read_steps(responses, reading, self._ledger.bank.responses.steps)
-        self._update(self._ledger.with_batch(batch))
+        batch = read_steps(responses, reading, self._record.bank.responses.steps)
+        self._update(self._record.with_batch(batch))
         self.inputs += input_files(responses, reading)
 
     def add_text(self, text: Text, reading: Reading | None = None) -> None:
@@ -162,7 +162,7 @@ class Calibration(SavedAsFile):
         reading
             How to read the tables, where they are ambiguous.
         """
-        self._update(self._ledger.with_wording(text, reading))
+        self._update(self._record.with_wording(text, reading))
         self.inputs += input_files(text)
 
     def most_needed(self, count: int | None = None) -> list[RawItem]:
@@ -203,7 +203,7 @@ class Calibration(SavedAsFile):
             The item's name.
         """
         best = {raw.item: raw.attributes for raw in self.result.raw_items}
-        names = self._ledger.items_named(item)
+        names = self._record.items_named(item)
         for name in names:
             if not best.get(name):
                 raise InputError(
@@ -225,11 +225,11 @@ class Calibration(SavedAsFile):
             The attributes' names.
         """
         row = [attributes] if isinstance(attributes, str) else list(attributes)
-        for name in self._ledger.items_named(item):
-            self._update(self._ledger.with_row(name, row))
+        for name in self._record.items_named(item):
+            self._update(self._record.with_row(name, row))
 
-    def _update(self, ledger: Ledger) -> None:
-        self._ledger = ledger
+    def _update(self, record: Record) -> None:
+        self._record = record
         for name in ("_tagging", "_growth", "result"):
             vars(self).pop(name, None)
 
@@ -241,7 +241,7 @@ class Calibration(SavedAsFile):
     def _file(self, path: FilePath) -> bytes:
         """The answers, decisions, settings and progress as JSON."""
         told = {item: list(row) for item, row in self._told.items()}
-        data = {"settings": self._settings.to_dict(), "told": told, **self._ledger.to_dict()}
+        data = {"settings": self._settings.to_dict(), "told": told, **self._record.to_dict()}
         return json_bytes(data, _KIND)
 
     @classmethod
@@ -273,7 +273,7 @@ class Calibration(SavedAsFile):
             loop._settings = Settings(
                 **saved, distance=distance or Lattice.distance, text_model=text_model
             )
-            loop._ledger, loop.inputs = Ledger.from_dict(data), recorded_inputs(path)
+            loop._record, loop.inputs = Record.from_dict(data), recorded_inputs(path)
             loop._told = {item: tuple(row) for item, row in data["told"].items()}
         if custom and distance is None:
             raise InputError(f"{path} was run with a distance of your own. Pass it as distance=.")

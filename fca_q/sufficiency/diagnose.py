@@ -13,7 +13,7 @@ from fca_q.structure import Finding
 from fca_q.sufficiency.edges import tested_hierarchy
 from fca_q.sufficiency.explained import explained
 from fca_q.sufficiency.grow import Growth
-from fca_q.sufficiency.ledger import Ledger
+from fca_q.sufficiency.record import Record
 from fca_q.sufficiency.words import trust_in
 from fca_q.tables import QMatrix, Steps
 from fca_q.tagging.diagnostic.rounds import Round
@@ -42,10 +42,10 @@ class Diagnosis:
 
 
 @one_blas_thread()
-def diagnose(ledger: Ledger, tagging: Tagging, growth: Growth) -> Diagnosis:
-    bank, q, model = tagging.bank, ledger.bank.q, tagging.model
-    tags = (growth.tags[item] for item in ledger.bank.raw_items)
-    extended = with_tags(q, [tag for tag in tags if tag.accepted], ledger.bank.responses.steps)
+def diagnose(record: Record, tagging: Tagging, growth: Growth) -> Diagnosis:
+    bank, q, model = tagging.bank, record.bank.q, tagging.model
+    tags = (growth.tags[item] for item in record.bank.raw_items)
+    extended = with_tags(q, [tag for tag in tags if tag.accepted], record.bank.responses.steps)
     hierarchy, suspects = tested_hierarchy(tagging, q, extended), tuple(suspect_rows(tagging))
     reasons = ((item, tagging.left_out.get(bank.column[item])) for item in bank.q.items)
     return Diagnosis(

@@ -8,7 +8,7 @@ from fca_q.prerequisites.results import Basis, Edge, HierarchyResult
 from fca_q.structure import Hierarchy, inseparable, unused
 from fca_q.structure.hierarchies import Pair
 from fca_q.tables import QMatrix
-from fca_q.tagging.diagnostic.settling import Settlement
+from fca_q.tagging.diagnostic.fitting import FittedModel
 from fca_q.tagging.tagger import Tagging
 
 
@@ -50,7 +50,7 @@ def tested_hierarchy(tagging: Tagging, q: QMatrix, extended: QMatrix) -> Hierarc
     return replace(found, dropped=(*found.dropped, *broken))
 
 
-def _from_the_model(model: Settlement, used: Hierarchy) -> HierarchyResult:
+def _from_the_model(model: FittedModel, used: Hierarchy) -> HierarchyResult:
     skills, population, names = model.skills, model.population, used.attributes
     implied, given = set(model.implied.pairs), set(skills.bank.order.edges)
     inferred = [pair for pair in model.reported.pairs if pair not in implied]

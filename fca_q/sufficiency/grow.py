@@ -11,7 +11,7 @@ from fca_q.lattices import Lattice
 from fca_q.models.forms import CONJUNCTIVE
 from fca_q.sentences import name_order
 from fca_q.sufficiency.convergence import lattice_of
-from fca_q.sufficiency.ledger import Ledger
+from fca_q.sufficiency.record import Record
 from fca_q.sufficiency.results import Step
 from fca_q.sufficiency.settings import Settings
 from fca_q.sufficiency.tag import Published
@@ -34,26 +34,26 @@ class Growth:
     remaining: Iterator[Step] = field(default_factory=lambda: iter(()))
 
 
-def grow(ledger: Ledger, tagging: Tagging | Published, settings: Settings) -> Growth:
+def grow(record: Record, tagging: Tagging | Published, settings: Settings) -> Growth:
     """Nothing is added until the growth's `remaining` steps are taken."""
-    q = ledger.bank.q
+    q = record.bank.q
     closed = {row: tagging.order.close(row) for row in set(q.rows)}
     start = lattice_of([closed[row] for row in q.rows], q.attributes, q.items)
     growth = Growth(start, start.copy())
-    raw = sorted(ledger.bank.raw_items, key=name_order)
+    raw = sorted(record.bank.raw_items, key=name_order)
     # Unlike a generator, this iterator can be pickled and copied half way.
-    growth.remaining = iter(partial(_next_step, growth, raw, ledger, tagging, settings), None)
+    growth.remaining = iter(partial(_next_step, growth, raw, record, tagging, settings), None)
     return growth
 
 
 def _next_step(
-    growth: Growth, raw: list[str], ledger: Ledger, tagging: Tagging | Published, settings: Settings
+    growth: Growth, raw: list[str], record: Record, tagging: Tagging | Published, settings: Settings
 ) -> Step | None:
     for done in range(len(growth.tags), len(raw)):
         item = raw[done]
         stopped = growth.stopped_at_first or len(growth.steps) == settings.max_steps
-        if item in ledger.decided:
-            tag = _decided(item, ledger.decided[item], tagging)
+        if item in record.decided:
+            tag = _decided(item, record.decided[item], tagging)
         elif stopped and not tagging.tags_ahead:
             tag = Tag.blank(item, _UNREACHED)
         else:

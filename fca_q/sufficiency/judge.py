@@ -21,8 +21,8 @@ from fca_q.sufficiency.diagnose import Diagnosis, with_tags
 from fca_q.sufficiency.edges import stated_hierarchy
 from fca_q.sufficiency.explained import NO_RESPONSES
 from fca_q.sufficiency.grow import Growth
-from fca_q.sufficiency.ledger import Ledger
 from fca_q.sufficiency.maximal import NO_RAW_ITEMS, count_moves, moved, settled
+from fca_q.sufficiency.record import Record
 from fca_q.sufficiency.results import CheckResult, Judgement
 from fca_q.sufficiency.settings import Settings
 from fca_q.tables import QMatrix, Steps
@@ -51,10 +51,10 @@ def judge_structure(q: QMatrix, given: Hierarchy | None) -> CheckResult:
 
 
 def judge(
-    ledger: Ledger, tagging: Tagging, growth: Growth, found: Diagnosis, settings: Settings
+    record: Record, tagging: Tagging, growth: Growth, found: Diagnosis, settings: Settings
 ) -> CheckResult:
-    q, steps, given = ledger.bank.q, ledger.bank.responses.steps, ledger.given
-    tags = [growth.tags[item] for item in ledger.bank.raw_items]
+    q, steps, given = record.bank.q, record.bank.responses.steps, record.given
+    tags = [growth.tags[item] for item in record.bank.raw_items]
     maximal = converged = NO_RAW_ITEMS
     moves = count_moves(q, tagging, growth, settings) if tags else None
     if moves:
@@ -90,7 +90,7 @@ def judge(
         ability=tagging.ability,
         alerts=found.alerts,
         caveats=(
-            *ledger.bank.notes,
+            *record.bank.notes,
             *caveats,
             *maximal.notes,
             *found.caveats,

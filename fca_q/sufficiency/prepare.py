@@ -5,12 +5,12 @@ from __future__ import annotations
 from itertools import chain, zip_longest
 
 from fca_q.structure import HierarchySource, read_hierarchy
-from fca_q.sufficiency.ledger import Ledger
+from fca_q.sufficiency.record import Record
 from fca_q.tables import Groups, Reading, Responses, Source, Text, read_bank, read_groups
 from fca_q.tagging.bank import PreparedBank
 
 
-def read_ledger(
+def read_record(
     q: Source,
     responses: Source | None,
     text: Text | None,
@@ -18,10 +18,10 @@ def read_ledger(
     families: Groups | None,
     testlets: Groups | None,
     reading: Reading | None,
-) -> Ledger:
+) -> Record:
     """All that `check` is told, with each partial-credit item as its steps."""
     bank = read_bank(q, responses, reading, text=text)
-    return Ledger(
+    return Record(
         bank,
         None if hierarchy is None else read_hierarchy(hierarchy, bank.q.attributes, reading),
         [
@@ -33,9 +33,9 @@ def read_ledger(
     )
 
 
-def prepare(ledger: Ledger) -> PreparedBank:
+def prepare(record: Record) -> PreparedBank:
     """Rows that an expert has decided since count as the expert's."""
-    return PreparedBank.of(ledger.decided_bank(), ledger.given, ledger.families, ledger.testlets)
+    return PreparedBank.of(record.decided_bank(), record.given, record.families, record.testlets)
 
 
 def _in_steps(

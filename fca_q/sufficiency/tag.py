@@ -10,9 +10,9 @@ from fca_q.sufficiency.settings import DEFAULT_METHOD, Settings
 from fca_q.tagging import calibration
 from fca_q.tagging.bank import PreparedBank
 from fca_q.tagging.calibration.problem import NewItems
-from fca_q.tagging.catalogue import method_named
 from fca_q.tagging.diagnostic.skills import Skills
 from fca_q.tagging.groups import with_cause
+from fca_q.tagging.methods import method_named
 from fca_q.tagging.results import DIAGNOSTIC_MODEL, RawItem, Tag
 from fca_q.tagging.sources.gathering import Sources
 from fca_q.tagging.tagger import Tagging, tag_items

@@ -19,7 +19,7 @@ from fca_q.sentences import name_order, quoted
 from fca_q.structure import Hierarchy
 from fca_q.structure.masks import joined
 from fca_q.tables import Bank, QMatrix, Responses
-from fca_q.tagging.chains import earlier_steps
+from fca_q.tagging.diagnostic.chains import earlier_steps
 
 Columns = Sequence[Sequence[int]]
 
@@ -81,7 +81,7 @@ class PreparedBank:
                 f"Fewer than two items have both right and wrong answers in {self.responses.source}"
                 ", so nothing can be learnt about their rows. Check the scoring, or add people."
             )
-        seen, notes = self.answers.counts.any(axis=1), []
+        seen, notes = self.answers.counts.sum(axis=1) > 0, []
         causes = "Nobody answered these items", "Everyone scored the same on these items"
         for answered, cause in enumerate(causes):
             if names := self.names(

@@ -14,7 +14,7 @@ from fca_q.latent.answers import Floats, Integers
 from fca_q.latent.similarity import Neighbours
 from fca_q.models.residuals import lookalikes
 from fca_q.structure.masks import joined
-from fca_q.tagging.diagnostic.settling import Settlement
+from fca_q.tagging.diagnostic.fitting import FittedModel
 from fca_q.tagging.sources.gathering import WORDING, Sources
 
 Cause = Literal["attribute", "passage", "copies", "faint", "unclear"]
@@ -47,7 +47,7 @@ def with_cause(columns: Sequence[int], sources: Sources) -> Group:
     return Group(columns, "attribute")
 
 
-def outside_the_model(model: Settlement, sources: Sources) -> list[Group]:
+def outside_the_model(model: FittedModel, sources: Sources) -> list[Group]:
     """An unlisted attribute counts as one only if pairs of its items show it too.
 
     Hurrying, or a difference between groups of people, looks like a faint one.

@@ -10,9 +10,9 @@ from fca_q.render.page import Page, Table
 from fca_q.sentences import counted, counted_items
 
 if TYPE_CHECKING:
-    from fca_q.tagging.calibrated import CalibratedItems
-    from fca_q.tagging.consensus import Agreement
+    from fca_q.tagging.calibration.results import CalibratedItems
     from fca_q.tagging.suggested import ItemRows, SuggestedQ
+    from fca_q.tagging.validation.agreement import Agreement
 
 MOST_ITEMS = 40  # shown unless all are asked for
 

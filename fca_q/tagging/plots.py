@@ -19,8 +19,8 @@ from fca_q.sentences import quoted
 from fca_q.tagging.validation.gdi import Expected
 
 if TYPE_CHECKING:
-    from fca_q.tagging.consensus import Agreement, Votes
     from fca_q.tagging.suggested import ItemRows, SuggestedQ
+    from fca_q.tagging.validation.agreement import Agreement, Votes
 
 MOST_ITEMS = 100
 

@@ -12,14 +12,14 @@ from fca_q.structure import Hierarchy
 from fca_q.tables import QMatrix
 from fca_q.tagging.bank import Columns, PreparedBank
 from fca_q.tagging.diagnostic.ability import AbilityComparison
-from fca_q.tagging.diagnostic.cross_fit import cross_fit
-from fca_q.tagging.diagnostic.settling import Settlement, settle
+from fca_q.tagging.diagnostic.fitting import FittedModel, fit_and_test
 from fca_q.tagging.diagnostic.skills import Skills
 from fca_q.tagging.diagnostic.tags import KEYED_BACKWARDS, ModelTags, rounded
 from fca_q.tagging.groups import Group, merged, outside_the_model, strangers
 from fca_q.tagging.pooling.tags import PooledTags, similar_items
 from fca_q.tagging.results import DIAGNOSTIC_MODEL, SelfCheck, Tag
 from fca_q.tagging.sources.gathering import AUDIENCE, FROM_TEXT, Sources
+from fca_q.tagging.sources.likelihood import cross_fit
 from fca_q.threads import one_blas_thread
 
 
@@ -39,7 +39,7 @@ class Tagging:
     groups: Sequence[Group] = ()
     left_out: Mapping[int, str] = field(default_factory=dict)
     self_check: SelfCheck | None = None
-    model: Settlement | None = None
+    model: FittedModel | None = None
     ability: AbilityComparison | None = None
     residuals: Residuals | None = None
     pooled: PooledTags | None = None
@@ -59,17 +59,17 @@ class Tagging:
 def tag_items(bank: PreparedBank, error: float, text_model: str | None = None) -> Tagging:
     """Tag the raw items so that at most a share `error` of the accepted tags is wrong."""
     progress.report("Fitting the model")
-    tried = settle(Skills(bank))
-    if isinstance(tried, Settlement) and tried.holds:
+    tried = fit_and_test(Skills(bank))
+    if isinstance(tried, FittedModel) and tried.holds:
         return _under_the_model(tried, error, text_model)
-    if isinstance(tried, Settlement):
+    if isinstance(tried, FittedModel):
         return _pooled(
             Sources(bank, text_model, cross_fit(tried.last)), error, tried, tried.ability
         )
     return _pooled(Sources(bank, text_model), error, None, tried)
 
 
-def _under_the_model(model: Settlement, error: float, text_model: str | None) -> Tagging:
+def _under_the_model(model: FittedModel, error: float, text_model: str | None) -> Tagging:
     """A model that holds has full weight. Wording settles what its answers leave open."""
     bank = model.skills.bank
     sources = Sources(bank, text_model)
@@ -104,7 +104,7 @@ def _under_the_model(model: Settlement, error: float, text_model: str | None) ->
     )
 
 
-def _held_back(groups: Sequence[Group], model: Settlement | None) -> set[int]:
+def _held_back(groups: Sequence[Group], model: FittedModel | None) -> set[int]:
     doubtful = model.unlisted.doubtful if model and model.unlisted else ()
     return {*doubtful, *(column for group in groups for column in group.columns)}
 
@@ -125,7 +125,7 @@ def _with_wording(modelled: Tag, worded: Tag, order: Hierarchy) -> Tag:
 
 
 def _pooled(
-    sources: Sources, error: float, model: Settlement | None, ability: AbilityComparison | None
+    sources: Sources, error: float, model: FittedModel | None, ability: AbilityComparison | None
 ) -> Tagging:
     bank, pooled = sources.bank, PooledTags(sources, list(sources.similarities), error)
     groups = merged([*(outside_the_model(model, sources) if model else ()), *strangers(sources)])

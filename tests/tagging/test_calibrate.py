@@ -7,8 +7,8 @@ from banks import mask_of, q_frame, simulate
 from scipy.optimize import minimize
 
 import fca_q
-from fca_q.tagging.calibrating import FixedBank
 from fca_q.tagging.calibration import METHODS, igeocm
+from fca_q.tagging.calibration.calibrate import FixedBank
 from fca_q.tagging.calibration.criteria import among_masters
 
 PUBLISHED = METHODS[1:]

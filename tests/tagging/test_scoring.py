@@ -8,7 +8,7 @@ from fca_q.models.em import Model
 from fca_q.models.forms import FORMS
 from fca_q.models.population import mastery_table
 from fca_q.structure import Hierarchy
-from fca_q.tagging.scoring import Search, score_rows
+from fca_q.tagging.diagnostic.scoring import Search, score_rows
 
 
 def search(letters, edges=(), **options):

@@ -12,8 +12,8 @@ from fca_q.models.sequential import chains_of
 from fca_q.structure import Hierarchy
 from fca_q.tables import read_bank
 from fca_q.tagging import calibration, estimation, validation
-from fca_q.tagging.chains import ability_predictions
-from fca_q.tagging.scoring import Search, score_rows
+from fca_q.tagging.diagnostic.chains import ability_predictions
+from fca_q.tagging.diagnostic.scoring import Search, score_rows
 from fca_q.tagging.validation.tmatrix import Moments
 
 

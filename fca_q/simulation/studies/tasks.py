@@ -13,10 +13,10 @@ import pandas as pd
 from fca_q.simulation.studies.trials import ADAPTIVE, BANK, Trial
 from fca_q.sufficiency import check
 from fca_q.tagging import calibration, estimation, validation
-from fca_q.tagging.calibrating import calibrate
-from fca_q.tagging.catalogue import method_named, options_of
-from fca_q.tagging.estimating import estimate
-from fca_q.tagging.validating import validate
+from fca_q.tagging.calibration.calibrate import calibrate
+from fca_q.tagging.estimation.estimate import estimate
+from fca_q.tagging.methods import method_named, options_of
+from fca_q.tagging.validation.validate import validate
 
 Scores = dict[str, float]
 

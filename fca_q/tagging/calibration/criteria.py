@@ -10,7 +10,7 @@ from fca_q.errors import InputError
 from fca_q.latent.answers import Floats, Integers
 from fca_q.models.forms import CONJUNCTIVE, FORMS
 from fca_q.tagging.calibration.problem import Calibrated, NewItems
-from fca_q.tagging.scoring import Search, score_rows
+from fca_q.tagging.diagnostic.scoring import Search, score_rows
 
 TIE = 1e-3  # the precision of a maximised log-likelihood
 

@@ -15,8 +15,8 @@ import numpy as np
 from fca_q.latent.answers import Floats, Integers
 from fca_q.models.forms import CONJUNCTIVE, FORMS, Item
 from fca_q.tagging.calibration.problem import LEAST, Calibrated, NewItems
-from fca_q.tagging.scoring import Search, score_rows
-from fca_q.tagging.weighing import RowPrior, Weighing
+from fca_q.tagging.diagnostic.scoring import Search, score_rows
+from fca_q.tagging.diagnostic.weighing import RowPrior, Weighing
 from fca_q.threads import one_blas_thread
 from fca_q.thresholds import SURE
 

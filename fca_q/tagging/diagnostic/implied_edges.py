@@ -4,12 +4,54 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
+import numpy as np
+from numpy.typing import NDArray
+
 from fca_q import thresholds
-from fca_q.models.forms import Item
+from fca_q.models.forms import CONJUNCTIVE, DISJUNCTIVE, FORMS, Item
 from fca_q.structure import Hierarchy
 from fca_q.structure.hierarchies import Pair
-from fca_q.tagging.diagnostic.breaks import breakers, challengers
 from fca_q.tagging.diagnostic.rounds import Evidence, Round, Rounds
+from fca_q.tagging.diagnostic.weighing import Weighing
+
+_DOUBT = np.exp(-3.0)  # prior odds on a row that breaks the edge
+
+
+def _breaking(weighing: Weighing, pair: Pair) -> NDArray[np.bool_]:
+    return (weighing.rows >> pair[1] & 1) > (weighing.rows >> pair[0] & 1)
+
+
+def challengers(order: Hierarchy, weighing: Weighing) -> dict[int, Item]:
+    """The items that, if conjunctive, most likely break an edge; each in that row.
+
+    One such item looks much like an item that gives partial credit for a prerequisite. Fitted
+    together, several can prove the point, since they then agree on who is against the edge.
+    """
+    chances = weighing.in_form(CONJUNCTIVE)
+    best = chances.argmax(axis=1)
+    possible = weighing.signal & (chances.max(axis=1) >= thresholds.CHALLENGES)
+    items = (
+        weighing.fitted(at, best[at], FORMS.index(CONJUNCTIVE))
+        for at in np.flatnonzero(possible).tolist()
+    )
+    return {item.column: item for item in items if order.close(item.row) != item.row}
+
+
+def breakers(
+    order: Hierarchy, weighing: Weighing, certainty: float = thresholds.BREAKS
+) -> dict[Pair, list[int]]:
+    """For each pair of `order`, the items that break it with at least this probability.
+
+    The weighing must have allowed the states and rows that break the pair. A disjunctive item
+    needs no one attribute, so it breaks nothing.
+    """
+    found, needing = {}, weighing.probability - weighing.in_form(DISJUNCTIVE)
+    for pair in order.pairs:
+        chance = (needing * _breaking(weighing, pair)).sum(axis=1)
+        clear = weighing.signal & (_DOUBT * chance * (1 - certainty) > (1 - chance) * certainty)
+        if clear.any():
+            found[pair] = weighing.scores.columns[clear].tolist()
+    return found
 
 
 def opening_round(rounds: Rounds) -> Round:
@@ -43,7 +85,7 @@ def explore(rounds: Rounds, opening: Round) -> Round:
     return best
 
 
-def _breaking(order: Hierarchy, rows: Collection[int]) -> set[Pair]:
+def _broken_by(order: Hierarchy, rows: Collection[int]) -> set[Pair]:
     return {(a, b) for a, b in order.pairs for row in rows if row >> b & 1 > row >> a & 1}
 
 
@@ -51,7 +93,7 @@ def _attempt(rounds: Rounds, opening: Round, best: Round, trial: Evidence) -> Ro
     """Settle again from some trial rows; keep the outcome if it predicts the answers better."""
     supposed = supposed_without(opening, ())
     gone = set(supposed.pairs) - set(best.order.pairs)
-    doubted = gone | _breaking(supposed, [item.row for item in trial.values()])
+    doubted = gone | _broken_by(supposed, [item.row for item in trial.values()])
     freed = rounds.settle(best, supposed_without(opening, doubted), trial)
     tainted = {column for group in freed.residuals.groups() for column in group}
     broken = [
@@ -79,7 +121,7 @@ def _regrouped(rounds: Rounds, opening: Round, best: Round, group: list[int]) ->
     trials = {}
     for row in {usual ^ 1 << k for k in range(len(rounds.skills))} - {0}:
         trial = {column: Item(column, row) for column in movers}
-        order = supposed_without(opening, _breaking(best.order, [row]))
+        order = supposed_without(opening, _broken_by(best.order, [row]))
         trials[rounds.fit({**best.tags, **trial}, order, best.fit).loglik] = trial
     return trials[max(trials)] if trials else {}
 

@@ -20,10 +20,10 @@ from fca_q.models.population import mastery_table
 from fca_q.models.residuals import Residuals, residuals
 from fca_q.models.smoothed import smoothed_fit
 from fca_q.structure import Hierarchy
-from fca_q.tagging.chains import ability_predictions
+from fca_q.tagging.diagnostic.chains import ability_predictions
+from fca_q.tagging.diagnostic.scoring import Search, score_rows
 from fca_q.tagging.diagnostic.skills import Skills
-from fca_q.tagging.scoring import Search, score_rows
-from fca_q.tagging.weighing import RowPrior, Weighing
+from fca_q.tagging.diagnostic.weighing import RowPrior, Weighing
 
 Evidence = Mapping[int, Item]
 

@@ -17,7 +17,7 @@ from fca_q.latent.answers import Floats
 from fca_q.latent.similarity import by_item
 from fca_q.models.forms import CONJUNCTIVE, DISJUNCTIVE, Item
 from fca_q.sentences import braced, conjoined, counted
-from fca_q.tagging.diagnostic.settling import Settlement
+from fca_q.tagging.diagnostic.fitting import FittedModel
 from fca_q.tagging.results import DIAGNOSTIC_MODEL, RawItem, Status, Tag
 
 KEYED_BACKWARDS = "Those who know more get it wrong more: check its key."
@@ -32,12 +32,12 @@ class Ruling(NamedTuple):
 
 
 class ModelTags:
-    """Reads the tags off a settlement. The `grouped` items share a cause outside the model."""
+    """Reads the tags off a model. The `grouped` items share a cause outside the model."""
 
-    def __init__(self, settlement: Settlement, grouped: Collection[int], error: float) -> None:
-        self._settlement, self._grouped = settlement, grouped
-        self._last, self._weighing = settlement.last, settlement.last.weighing
-        self._skills, self._bank = settlement.skills, settlement.skills.bank
+    def __init__(self, model: FittedModel, grouped: Collection[int], error: float) -> None:
+        self._model, self._grouped = model, grouped
+        self._last, self._weighing = model.last, model.last.weighing
+        self._skills, self._bank = model.skills, model.skills.bank
         self._sure = thresholds.sure_chance(error)
         self.order = self._skills.widened(self._last.order)
 
@@ -209,7 +209,7 @@ class ModelTags:
     @cached_property
     def _shaky(self) -> int:
         """The skills of the expert's items that are in an unexplained group."""
-        grouped = {column for group in self._settlement.unexplained for column in group}
+        grouped = {column for group in self._model.unexplained for column in group}
         rows = (row for column, row in self._skills.expert.items() if column in grouped)
         return reduce(or_, map(self._last.order.own, rows), 0)
 
@@ -234,7 +234,7 @@ class ModelTags:
         faint = sum(1 << k for k, gain in enumerate(self._strength) if gain < thresholds.FAINT)
         if weak := faint & best.row:
             return f"The expert's items measure {conjoined(named(weak))} too weakly to tag with."
-        for (before, after), items in self._settlement.contested.items():
+        for (before, after), items in self._model.contested.items():
             if column in items:
                 return (
                     f"It may need {braced(named(1 << after))} without "

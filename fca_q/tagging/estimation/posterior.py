@@ -11,9 +11,9 @@ import numpy as np
 from fca_q.models.forms import CONJUNCTIVE, FREE
 from fca_q.models.residuals import residuals
 from fca_q.structure import Hierarchy
+from fca_q.tagging.diagnostic.row_search import Learnt, relearn
 from fca_q.tagging.estimation.components import rotated_loadings
 from fca_q.tagging.problem import Problem, Suggestion
-from fca_q.tagging.relearning import Learnt, relearn
 from fca_q.threads import one_blas_thread
 
 # Extra components, whether oblique, and the share of an item's largest loading that counts.

@@ -15,10 +15,9 @@ from fca_q.latent.answers import Integers
 from fca_q.latent.similarity import Similarity
 from fca_q.structure.masks import joined
 from fca_q.tagging.bank import PreparedBank
-from fca_q.tagging.diagnostic.cross_fit import CrossFit
 from fca_q.tagging.sources import answers, wording
 from fca_q.tagging.sources.evidence import Evidence, RowTable
-from fca_q.tagging.sources.likelihood import Likelihood
+from fca_q.tagging.sources.likelihood import CrossFit, Likelihood
 from fca_q.tagging.sources.occurrence import Occurrence
 from fca_q.tagging.sources.resemblance import Resemblance
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 from _fca_q import gibbs
 from numpy.typing import NDArray
@@ -60,11 +62,15 @@ def suggest(
         )
     turns = np.lexsort(tokens.T)  # neighbours then share tokens, which stay in the cache
     reach = np.array(problem.order.reach, np.int64)
-    answers = {"tokens": tokens[turns], "turns": turns.astype(np.int64), "cells": cells}
-    model = {"states": states, "reach": reach, "uncertain": uncertain, "odds": odds}
+    answers: dict[str, Any] = {
+        "tokens": tokens[turns],
+        "turns": turns.astype(np.int64),
+        "cells": cells,
+    }
+    model: dict[str, Any] = {"states": states, "reach": reach, "uncertain": uncertain, "odds": odds}
     shards = max(min(cores(), work // _WORTH_A_THREAD), 1)
     success = np.tile([0.2, 0.8], (len(rows), 1))
-    draw = {"rows": rows, "success": success, "prior": np.ones(len(states))}
+    draw: dict[str, Any] = {"rows": rows, "success": success, "prior": np.ones(len(states))}
     rng, step = np.random.default_rng(problem.seed), max(int(_CALL_WORK // work), 1)
 
     def run(first: int, last: int) -> Floats:

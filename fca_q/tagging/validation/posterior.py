@@ -10,11 +10,11 @@ from fca_q.irt.logistic import fit_one_factor
 from fca_q.models.forms import CONJUNCTIVE, FREE, Item
 from fca_q.models.population import mastery_table
 from fca_q.models.smoothed import smoothed_fit
-from fca_q.tagging.chains import ability_predictions
+from fca_q.tagging.diagnostic.chains import ability_predictions
+from fca_q.tagging.diagnostic.row_search import Learnt, prior_for, relearn, weigh
+from fca_q.tagging.diagnostic.scoring import Search
 from fca_q.tagging.estimation.posterior import learn
 from fca_q.tagging.problem import Problem, Suggestion
-from fca_q.tagging.relearning import Learnt, prior_for, relearn, weigh
-from fca_q.tagging.scoring import Search
 from fca_q.threads import one_blas_thread
 
 _MANY_ERRORS = 0.06  # past this share of entries, the provisional rows may be a poor start

@@ -1,4 +1,4 @@
-"""Settle the tags and the hierarchy together, and decide whether the model holds."""
+"""Fit the diagnostic model, with its tags and its hierarchy, and test whether it holds."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ _SAMPLE = 150_000  # answers on which a costly model is first tried
 
 
 @dataclass(frozen=True, eq=False)
-class Settlement:
+class FittedModel:
     """The last round, and what was learnt on the way. Pairs and masks are over the skills.
 
     If the model `holds`, the round rests on every item and its order confines the tags. If not,
@@ -60,7 +60,7 @@ class Settlement:
         return self.last.skills
 
 
-def settle(skills: Skills) -> Settlement | AbilityComparison | None:
+def fit_and_test(skills: Skills) -> FittedModel | AbilityComparison | None:
     """None if the states cannot be listed; only the comparison if a costly model loses at once."""
     if skills.widest is None:
         return None
@@ -68,12 +68,12 @@ def settle(skills: Skills) -> Settlement | AbilityComparison | None:
         first = _first_look(skills, skills.implied())
         if first.one_factor_wins:
             return first
-    found = _settle(skills)
+    found = _fitted(skills)
     # Undeclared clones can take over an attribute, so that sound items look unexplained instead.
     if found.unexplained:
         bank = skills.bank
         if clones := lookalikes(bank.answers, found.last.residuals.columns, thresholds.GROUP):
-            again = _settle(replace(found.skills, bank=bank.with_families(clones)))
+            again = _fitted(replace(found.skills, bank=bank.with_families(clones)))
             if again.holds and not again.unexplained:
                 return replace(again, clones=tuple(clones))
     return found
@@ -92,11 +92,11 @@ def _first_look(skills: Skills, order: Hierarchy) -> AbilityComparison:
     return found
 
 
-def _settle(skills: Skills) -> Settlement:
+def _fitted(skills: Skills) -> FittedModel:
     opening = opening_round(Rounds(skills))
     backwards = [column for column in skills.expert if column in opening.backwards]
     if backwards and skills.without(backwards).widest:
-        return _settle(skills.without(backwards))
+        return _fitted(skills.without(backwards))
 
     rounds = Rounds(skills, without=opening.backwards)
     explored = explore(rounds, opening)
@@ -112,7 +112,7 @@ def _settle(skills: Skills) -> Settlement:
     population = Population(fit, len(skills))
     inferred = population.edges(set(implied.pairs), strictly=True)
     if mutual := [1 << a | 1 << b for a, b in inferred if (b, a) in inferred]:
-        return _settle(skills.merging(mutual))
+        return _fitted(skills.merging(mutual))
     order = implied.with_pairs(inferred)
     last = rounds.settle(explored, order)
     if inferred and (
@@ -122,7 +122,7 @@ def _settle(skills: Skills) -> Settlement:
     if _contradicts_the_expert(last):
         return _in_doubt(rounds, opening, explored, ability)
     unlisted, groups = unlisted_attribute(rounds, last), last.residuals.groups()
-    return Settlement(
+    return FittedModel(
         True, last, ability, population, implied, order, groups, unlisted, broken, contested
     )
 
@@ -137,7 +137,7 @@ def _contradicts_the_expert(last: Round) -> bool:
 
 def _in_doubt(
     rounds: Rounds, opening: Round, explored: Round, ability: AbilityComparison
-) -> Settlement:
+) -> FittedModel:
     """Only the expert's items are evidence, and inferred edges are only reported."""
     skills, implied = rounds.skills, rounds.skills.implied()
     order = skills.given if opening.order == skills.free else opening.order
@@ -155,4 +155,4 @@ def _in_doubt(
     # Misfit alone ties any items together, so only what leaves out the expert's items is telling.
     groups = [g for g in explored.residuals.groups() if skills.expert.keys().isdisjoint(g)]
     unlisted = None if ability.one_factor_wins else unlisted_attribute(rounds, explored)
-    return Settlement(False, last, ability, population, implied, reported, groups, unlisted)
+    return FittedModel(False, last, ability, population, implied, reported, groups, unlisted)

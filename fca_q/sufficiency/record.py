@@ -24,7 +24,7 @@ SAVED_VERSION = 2
 
 
 @dataclass(frozen=True, eq=False)
-class Ledger:
+class Record:
     """The bank, what was declared of it, and the rows that an expert has `decided` since.
 
     People without an ID have an empty one.

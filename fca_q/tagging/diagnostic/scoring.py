@@ -16,7 +16,7 @@ from fca_q.latent.mixture import Support
 from fca_q.models.em import Solution
 from fca_q.models.forms import FORMS
 from fca_q.structure import Hierarchy
-from fca_q.tagging.chains import Chains, runs
+from fca_q.tagging.diagnostic.chains import Chains, runs
 from fca_q.threads import cores, in_parallel
 
 PARAMETER_COST = kernel.PARAMETER_COST

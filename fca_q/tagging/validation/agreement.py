@@ -17,10 +17,10 @@ from fca_q.saving import SavedAsFolder, knows_inputs, with_inputs
 from fca_q.structure import HierarchySource
 from fca_q.tables import Reading, Source, csv_bytes, json_bytes
 from fca_q.tagging import validation
-from fca_q.tagging.catalogue import method_named
+from fca_q.tagging.methods import method_named
 from fca_q.tagging.pages import agreement_page
 from fca_q.tagging.suggested import ItemRows, SuggestedQ
-from fca_q.tagging.validating import Validation
+from fca_q.tagging.validation.validate import Validation
 from fca_q.writing import Files, input_files
 
 if TYPE_CHECKING:

@@ -15,9 +15,9 @@ from fca_q.latent.answers import Floats, Integers
 from fca_q.models.em import Solution
 from fca_q.models.forms import FORMS, FREE, Item
 from fca_q.models.smoothed import smoothed_fit
+from fca_q.tagging.diagnostic.scoring import PARAMETER_COST, Scores, Search, score_rows
+from fca_q.tagging.diagnostic.weighing import RowPrior, Weighing
 from fca_q.tagging.problem import Problem
-from fca_q.tagging.scoring import PARAMETER_COST, Scores, Search, score_rows
-from fca_q.tagging.weighing import RowPrior, Weighing
 
 _MOST_ROUNDS = 12
 _TOLERANCE = 0.3

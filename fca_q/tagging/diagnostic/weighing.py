@@ -14,7 +14,7 @@ from fca_q import thresholds
 from fca_q.latent.answers import Floats, Integers
 from fca_q.models.forms import FORMS, FREE, Item
 from fca_q.models.population import mastery_table
-from fca_q.tagging.scoring import Scores
+from fca_q.tagging.diagnostic.scoring import Scores
 
 _MOST_REPEATS = 4  # or the commonest tag would draw ever more items to itself
 

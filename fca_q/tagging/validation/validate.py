@@ -18,8 +18,8 @@ from fca_q.structure.masks import union
 from fca_q.tables import QMatrix, Reading, Source, read_bank
 from fca_q.tagging import validation
 from fca_q.tagging.bank import PreparedBank
-from fca_q.tagging.catalogue import method_named
-from fca_q.tagging.chains import earlier_steps
+from fca_q.tagging.diagnostic.chains import earlier_steps
+from fca_q.tagging.methods import method_named
 from fca_q.tagging.problem import Problem, Suggestion, spread
 from fca_q.tagging.suggested import SuggestedQ
 

@@ -24,9 +24,9 @@ from fca_q.structure import HierarchySource, inseparable, unused
 from fca_q.tables import QMatrix, Reading, Source, names_in, read_bank
 from fca_q.tagging import calibration
 from fca_q.tagging.bank import PreparedBank
-from fca_q.tagging.calibrated import CalibratedItems, NewItem
 from fca_q.tagging.calibration.problem import Calibrated, Linked, NewItems
-from fca_q.tagging.catalogue import method_named
+from fca_q.tagging.calibration.results import CalibratedItems, NewItem
+from fca_q.tagging.methods import method_named
 from fca_q.threads import one_blas_thread
 
 FEW_PEOPLE = 30
@@ -128,7 +128,7 @@ class FixedBank:
     def _usable(self, q: QMatrix, bank: PreparedBank, fixed: dict[str, Curve]) -> list[Item]:
         """The bank's items that can say something of people's states."""
         items, idle, fitted = [], [], []
-        varies, answered = bank.varied, bank.answers.counts.any(axis=1)
+        varies, answered = bank.varied, bank.answers.counts.sum(axis=1) > 0
         for name, row in zip(q.items, q.rows, strict=True):
             column = bank.column[name]
             if row and name in fixed:

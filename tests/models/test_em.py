@@ -72,7 +72,8 @@ def test_residual_correlations_match_the_definition_and_find_a_shared_cause():
     found = residuals(fit, range(16))
     left = scores[:, :13] - fitted_posteriors(fit, scores)[0] @ fit.table.T
     x, y = left[(scores[:, [0, 9]] >= 0).all(axis=1)][:, [0, 9]].T
-    assert found.correlation[0, 9] == pytest.approx(x @ y / np.sqrt(x @ x * (y @ y)), abs=1e-5)
+    (at,) = np.flatnonzero((found.pairs.T == (0, 9)).all(axis=1))
+    assert found.correlation[at] == pytest.approx(x @ y / np.sqrt(x @ x * (y @ y)), abs=1e-5)
     assert found.groups(found.strong, 3) == [[13, 14, 15]]
     assert not residuals(fit, range(16), excused=[[13, 14, 15]]).strong.any()
 

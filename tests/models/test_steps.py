@@ -184,7 +184,9 @@ def test_steps_of_one_item_have_no_residual_correlation(bank, fit):
     names = fit.training.names
     found = residuals(fit.solution, range(len(names)))
     items = np.array([bank.steps.item_of(name) for name in names])
-    np.testing.assert_array_equal(found.correlation == 0, items == items[:, None])
+    first, second = items[found.pairs]
+    assert len(first) > 100
+    assert (first != second).all()
     assert not found.groups(found.significant, 3)
 
 

@@ -136,6 +136,16 @@ STABLE = 0.8
 BEYOND_ABILITY = 0.005
 """The level at which an attribute shows beyond ability. Without one, edges are only difficulty."""
 
+CONFIRMING_ITEMS = 11
+"""Raw items that could have broken an implied edge, and did not. Were a quarter of such items to
+break it, eleven would all miss in fewer than one bank in twenty."""
+
+# Dropping items
+
+SPARE_ACCURACY = 0.005
+"""What spare items may together cost any attribute's accuracy: one person in 200, which is less
+than its standard error in a sample of a few thousand."""
+
 # Convergence
 
 CONFIDENCE = 0.95

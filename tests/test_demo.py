@@ -8,7 +8,8 @@ import pytest
 import fca_q
 
 
-def test_the_demo_leaves_the_bank_beside_its_results(tmp_path):
+def test_the_demo_leaves_the_bank_beside_its_results(tmp_path, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "100")
     command = [sys.executable, "-m", "fca_q", "demo", "--out", tmp_path / "demo"]
     ran = subprocess.run(command, capture_output=True, text=True, check=True)
     assert ran.stdout.split() == str(fca_q.check(*fca_q.example_bank())).split()

@@ -27,8 +27,16 @@ class Stroke(NamedTuple):
 
 STROKES = {
     "given": Stroke(labels.INK, "solid", 2.4, "normal", "thick", "given"),
-    "implied by Q": Stroke(labels.BLUE, "solid", 1.1, "normal", "thin", "implied by the Q-matrix"),
+    "implied by Q": Stroke(
+        labels.BLUE, "solid", 1.1, "normal", "thin", "implied by the Q-matrix, and confirmed"
+    ),
     "inferred": Stroke(labels.GREEN, "dashed", 1.4, "normal", "dashed", "inferred from responses"),
+    "implied by Q?": Stroke(
+        labels.MUTED, "solid", 1.1, "odot", "ring head", "implied by the Q-matrix, unconfirmed"
+    ),
+    "inferred?": Stroke(
+        labels.MUTED, "dashed", 1.1, "odot", "dashed, ring head", "inferred, unconfirmed"
+    ),
     "refuted": Stroke(labels.RED, "solid", 2.4, "empty", "hollow head", "the responses refute it"),
     "dropped": Stroke(
         labels.RED, "dotted", 1.2, "tee", "dotted", "dropped: implied by Q, broken by the responses"
@@ -41,7 +49,7 @@ def draw_hierarchy(
 ) -> Diagram:
     """Draw prerequisites above what needs them, and save the picture if a path is given."""
     edges: list[tuple[Edge, str]]
-    edges = [(edge, "refuted" if edge.refuted else edge.basis) for edge in result.evidence]
+    edges = [(edge, _kind(edge)) for edge in result.evidence]
     edges += [(edge, "dropped") for edge in result.dropped]
     diagram = Diagram.styled("hierarchy", _legend(result, {kind for _, kind in edges}))
     diagram.attr("graph", nodesep="0.35")
@@ -83,6 +91,10 @@ def draw_hierarchy(
     if path is not None:
         diagram.write(path, overwrite=overwrite)
     return diagram
+
+
+def _kind(edge: Edge) -> str:
+    return "refuted" if edge.refuted else edge.basis + "?" * edge.unconfirmed
 
 
 def _legend(result: HierarchyResult, kinds: set[str]) -> str:

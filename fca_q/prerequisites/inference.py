@@ -73,6 +73,10 @@ class Population:
         """Whether the fit permits people against the edge."""
         return bool((self._holds[:, pair[0]] < self._holds[:, pair[1]]).any())
 
+    def expected(self, pair: Pair) -> float:
+        """The share of people who would be against the edge if its attributes were independent."""
+        return float(self._shares(self._rough)[1][pair])
+
     def against(self, pair: Pair) -> float:
         """The share of people who hold `after` without `before`."""
         return float(self._shares(self._fit)[0][pair])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections import Counter
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
@@ -16,11 +17,18 @@ if TYPE_CHECKING:
     from fca_q.prerequisites.results import Edge, HierarchyResult
 
 _MOST_ALONE = 20  # attributes with no edge that are named
+_MOST_ITEMS = 4  # behind an edge
 
 
 def evidence_for(edge: Edge) -> str:
     """What an edge rests on, and what the responses say of it."""
     parts = [f"{edge.basis}, but REFUTED by the responses" if edge.refuted else edge.basis]
+    if edge.unconfirmed:
+        parts = [f"{edge.basis}, unconfirmed"]
+    if edge.items:
+        parts.append(f"rests on {listed(edge.items, _MOST_ITEMS)}")
+    if edge.tried_on:
+        parts.append(f"unbroken by {counted(len(edge.tried_on), 'raw item')}")
     if edge.against is not None:
         parts.append(f"{edge.against:.1%} of people against")
     if edge.stability is not None:
@@ -47,6 +55,17 @@ def chains(edges: Iterable[tuple[str, str]]) -> list[str]:
     return found
 
 
+def hierarchy_flag(edges: Iterable[tuple[str, str]]) -> str:
+    """The flag that gives these edges, ready to paste.
+
+    >>> print(hierarchy_flag([("a", "b"), ("a", "c")]), hierarchy_flag([("$a", "b")]))
+    --hierarchy "a -> b; a -> c" --hierarchy '$a -> b'
+    """
+    text = "; ".join(chains(edges))
+    # Double quotes work in Windows too, but leave these characters to a Unix shell.
+    return "--hierarchy " + (shlex.quote(text) if set(text) & set('"$`!\\') else f'"{text}"')
+
+
 def summarise_hierarchy(result: HierarchyResult, most: int | None) -> str:
     """The hierarchy in a sentence or two, with at most `most` entries in each list."""
 
@@ -55,6 +74,8 @@ def summarise_hierarchy(result: HierarchyResult, most: int | None) -> str:
 
     bases = Counter(edge.basis for edge in result.evidence)
     rests_on = listed(f"{number} {basis}" for basis, number in bases.items())
+    if doubted := sum(edge.unconfirmed for edge in result.evidence):
+        rests_on += f"; {doubted} unconfirmed"
     text = f"{arrows(result.evidence)} (edges: {rests_on})." if bases else "no prerequisites found."
     if refuted := [edge for edge in result.evidence if edge.refuted]:
         text += f" REFUTED by the responses: {arrows(refuted)}."
@@ -89,6 +110,16 @@ def hierarchy_page(result: HierarchyResult) -> Page:
     dropped = [edge_table(result.dropped)] if result.dropped else []
     linked = {name for group in (*result.edges, *result.inseparable) for name in group}
     remarks = [*_oddities(result), *result.notes]
+    if any(edge.unconfirmed for edge in result.evidence):
+        remarks.append(
+            "An unconfirmed edge is a question for the expert: it was not given, and no responses "
+            "that follow the model have had the power to refute it."
+        )
+    if any(edge.against and not edge.refuted for edge in result.evidence):
+        remarks.append(
+            "An edge is listed if few people are against it. --test asks whether anybody is, so "
+            "with many people it can reject an edge that is listed here."
+        )
     if alone := [a for a in result.attributes if a not in linked and a not in result.unused]:
         remarks.insert(0, f"With no edge: {listed(alone, _MOST_ALONE)}.")
     return Page(
@@ -149,6 +180,22 @@ def _z_test(test: ZTest) -> list[Block]:
     return [*lines, text]
 
 
+def _beside_the_search(result: HierarchyTest) -> list[str]:
+    """Why the verdict can differ from the edges that `hierarchy` lists."""
+    if result.verdict == "rejected" and result.z_test:
+        share = sum(state.share for state in result.z_test.states if not state.permitted)
+        return [
+            f"About {share:.1%} of people are in forbidden states. This test asks whether anybody "
+            "is. Without --test, `hierarchy` lists an edge if few are, so it may list these."
+        ]
+    if result.verdict == "not rejected":
+        return [
+            "Without --test, `hierarchy` may not list these edges: it needs enough people to show "
+            "that few are against one. It also uses the raw items, which can refute one."
+        ]
+    return []
+
+
 def proposal_page(result: HierarchyTest) -> Page:
     """The verdict, the figures behind it, and what was not tested."""
     proposal = f"The hierarchy {_arrows(result.edges)}" if result.edges else "An empty hierarchy"
@@ -163,7 +210,7 @@ def proposal_page(result: HierarchyTest) -> Page:
         lines = (Indented(figure, f"  {name:<18}") for name, figure in figures.items())
         sections.append(titled(f"{_MODELS[result.model]} on {people} and {items}", *lines))
         sections.append(_z_test(result.z_test))
-    remarks = list(result.notes)
+    remarks = [*_beside_the_search(result), *result.notes]
     if not result.converged:
         remarks.insert(0, "A fit reached its limit of iterations, so the figures are rough.")
     if result.untestable:

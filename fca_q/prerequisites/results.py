@@ -27,6 +27,10 @@ class Edge:
     `against` is the share of people who hold `after` without `before`, and `stability` the share
     of random halves of the people in which the edge holds. Both are None without responses, or
     where the items cannot show such people. `refuted` marks an edge that the responses contradict.
+
+    An edge is `confirmed` if it is given and not refuted, or the model holds and the responses
+    could have refuted it and did not. `items` are the expert's items that imply it, and `tried_on`
+    the raw items that could have broken it.
     """
 
     before: str
@@ -35,6 +39,18 @@ class Edge:
     against: float | None = None
     stability: float | None = None
     refuted: bool = False
+    confirmed: bool = False
+    items: tuple[str, ...] = ()
+    tried_on: tuple[str, ...] = ()
+
+    def to_dict(self) -> dict[str, Any]:
+        """The edge as JSON-ready data."""
+        return asdict(self) | {"items": list(self.items), "tried_on": list(self.tried_on)}
+
+    @property
+    def unconfirmed(self) -> bool:
+        """Whether it is still a question for the expert."""
+        return self.basis != "given" and not (self.confirmed or self.refuted)
 
 
 @dataclass(frozen=True, repr=False)
@@ -88,8 +104,8 @@ class HierarchyResult(Result):
         return {
             "attributes": list(self.attributes),
             "hierarchy": [list(edge) for edge in self.edges],
-            "edge_evidence": [asdict(edge) for edge in self.evidence],
-            "dropped_edges": [asdict(edge) for edge in self.dropped],
+            "edge_evidence": [edge.to_dict() for edge in self.evidence],
+            "dropped_edges": [edge.to_dict() for edge in self.dropped],
             "inseparable": [list(group) for group in self.inseparable],
             "unused": list(self.unused),
             "notes": list(self.notes),

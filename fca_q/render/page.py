@@ -19,10 +19,14 @@ class Heading:
 
 @dataclass(frozen=True)
 class Indented:
-    """A paragraph that hangs from its `lead`, such as a dash or a number."""
+    """A paragraph that hangs from its `lead`, such as a dash or a number.
+
+    What is `verbatim` follows on one line, however long, so that it can be pasted.
+    """
 
     text: str
     lead: str = "  "
+    verbatim: str = ""
 
 
 Block = str | Heading | Indented | Table  # a string is a paragraph
@@ -73,7 +77,8 @@ def _lines(block: Block) -> list[str]:
     if isinstance(block, tuple):
         return table(*block)
     if isinstance(block, Indented):
-        return paragraph(block.text, block.lead)
+        pasted = [" " * len(block.lead) + block.verbatim] if block.verbatim else []
+        return [*paragraph(block.text, block.lead), *pasted]
     return paragraph(block if isinstance(block, str) else block.text)
 
 
@@ -83,7 +88,10 @@ def _html(block: Block) -> str:
         return f"<table><thead><tr>{_each('th', block[0])}</tr></thead>{body}</table>"
     if isinstance(block, Heading):
         return _each("h4", [block.text])
-    return _each("p", [block if isinstance(block, str) else (block.lead + block.text).strip()])
+    if isinstance(block, str):
+        return _each("p", [block])
+    pasted = _each("pre", [block.verbatim]) if block.verbatim else ""
+    return _each("p", [(block.lead + block.text).strip()]) + pasted
 
 
 def _each(tag: str, texts: Sequence[str]) -> str:

@@ -27,6 +27,7 @@ from fca_q.structure.partial_credit import first_rows
 from fca_q.tables.values import QMatrix
 
 PLACEMENT_LIMIT = 256
+WIDEST_ITEM = 6  # attributes, prerequisites apart: about the most that items of real tests need
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,8 @@ def repair(
     """The fewest items to write, once the `candidates` that help have been taken.
 
     With no `given` hierarchy, it keeps the edges that `q` implies and no candidate breaks. Of
-    partial-credit items, only the first steps count.
+    partial-credit items, only the first steps count. Where the fewest items would be too wide to
+    write, it gives basic items instead.
 
     Parameters
     ----------
@@ -98,7 +100,11 @@ def repair(
 
     rows = first_rows(q)
     design = Design.thinned(hierarchy, [*rows, *offered])
-    written, minimal = fewest_rows(design, design.gaps())
+    gaps = design.gaps()
+    written, minimal = fewest_rows(design, gaps)
+    widest = max([WIDEST_ITEM, *(hierarchy.own(row).bit_count() for row in set(rows))])
+    if any(hierarchy.own(row).bit_count() > widest for row in written):
+        written, minimal = simplest_rows(design, gaps), False
     taken = _take(hierarchy, [*rows, *written], offered) if offered else []
 
     use = tuple(names[i] for i in taken)

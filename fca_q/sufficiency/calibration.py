@@ -131,7 +131,7 @@ class Calibration(SavedAsFile):
         """The verdict, after any steps that remain."""
         record, settings = self._record, self._settings
         if not (record.bank.responses.n_people or record.bank.wording):
-            return self._protected(judge_structure(record.bank.q, record.given))
+            return self._protected(judge_structure(record.bank.q, record.given, settings))
         for _ in self:
             pass
         tagging = self._tagging.finished()

@@ -45,8 +45,10 @@ class Diagnosis:
 def diagnose(record: Record, tagging: Tagging, growth: Growth) -> Diagnosis:
     bank, q, model = tagging.bank, record.bank.q, tagging.model
     tags = (growth.tags[item] for item in record.bank.raw_items)
-    extended = with_tags(q, [tag for tag in tags if tag.accepted], record.bank.responses.steps)
-    hierarchy, suspects = tested_hierarchy(tagging, q, extended), tuple(suspect_rows(tagging))
+    accepted = [tag for tag in tags if tag.accepted]
+    extended = with_tags(q, accepted, record.bank.responses.steps)
+    hierarchy = tested_hierarchy(tagging, q, extended, accepted)
+    suspects = tuple(suspect_rows(tagging))
     reasons = ((item, tagging.left_out.get(bank.column[item])) for item in bank.q.items)
     return Diagnosis(
         extended,

@@ -4,11 +4,16 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from fca_q import thresholds
+from fca_q.models.forms import DISJUNCTIVE
 from fca_q.prerequisites.results import Basis, Edge, HierarchyResult
+from fca_q.sentences import name_order
 from fca_q.structure import Hierarchy, inseparable, unused
 from fca_q.structure.hierarchies import Pair
+from fca_q.structure.masks import bits, transpose
 from fca_q.tables import QMatrix
 from fca_q.tagging.diagnostic.fitting import FittedModel
+from fca_q.tagging.results import Tag
 from fca_q.tagging.tagger import Tagging
 
 
@@ -18,21 +23,40 @@ def stated_hierarchy(q: QMatrix, given: Hierarchy | None) -> HierarchyResult:
     rows = {given.close(row) for row in set(q.rows)}
     closed = QMatrix.from_rows(map(str, rows), q.attributes, rows)
     order = Hierarchy.from_edges(q.attributes, [*given.edges, *Hierarchy.implied_by(closed).edges])
-    return HierarchyResult(
-        order, _plain(order, given), (), tuple(inseparable(closed)), unused(closed)
-    )
+    evidence = _with_items(_plain(order, given), q, given)
+    return HierarchyResult(order, evidence, (), tuple(inseparable(closed)), unused(closed))
+
+
+def _with_items(edges: tuple[Edge, ...], q: QMatrix, given: Hierarchy) -> tuple[Edge, ...]:
+    """Each implied edge with the items of `q` that need both of its attributes."""
+    if not edges:
+        return ()
+    closed = {row: given.close(row) for row in set(q.rows)}
+    columns = transpose([closed[row] for row in q.rows], len(q.attributes))
+    users = dict(zip(q.attributes, columns, strict=True))
+
+    def items(edge: Edge) -> tuple[str, ...]:
+        both = users[edge.before] & users[edge.after]
+        return tuple(sorted((q.items[j] for j in bits(both)), key=name_order))
+
+    return tuple(replace(e, items=items(e)) if e.basis == "implied by Q" else e for e in edges)
 
 
 def _plain(order: Hierarchy, given: Hierarchy) -> tuple[Edge, ...]:
     stated = set(given.edges)
-    return tuple(Edge(*e, "given" if e in stated else "implied by Q") for e in order.edges)
+    return tuple(
+        Edge(*e, "given", confirmed=True) if e in stated else Edge(*e, "implied by Q")
+        for e in order.edges
+    )
 
 
-def tested_hierarchy(tagging: Tagging, q: QMatrix, extended: QMatrix) -> HierarchyResult:
+def tested_hierarchy(
+    tagging: Tagging, q: QMatrix, extended: QMatrix, accepted: list[Tag]
+) -> HierarchyResult:
     """After tagging. An edge that `q` implies and a row of `extended` breaks is dropped."""
     bank = tagging.bank
     if tagging.model:
-        found = _from_the_model(tagging.model, tagging.order)
+        found = _from_the_model(tagging.model, tagging.order, accepted)
     elif tagging.untested:
         found = stated_hierarchy(extended, bank.given)
     else:
@@ -47,10 +71,36 @@ def tested_hierarchy(tagging: Tagging, q: QMatrix, extended: QMatrix) -> Hierarc
         and not found.structure.reach[place[after]] >> place[before] & 1
         and any(row >> place[after] & 1 > row >> place[before] & 1 for row in rows)
     ]
-    return replace(found, dropped=(*found.dropped, *broken))
+    return replace(
+        found,
+        evidence=_with_items(found.evidence, extended if tagging.untested else q, bank.order),
+        dropped=_with_items((*found.dropped, *broken), q, bank.order),
+    )
 
 
-def _from_the_model(model: FittedModel, used: Hierarchy) -> HierarchyResult:
+def _tried_on(model: FittedModel, pair: Pair, accepted: list[Tag]) -> tuple[str, ...]:
+    """The raw items that would have broken an implied edge, had they not needed its first skill.
+
+    The expert's items are no trials, as the edge was read from them. A raw item is one if it
+    needs the later skill for its own sake, was weighed without the edge, and was answered by
+    enough people to show some against it.
+    """
+    skills, bank = model.skills, model.skills.bank
+    if not model.holds or pair in model.contested or pair in (skills.widest or model.implied).pairs:
+        return ()
+    share = model.population.expected(pair)
+    trials = (
+        tag.report.item
+        for tag in accepted
+        if tag.report.form != DISJUNCTIVE
+        and model.implied.own(skills.narrow(tag.row)) >> pair[1] & 1
+        and share * tag.report.answers >= thresholds.FEWEST_EXPECTED
+        and bank.column[tag.report.item] not in bank.stand_ins
+    )
+    return tuple(sorted(trials, key=name_order))
+
+
+def _from_the_model(model: FittedModel, used: Hierarchy, accepted: list[Tag]) -> HierarchyResult:
     skills, population, names = model.skills, model.population, used.attributes
     implied, given = set(model.implied.pairs), set(skills.bank.order.edges)
     inferred = [pair for pair in model.reported.pairs if pair not in implied]
@@ -63,12 +113,20 @@ def _from_the_model(model: FittedModel, used: Hierarchy) -> HierarchyResult:
         basis: Basis = (
             "given" if edge in given else "inferred" if pair in inferred else "implied by Q"
         )
+        found = Edge(*edge, basis, confirmed=basis == "given")
         if pair is None:
-            return Edge(*edge, basis)
-        if not population.can_see(pair):
-            return Edge(*edge, basis, refuted=basis == "given" and pair in model.broken)
-        refuted = basis == "given" and population.refutes(pair)
-        return Edge(*edge, basis, population.against(pair), population.stability(pair), refuted)
+            return found
+        if population.can_see(pair):
+            found = replace(
+                found, against=population.against(pair), stability=population.stability(pair)
+            )
+        if basis == "given":
+            refuted = population.refutes(pair) if population.can_see(pair) else pair in model.broken
+            return replace(found, refuted=refuted, confirmed=not refuted)
+        if basis == "inferred":
+            return replace(found, confirmed=model.holds)
+        trials = _tried_on(model, pair, accepted)
+        return replace(found, tried_on=trials, confirmed=len(trials) >= thresholds.CONFIRMING_ITEMS)
 
     def against(pair: Pair) -> float | None:
         return population.against(pair) if population.can_see(pair) else None
@@ -77,12 +135,16 @@ def _from_the_model(model: FittedModel, used: Hierarchy) -> HierarchyResult:
     dropped = sorted((e, pair) for pair in model.broken if pair not in implied for e in named(pair))
     notes = []
     if order != used:
-        notes.append("The inferred edges are reported only: no tag or answer rests on them.")
-        if model.ability.one_factor_wins:
-            notes.append(
-                "Ability explains most of the answers, so inferred edges may reflect the order "
-                "of difficulty rather than a logical need."
-            )
+        cause = (
+            "Ability explains most of the answers"
+            if model.ability.one_factor_wins
+            else "The model is in doubt"
+        )
+        notes += [
+            "The inferred edges are reported only: no tag or answer rests on them.",
+            f"{cause}, so inferred edges may reflect the order of difficulty rather than a "
+            "logical need.",
+        ]
     return HierarchyResult(
         order,
         tuple(described(edge, pair_of.get(edge)) for edge in order.edges),

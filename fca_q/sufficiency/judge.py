@@ -2,21 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import replace
 
 from fca_q.models.forms import DISJUNCTIVE
-from fca_q.prerequisites.results import HierarchyResult
-from fca_q.sentences import conjoined
-from fca_q.structure import (
-    Finding,
-    Hierarchy,
-    Repair,
-    completeness,
-    droppable,
-    identifiability,
-    repair,
-)
+from fca_q.structure import Hierarchy
 from fca_q.sufficiency.diagnose import Diagnosis, with_tags
 from fca_q.sufficiency.edges import stated_hierarchy
 from fca_q.sufficiency.explained import NO_RESPONSES
@@ -24,27 +13,25 @@ from fca_q.sufficiency.grow import Growth
 from fca_q.sufficiency.maximal import NO_RAW_ITEMS, count_moves, moved, settled
 from fca_q.sufficiency.record import Record
 from fca_q.sufficiency.results import CheckResult, Judgement
-from fca_q.sufficiency.settings import Settings
-from fca_q.tables import QMatrix, Steps
-from fca_q.tagging.results import Tag
+from fca_q.sufficiency.settings import DEFAULT_METHOD, Settings
+from fca_q.sufficiency.spare import spare
+from fca_q.sufficiency.structural import Structure
+from fca_q.tables import QMatrix
 from fca_q.tagging.tagger import Tagging
 
 
-def judge_structure(q: QMatrix, given: Hierarchy | None) -> CheckResult:
+def judge_structure(q: QMatrix, given: Hierarchy | None, settings: Settings) -> CheckResult:
     """The verdict without responses."""
     hierarchy = stated_hierarchy(q, given)
-    findings = {
-        **_structural(q, given, hierarchy)[0],
-        "maximal": NO_RAW_ITEMS,
-        "explained": NO_RESPONSES,
-    }
+    structure = Structure(q, given, hierarchy, settings.method != DEFAULT_METHOD)
+    findings = {**structure.findings, "maximal": NO_RAW_ITEMS, "explained": NO_RESPONSES}
     return CheckResult(
         q=q,
         findings=findings,
         extended=Judgement(q, findings),
         hierarchy=hierarchy,
-        repair=_repair(q, given, findings, [], q.steps),
-        droppable=droppable(q, given),
+        repair=structure.repair(),
+        droppable=spare(q, given),
         caveats=q.notes,
         item_steps=q.steps,
     )
@@ -61,11 +48,12 @@ def judge(
         converged = settled(growth, moves, tagging.bank.order, found.obstacle, settings)
         maximal = moved(growth, settings) or converged
     needing = [tag for tag in tags if tag.accepted and tag.report.form != DISJUNCTIVE]
-    structural, caveats = _structural(q, given, found.hierarchy)
-    grown = structural
+    structure = Structure(q, given, found.hierarchy, settings.method != DEFAULT_METHOD)
+    structural = grown = structure.findings
     if needing:
-        grown = _structural(with_tags(q, needing, steps), given, found.hierarchy)[0]
-    order = _assumed(q, given, found.hierarchy)
+        grown = replace(structure, q=with_tags(q, needing, steps)).findings
+    items, rows = [tag.report.item for tag in needing], [tag.row for tag in needing]
+    candidates = replace(QMatrix.from_rows(items, q.attributes, rows), steps=steps)
     return CheckResult(
         q=q,
         findings={**structural, "maximal": maximal, "explained": found.explained},
@@ -82,8 +70,8 @@ def judge(
         suspect_rows=found.suspects,
         left_out=found.left_out,
         unexplained=found.unexplained,
-        repair=_repair(q, order, structural, needing, steps),
-        droppable=droppable(q, order),
+        repair=structure.repair(candidates),
+        droppable=spare(q, structure.supposed, tagging.model),
         accuracy=found.accuracy,
         extended_accuracy=found.extended_accuracy,
         self_check=tagging.self_check,
@@ -91,7 +79,7 @@ def judge(
         alerts=found.alerts,
         caveats=(
             *record.bank.notes,
-            *caveats,
+            *structure.caveats,
             *maximal.notes,
             *found.caveats,
             *found.hierarchy.notes,
@@ -100,54 +88,3 @@ def judge(
         settings=settings.to_dict(),
         item_steps=steps,
     )
-
-
-def _repair(
-    q: QMatrix,
-    order: Hierarchy | None,
-    findings: Mapping[str, Finding],
-    tags: list[Tag],
-    steps: Steps,
-) -> Repair | None:
-    if findings["complete"].answer == findings["identifiable"].answer == "yes":
-        return None
-    items, rows = [tag.report.item for tag in tags], [tag.row for tag in tags]
-    return repair(q, order, replace(QMatrix.from_rows(items, q.attributes, rows), steps=steps))
-
-
-def _assumed(q: QMatrix, given: Hierarchy | None, found: HierarchyResult) -> Hierarchy | None:
-    """The hierarchy to judge `q` under, or None for the one that it implies.
-
-    Responses may take an implied edge away, but add none.
-    """
-    if given is not None or not found.dropped:
-        return given
-    implied = Hierarchy.implied_by(q).reach
-    kept = tuple(mask & other for mask, other in zip(implied, found.structure.reach, strict=True))
-    return None if kept == implied else Hierarchy(q.attributes, kept)
-
-
-def _structural(
-    q: QMatrix, given: Hierarchy | None, found: HierarchyResult
-) -> tuple[dict[str, Finding], list[str]]:
-    """`complete` and `identifiable`, and what the responses add to them."""
-    order, caveats = _assumed(q, given, found), []
-    if order is not given:
-        edges = conjoined([f"{edge.before} -> {edge.after}" for edge in found.dropped], 3)
-        caveats.append(
-            f"The expert's rows imply {edges}, but raw items break that, so it is not assumed."
-        )
-    inferred = conjoined(
-        [f"{e.before} -> {e.after}" for e in found.evidence if e.basis == "inferred"], 3
-    )
-    findings = {}
-    for question, answer in (("complete", completeness), ("identifiable", identifiability)):
-        finding = findings[question] = answer(q, order)
-        if inferred and finding.answer != "yes" and answer(q, found.structure).answer == "yes":
-            offer = (
-                f"It is {question} if {inferred}, as the responses suggest; give that hierarchy "
-                "to assume it."
-            )
-            findings[question] = replace(finding, notes=(offer, *finding.notes))
-            caveats.append(offer)
-    return findings, caveats

@@ -51,13 +51,18 @@ def check_page(result: CheckResult, full: bool = False) -> Page:
 
 def _page(result: CheckResult, most: int | None, terse: bool) -> Page:
     brief = _abridger(result.q.attributes if terse else ())
-    to_do = (Indented(brief(text), f"  {n}. ") for n, text in enumerate(remedies(result, most), 1))
+
+    def advice(text: str, lead: str = "  - ") -> Indented:
+        words, _, flag = text.partition("\n")
+        return Indented(brief(words), lead, flag)
+
+    to_do = (advice(text, f"  {n}. ") for n, text in enumerate(remedies(result, most), 1))
     return Page(
         [Indented(alert, "ALERT: ") for alert in result.alerts],
         list(verdict(result)),
         titled("Why", *_answers(result, terse, brief), *bullets(map(brief, facts(result, most)))),
         titled("What to do", *to_do),
-        [Heading("Notes"), *bullets(map(brief, _notes(result, most)))],
+        [Heading("Notes"), *map(advice, _notes(result, most))],
         *(_tables(result) if most is None else ()),
     )
 
@@ -90,7 +95,7 @@ def _notes(result: CheckResult, most: int | None) -> list[str]:
     if most is None:
         return all_notes(result)
     rest = ["every note", *["the raw items"] * bool(result.raw_items)]
-    rest.append("accuracy" if accuracies(result) else "spare items")
+    rest.append("accuracy" if accuracies(result) else "each edge")
     return [*qualifications(result, most), f"For {conjoined(rest)}, use --full or to_dict()."]
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from fca_q import thresholds
-from fca_q.prerequisites.pages import chains, summarise_hierarchy
+from fca_q.prerequisites.pages import chains, hierarchy_flag, summarise_hierarchy
 from fca_q.sentences import conjoined, counted, counted_items, items_needing, listed
 from fca_q.tagging.results import DIAGNOSTIC_MODEL
 
@@ -112,6 +112,7 @@ def remedies(result: CheckResult, most: int | None) -> list[str]:
             for remedy in own(result.extended)
             if not any(remedy in earlier for earlier in found)
         ]
+    found += _keep_confirmed(result) if found else []
     if result.suspect_rows:
         rows = (
             f"{row.item} may need {row_of(row.suggested)}, not {row_of(row.attributes)} "
@@ -141,7 +142,26 @@ def _repair(result: CheckResult, most: int | None) -> Iterator[str]:
     text += " Checked again, it passes." if plan.verified else " Checked again, it does NOT pass."
     if not plan.use and (simpler := result.findings["identifiable"].witness.get("simpler")):
         text += f" Or, to keep the items simple, write {items_needing(simpler)}."
+    witness = result.findings["identifiable"].witness
+    if "unconfirmed" in witness:
+        write = witness.get("repair", {}).get("write")
+        text = (
+            f"It takes {counted(witness['items_if_confirmed'], 'more item')} if the unconfirmed "
+            f"prerequisites hold, else {len(plan.use) + len(plan.write):,}. {text} Or, if the "
+            f"expert confirms them, {f'write {items_needing(write)}, and ' if write else ''}"
+            f"check again with:\n{witness['flag']}"
+        )
     yield text
+
+
+def _keep_confirmed(result: CheckResult) -> Iterator[str]:
+    """Raw items that join the Q-matrix no longer confirm the edges that it implies."""
+    edges = result.hierarchy.evidence
+    if any(edge.tried_on for edge in edges) and all(edge.confirmed for edge in edges):
+        yield (
+            "The raw items confirm the hierarchy. Once they are in the Q-matrix, give it:\n"
+            + hierarchy_flag(result.hierarchy.edges)
+        )
 
 
 def all_notes(result: CheckResult) -> list[str]:
@@ -163,9 +183,14 @@ def _assumption(result: CheckResult, most: int | None) -> Iterator[str]:
     if not witness["hierarchy"]:
         yield "No hierarchy was given and Q implies none, so attributes count as independent."
         return
+    if "unconfirmed" in witness:
+        return
     edges = [(before, after) for before, after in witness["hierarchy"]]
     shown = set(edges) == set(result.hierarchy.edges)
     which = " (above)" if shown else f": {listed(chains(edges), most, '; ')}"
+    if {(e.before, e.after) for e in result.hierarchy.evidence if e.confirmed}.issuperset(edges):
+        yield f"This assumes the hierarchy that Q implies{which}, which the raw items confirm."
+        return
     yield (
         f"No hierarchy was given, so this assumes the one that Q implies{which}. If the "
         "attributes are in fact independent, Q is neither complete nor identifiable: it lacks "
@@ -193,15 +218,17 @@ def trust_in(score: SelfCheck) -> str:
 
 
 def spare_items(result: CheckResult, most: int | None = None) -> str:
-    """The items that the structure can do without."""
+    """The items that the structure and the accuracy can do without."""
     spare, kept = set(result.droppable.items), result.droppable.kept
     items = [item for item in result.q.steps.items_behind(result.q.items) if item in spare]
     if not items:
-        return "No item can be dropped without changing the lattice or what Q can tell apart."
+        if not result.accuracy:
+            return "No item is offered: what dropping one costs in accuracy is not known here."
+        return "No item can be dropped without a cost in accuracy, or in what Q can tell apart."
     return (
         f"{listed(items, most)} can be dropped, leaving {counted(len(kept), 'item')} with the same "
-        "lattice, completeness and identifiability. A shorter test classifies people less "
-        "accurately, though."
+        "lattice, completeness and identifiability. No attribute loses more than "
+        f"{thresholds.SPARE_ACCURACY:.1%} of people classified rightly."
     )
 
 

@@ -41,7 +41,9 @@ def test_check_prints_what_it_saves_and_reads_it_back(command):
     assert result == json.loads(Path("out/result.json").read_text("utf-8"))
     assert "id" not in [raw["item"] for raw in result["raw_items"]]
     assert "lattice.svg" in err
-    assert command("check", "out/extended_q.csv", "--strict")[0] == 0
+    strictly = ("check", "out/extended_q.csv", "--strict")
+    edges = "; ".join(map(" -> ".join, result["hierarchy"]))
+    assert (command(*strictly)[0], command(*strictly, "--hierarchy", edges)[0]) == (1, 0)
 
 
 def test_strict_exits_1_unless_sufficient(command):

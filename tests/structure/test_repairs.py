@@ -50,12 +50,17 @@ def test_both_remedies_pass_a_fresh_check():
 
 
 def test_an_identity_matrix_needs_logarithmically_many_rows():
-    """Seven rows have 2**7 - 1 - 7 = 120 different columns with at least two ones."""
-    for size, rows in (120, 7), (121, 8):
+    """Four rows have 2**4 - 1 - 4 = 11 different columns with at least two ones."""
+    for size, rows in (4, 3), (5, 4), (8, 4):
         q = q_from([1 << k for k in range(size)], [f"s{k}" for k in range(size)])
         plan = repair(q)
         assert (len(plan.write), plan.minimal, plan.verified) == (rows, True, True)
-    assert len(identifiability(q).witness["simpler"]) == 2 * 121
+    assert len(identifiability(q).witness["simpler"]) == 2 * 8
+
+
+def test_no_item_is_proposed_that_is_too_wide_to_write():
+    plan = repair(q_from([1 << k for k in range(120)], [f"s{k}" for k in range(120)]))
+    assert (set(map(len, plan.write)), plan.minimal, plan.verified) == ({1}, False, True)
 
 
 def test_candidates_replace_writing_and_none_is_spare():

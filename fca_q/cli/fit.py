@@ -22,13 +22,14 @@ def run(
     ],
     *,
     model: Annotated[
-        str,
+        str | None,
         typer.Option(
             "--model",
             metavar="MODEL",
-            help="dina, dino, acdm, llm, rrum, gdina or auto; or one per row of Q, with commas.",
+            help="dina, dino, acdm, llm, rrum, gdina or auto; or one per row of Q, with commas. "
+            "By default dina, with other forms allowed for when people are classified.",
         ),
-    ] = "dina",
+    ] = None,
     hierarchy: GivenHierarchy = None,
     monotone: Annotated[
         bool, typer.Option("--monotone", help="Let no attribute lower a chance of success.")
@@ -37,6 +38,9 @@ def run(
         str | None,
         typer.Option(metavar="FILE", help="Items to hold fixed: a fit.json, or item, guess, slip."),
     ] = None,
+    plug_in: Annotated[
+        bool, typer.Option("--plug-in", help="Classify as if the estimates were the truth.")
+    ] = False,
     starts: Annotated[int | None, typer.Option(metavar="N", help="Starting values to try.")] = None,
     seed: Annotated[int, typer.Option(metavar="N", help="Of the starting values.")] = 0,
     out: FitFolder = None,
@@ -54,10 +58,11 @@ def run(
         result = fca_q.fit(
             q,
             responses,
-            model.split(",") if "," in model else model,
+            model.split(",") if model and "," in model else model,
             hierarchy=hierarchy,
             monotone=monotone,
             anchors=anchors,
+            plug_in=plug_in,
             starts=starts,
             seed=seed,
             reading=reading,

@@ -90,7 +90,8 @@ def _unused_notes(used: dict[str, tuple[int, ...]], scale: tuple[int, ...]) -> l
         return []
     return [
         f"Scores that nobody got have no category: {_with_scores(unused)}. These items' "
-        "parameters are numbered by the scores that remain, taken as consecutive."
+        "parameters are numbered by the scores that remain, taken as consecutive, so their "
+        "columns are shifted: b1 lies between the two lowest scores that somebody got."
     ]
 
 

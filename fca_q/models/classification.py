@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 from fca_q.arguments import one_of
 from fca_q.latent.answers import Answers, Floats, Integers
 from fca_q.latent.mixture import Mixture
-from fca_q.models.em import Solution
-from fca_q.models.estimates import Estimates
+from fca_q.models.estimates import Draws, Estimates
 from fca_q.models.people import columns_of, state_table
 from fca_q.models.sequential import chains_of, later_steps
 from fca_q.tables.people import person_index
@@ -27,24 +26,48 @@ _TIE = 1e-6  # probabilities this close, as a ratio, are equal
 
 @one_blas_thread()
 def _stream(
-    estimates: Estimates, answers: Answers, prior: Floats, use: Callable[[slice, Floats], None]
+    draws: Draws,
+    answers: Answers,
+    use: Callable[[slice, Floats], None],
+    even: bool = False,
+    through_items: bool = False,
 ) -> None:
-    """Call `use(patterns, posterior)`; last for people with no answers, who are pattern -1."""
-    table, size = estimates.table, len(prior)
-    if len(answers):
-        mixture = Mixture(answers, range(len(table)), size)
-        chance, padded = np.full((2 * len(table), mixture.padded), 0.5), np.zeros(mixture.padded)
-        chance[0::2, :size], chance[1::2, :size], padded[:size] = 1 - table, table, prior
-        mixture.each_block(chance, padded, lambda block, posterior, _: use(block, posterior))
-    use(slice(len(answers), len(answers) + 1), prior[None])
+    """Call `use(patterns, posterior)`; last for people with no answers, who are pattern -1.
+
+    The posterior is the mean over the draws. With `even`, all classes are equally common. With
+    `through_items`, `use` gets the chance of success on each item instead.
+    """
+    (n_items, size), count = draws.groups.shape, len(draws.prior)
+    mixture = Mixture(answers, range(n_items), size) if len(answers) else None
+    total = np.zeros((len(answers) + 1, n_items if through_items else size)) if count > 1 else None
+
+    def add(block: slice, posterior: Floats, _: object = None) -> None:
+        found = posterior @ table.T if through_items else posterior
+        if total is None:
+            use(block, found)
+        else:
+            total[block] += found / count
+
+    for success, shares in zip(draws.success, draws.prior, strict=True):
+        table = success[draws.groups]
+        prior = np.full(size, 1 / size) if even else shares / shares.sum()
+        if mixture is not None:
+            chance, padded = np.full((2 * n_items, mixture.padded), 0.5), np.zeros(mixture.padded)
+            chance[0::2, :size], chance[1::2, :size], padded[:size] = 1 - table, table, prior
+            mixture.each_block(chance, padded, add)
+        add(slice(len(answers), len(answers) + 1), prior[None])
+    if total is not None:
+        if len(answers):
+            use(slice(0, len(answers)), total[:-1])
+        use(slice(len(answers), len(answers) + 1), total[-1:])
 
 
 def classify(
-    estimates: Estimates, answers: Answers, people: Sequence[str] | None, method: str
+    estimates: Estimates, draws: Draws, answers: Answers, people: Sequence[str] | None, method: str
 ) -> pd.DataFrame:
     """The table of `Fit.classify`."""
     method = one_of("method", method, METHODS)
-    classes, size = estimates.classes, len(answers) + 1
+    classes, size = draws.classes, len(answers) + 1
     holds, shared = classes.mastery, classes.sizes > 1
     rows = np.repeat([curve.row for curve in estimates.curves.values()], 2)
     states, measured = np.zeros((2, size), np.int64)
@@ -72,8 +95,8 @@ def classify(
             measured[block] = np.bitwise_or.reduceat(needs, starts[:-1] - starts[0])
 
     if method == "mle":
-        _stream(estimates, answers, np.full(len(classes), 1 / len(classes)), likeliest)
-    _stream(estimates, answers, estimates.prior, summarise)
+        _stream(draws, answers, likeliest, even=True)
+    _stream(draws, answers, summarise)
     probability[-1], tie[-1] = np.nan, False
     at, attributes = answers.pattern_of, estimates.q.attributes
     more = {"probability": probability[at], "tie": tie[at]}
@@ -88,42 +111,46 @@ def classify(
     return state_table(attributes, people, states[at], measured[at], answered, more)
 
 
-def _expected(
-    estimates: Estimates,
-    answers: Answers,
-    people: Sequence[str] | None,
-    values: Floats,
-    names: Sequence[str],
+def _expected(draws: Draws, answers: Answers, holds: Floats | None = None) -> Floats:
+    """Each pattern's posterior mean of the (classes, attributes) `holds`, or else of success."""
+    means = np.empty((len(answers) + 1, len(draws.groups) if holds is None else holds.shape[1]))
+
+    def average(block: slice, found: Floats) -> None:
+        means[block] = (found if holds is None else found @ holds).clip(0, 1)
+
+    _stream(draws, answers, average, through_items=holds is None)
+    return means
+
+
+def _by_person(
+    means: Floats, answers: Answers, people: Sequence[str] | None, names: Sequence[str]
 ) -> pd.DataFrame:
-    """Each person's posterior mean of (classes, names) probabilities."""
     import pandas as pd
 
-    means = np.empty((len(answers) + 1, len(names)))
-
-    def average(block: slice, posterior: Floats) -> None:
-        means[block] = (posterior @ values).clip(0, 1)
-
-    _stream(estimates, answers, estimates.prior, average)
     index = person_index(people, len(answers.pattern_of))
     return pd.DataFrame(means[answers.pattern_of], index, list(names), copy=False)
 
 
-def diagnose(estimates: Estimates, answers: Answers, people: Sequence[str] | None) -> pd.DataFrame:
+def diagnose(
+    estimates: Estimates, draws: Draws, answers: Answers, people: Sequence[str] | None
+) -> pd.DataFrame:
     """The table of `Fit.diagnose`."""
-    holds = estimates.classes.mastery[:, estimates.bits]
-    frame = _expected(estimates, answers, people, holds, estimates.q.attributes)
+    means = _expected(draws, answers, draws.classes.mastery[:, estimates.bits])
+    frame = _by_person(means, answers, people, estimates.q.attributes)
     frame.attrs["unanswered"] = frame.index[answers.pattern_of < 0].tolist()
     return frame
 
 
-def predict(estimates: Estimates, answers: Answers, people: Sequence[str] | None) -> pd.DataFrame:
+def predict(
+    estimates: Estimates, draws: Draws, answers: Answers, people: Sequence[str] | None
+) -> pd.DataFrame:
     """The table of `Fit.predict`."""
-    frame = _expected(estimates, answers, people, estimates.table.T, list(estimates.curves))
+    frame = _by_person(_expected(draws, answers), answers, people, list(estimates.curves))
     return frame.reindex(columns=list(estimates.q.items))
 
 
 def predict_answers(
-    estimates: Estimates, answers: Answers, person: Integers, item: NDArray[np.int32]
+    estimates: Estimates, draws: Draws, answers: Answers, person: Integers, item: NDArray[np.int32]
 ) -> Floats:
     """The chance of each `person` (-1 for a stranger) on the `item` of the Q-matrix beside it."""
     pattern = np.append(answers.pattern_of, -1)[person] % (len(answers) + 1)
@@ -131,28 +158,18 @@ def predict_answers(
     order, chances = pattern.argsort(), np.empty(len(pattern))
     starts = pattern[order].searchsorted(np.arange(len(answers) + 2))
 
-    def pick(block: slice, posterior: Floats) -> None:
-        at = order[starts[block.start] : starts[block.start + len(posterior)]]
-        chances[at] = (posterior @ estimates.table.T)[pattern[at] - block.start, curve[at]]
+    def pick(block: slice, success: Floats) -> None:
+        at = order[starts[block.start] : starts[block.start + len(success)]]
+        chances[at] = success[pattern[at] - block.start, curve[at]]
 
-    _stream(estimates, answers, estimates.prior, pick)
+    _stream(draws, answers, pick, through_items=True)
     return np.where(curve < 0, np.nan, chances.clip(0, 1))
 
 
-def attribute_accuracy(fit: Solution, holds: Floats, without: Collection[int] = ()) -> Floats:
-    """The expected share of people classified rightly on each attribute, under the model.
+def attribute_accuracy(draws: Draws, answers: Answers) -> Floats:
+    """The expected share of people classified rightly on each attribute.
 
-    That is the mean posterior probability of the call made (Wang, Song, Chen, Meng and Ding
-    2015), had the items in the columns `without` not been answered. `holds` is (classes,
-    attributes): the chance that someone in each class has each attribute.
+    That is the mean posterior probability of the call made (Wang, Song, Chen, Meng and Ding 2015).
     """
-    model = fit.model
-    chance, prior = fit.parameters
-    chance[np.isin(model.mixture.items, list(without)).repeat(2)] = 1
-    prior[len(holds) :] = 0
-
-    def right(block: slice, posterior: Floats, _: Floats) -> Floats:
-        mastery = posterior[:, : len(holds)] @ holds
-        return model.answers.weights[block] @ np.maximum(mastery, 1 - mastery)
-
-    return np.sum(model.mixture.each_block(chance, prior, right), axis=0) / model.answers.people
+    mastery = _expected(draws, answers, draws.classes.mastery)[:-1]
+    return answers.weights @ np.maximum(mastery, 1 - mastery) / answers.people

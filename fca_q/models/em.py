@@ -86,6 +86,12 @@ class Model:
         both[0::2], both[1::2] = 1 - success, success
         return look_up(both, self.groups)
 
+    def nearest(self, success: Floats, answers: Floats) -> Floats:
+        """The permitted chances that best fit these rates of success in so many answers."""
+        counts = (answers[:, None] * np.column_stack([1 - success, success])).ravel()
+        self._constrain(counts)
+        return (counts[1::2] / (counts[0::2] + counts[1::2])).clip(self._low, self._high)
+
     def pad(self, prior: Floats) -> Floats:
         padded = np.zeros(self.mixture.padded)
         padded[: self.n_classes] = prior
@@ -159,6 +165,7 @@ class Solution:
     totals: Floats  # the people expected in each class, without pseudo-counts
     loglik: float
     climb: Climb
+    repeated: bool = True  # no, if several starts were tried and only one found this maximum
 
     @property
     def n_iter(self) -> int:

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
 from fca_q.latent.answers import Floats, Integers
 from fca_q.models.classes import Classes
-from fca_q.models.em import Solution
+from fca_q.models.em import Model, Solution
 from fca_q.models.forms import CONJUNCTIVE, DISJUNCTIVE, MODELS, partition
-from fca_q.structure import Hierarchy, HierarchySource, read_hierarchy
+from fca_q.structure import Hierarchy, HierarchySource, identifiability, read_hierarchy
+from fca_q.structure.identifiable import generic_identifiability
 from fca_q.tables import QMatrix, Reading
 
 TWO_CHANCES = (CONJUNCTIVE, DISJUNCTIVE)
@@ -73,6 +75,36 @@ def curves_of(solution: Solution, names: Sequence[str]) -> dict[str, Curve]:
 
 
 @dataclass(frozen=True, eq=False)
+class Draws:
+    """Plausible parameters, a row each, over which people's probabilities are averaged.
+
+    `groups` is (curves, classes): columns of `success`. `prior` has a column for each class. The
+    curves at the places `opened` have a chance for every pattern, whatever their model.
+    """
+
+    classes: Classes
+    groups: Integers
+    success: Floats
+    prior: Floats
+    opened: frozenset[int] = frozenset()
+
+    @classmethod
+    def of(
+        cls,
+        model: Model,
+        classes: Classes,
+        opened: frozenset[int],
+        found: Sequence[tuple[Floats, Floats]],
+    ) -> Self:
+        """From pairs of chances and shares, in the single precision that a saved fit keeps."""
+        success, prior = (
+            np.array(part, np.float32).astype(float) for part in zip(*found, strict=True)
+        )
+        groups = model.groups[:, : len(classes)].astype(np.int64)
+        return cls(classes, groups, success[:, :-1], prior, opened)
+
+
+@dataclass(frozen=True, eq=False)
 class Estimates:
     """`q` is as it was given. `curves` and the bits of all masks are in name order.
 
@@ -94,6 +126,34 @@ class Estimates:
     def table(self) -> Floats:
         """The chance of success: (curves, classes)."""
         return np.array([curve(self.classes.least) for curve in self.curves.values()])
+
+    @cached_property
+    def alone(self) -> Draws:
+        """The estimates as the only draw."""
+        groups = np.arange(self.table.size).reshape(self.table.shape)
+        return Draws(self.classes, groups, self.table.reshape(1, -1), self.prior[None])
+
+    @cached_property
+    def unidentified(self) -> set[str]:
+        """The attributes whose mastery the items that were answered may not settle."""
+        holds, names = self.classes.mastery, self.order.attributes
+        found = {name for k, name in enumerate(names) if not np.isin(holds[:, k], (0, 1)).all()}
+        if any(curve.anchored for curve in self.curves.values()):
+            return found  # the published conditions take every chance to be unknown
+        rows = [curve.row for curve in self.curves.values()]
+        q = replace(QMatrix.from_rows(list(self.curves), names, rows), steps=self.q.steps)
+        models = {c.model for c in self.curves.values() if c.row.bit_count() > 1}
+        if models <= {"dina"} or (models == {"dino"} and not self.order.edges):
+            finding = identifiability(q, self.order)
+            if finding.answer == "yes":
+                return found
+            gaps = finding.witness
+            found |= {*gaps["missing"], *(entry["attribute"] for entry in gaps["too_few"])}
+            return found.union(*gaps["twins"]) or set(names)
+        if not self.order.edges and generic_identifiability(q)[0] == "no":
+            scarce = {name for k, name in enumerate(names) if q.entries[:, k].sum() < 3}
+            return found | scarce or set(names)
+        return found
 
     def named(self, mask: int) -> list[str]:
         """The attributes in a mask, in the order of `q`."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fca_q.arguments import Seed, require_whole, seed_number
 from fca_q.errors import InputError
@@ -26,11 +27,12 @@ from fca_q.tables import Reading, Source, read_bank
 def fit(
     q: Source,
     responses: Source,
-    model: Choice = "dina",
+    model: Choice | None = None,
     *,
     hierarchy: HierarchySource | None = None,
     monotone: bool = False,
     anchors: Anchors | None = None,
+    plug_in: bool = False,
     starts: int | None = None,
     seed: Seed = 0,
     reading: Reading | None = None,
@@ -46,15 +48,21 @@ def fit(
     model
         dina, dino, acdm, llm, rrum, gdina or auto, in any case and with or without hyphens; or one
         for each item, as a mapping or a list in the order of `q`. Items scored in steps get the
-        sequential form of it, and an item's name then stands for all its steps.
+        sequential form of it, and an item's name then stands for all its steps. By default the
+        estimates are DINA's, or those of the model of a fit given as `anchors`, and people's
+        probabilities allow for items of other forms.
     hierarchy
         Prerequisites, such as "a -> b -> c". Without any, every state is permitted.
     monotone
         No attribute may lower a chance of success.
     anchors
         Items to hold fixed: an earlier fit, its saved file, or a table of guess and slip.
+    plug_in
+        Classify people as if the estimates were the truth, as R's packages do. By default their
+        probabilities are averaged over the parameters that the answers leave plausible.
     starts
-        How many starting values to try; by default several where people are few for the parameters.
+        How many starting values to try; by default, where people are few for the parameters,
+        several, and more until the best maximum is found again.
     seed
         Fixes the random draws.
         A whole number, a NumPy Generator, or None to draw afresh.
@@ -70,11 +78,19 @@ def fit(
     seed = seed_number(seed)
     bank = read_bank(q, responses, reading)
     require_earlier_steps(bank.q)
-    models, ordered = models_for(bank.q.items, model, bank.q.steps), in_name_order(bank.q)
+    models, ordered = (
+        models_for(bank.q.items, "dina" if model is None else model, bank.q.steps),
+        in_name_order(bank.q),
+    )
     order = order_over(bank.q, hierarchy, reading)
     notes, fixed = list(bank.notes), dict[str, Curve]()
     if anchors is not None:
         fixed, unused = read_anchors(anchors, ordered, order, models, reading)
+        if model is None:
+            # One-attribute items are the same under every model, so they have no say.
+            kinds = {c.model for c in fixed.values() if c.row.bit_count() > 1}
+            kinds = kinds or {c.model for c in fixed.values()}
+            models = dict.fromkeys(models, kinds.pop() if len(kinds) == 1 else AUTO)
         models |= {item: curve.model for item, curve in fixed.items()}
         if unused:
             notes.append(f"Anchors that are not in the Q-matrix were left out: {quoted(unused)}.")
@@ -87,6 +103,16 @@ def fit(
     names = [item for item in ordered.items if seen[column_of[item]]]
     if not names:
         raise InputError(f"Nobody in {bank.responses.source} answered an item of the Q-matrix.")
+    unlinked = []
+    if fixed:
+        linked = _linked(scores[:, : len(bank.q.items)] >= 0, np.isin(bank.q.items, list(fixed)))
+        unlinked = [item for item in names if not linked[column_of[item]]]
+        names = [item for item in names if linked[column_of[item]]]
+        if not names:
+            raise InputError(
+                f"Nobody in {bank.responses.source} answered an anchor, so no item is linked to "
+                "them. Add answers to the anchors, or fit without them."
+            )
     answers = Answers.from_scores(np.take(scores, [column_of[item] for item in names], axis=1))
     items = [
         Item(column, row_of[name], MODELS.get(models[name], FREE), fixed=fixed.get(name))
@@ -97,8 +123,36 @@ def fit(
 
         chosen = select_forms(answers, items, order, monotone=monotone, seed=seed)
         items = [(chosen if models[name] == AUTO else items)[at] for at, name in enumerate(names)]
-    solution, classes = maximise(answers, items, order, monotone=monotone, starts=starts, seed=seed)
+    solution, classes = maximise(
+        answers, items, order, monotone=monotone, starts=starts, seed=seed, persist=True
+    )
     people = bank.responses.people
     named = bank.q.named or bank.responses.named
-    training = Training(bank.q, named, order, tuple(names), people, solution, classes)
-    return Fit(training, untagged(bank), tuple(notes))
+    opened = frozenset(
+        at
+        for at, (name, item) in enumerate(zip(names, items, strict=True))
+        if (model is None or models[name] == AUTO) and not item.fixed and item.row.bit_count() > 1
+    )
+    if silent := int((answers.pattern_of < 0).sum()):
+        notes.append(f"People with no answers to these items are left out of the fit: {silent:,}.")
+    training = Training(
+        bank.q,
+        named,
+        order,
+        tuple(names),
+        people,
+        solution,
+        classes,
+        opened,
+        None if plug_in else seed,
+    )
+    return Fit(training, untagged(bank), tuple(notes), tuple(unlinked))
+
+
+def _linked(answered: NDArray[np.bool_], anchors: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """The items that a chain of people who answered both ties to an anchor."""
+    while True:
+        reached = anchors | answered[answered[:, anchors].any(axis=1)].any(axis=0)
+        if (reached == anchors).all():
+            return reached
+        anchors = reached

@@ -1,7 +1,7 @@
 """Item forms: which knowledge states share a chance of success."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -33,6 +33,11 @@ class Item:
     guess: float = 0.2
     top: float = 0.8
     fixed: Callable[[Integers], Floats] | None = None
+
+
+def freed(items: Sequence[Item], places: Collection[int]) -> list[Item]:
+    """The items, with a chance for every pattern in those at some places."""
+    return [replace(item, form=FREE) if at in places else item for at, item in enumerate(items)]
 
 
 def partition(row: int, form: str, states: Integers) -> tuple[Integers, Floats]:

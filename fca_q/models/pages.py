@@ -24,10 +24,11 @@ def _headlines(fit: Fit) -> list[str]:
     if q.steps:
         title = f"Sequential {title.replace('Mixed', 'mixed')}"
         size += f" in {counted(len(curves), 'step')}"
+    end = ending(fit.converged, fit.n_iter) if fit.repeated else "The best maximum did not repeat."
     lines = [
         f"{title} model: {size}, "
         f"{counted(len(q.attributes), 'attribute')}, {counted(fit.n_people, 'person', 'people')}. "
-        f"{ending(fit.converged, fit.n_iter)}",
+        f"{end}",
         likelihood(fit.loglik, fit.n_parameters, fit.aic, fit.bic),
     ]
     if q.steps:
@@ -40,8 +41,8 @@ def _headlines(fit: Fit) -> list[str]:
 def _attributes(fit: Fit) -> Table:
     rows = []
     for row in summaries.mastery_rows(fit.estimates):
-        span = f"{row['low']:.1%} to {row['high']:.1%} (not identified)"
-        rate = f"{row['rate']:.1%}" if row["identified"] else span
+        ends = dict.fromkeys(f"{row[end]:.1%}" for end in ("low", "high"))
+        rate = " to ".join(ends) + " (not identified)" * (not row["identified"])
         rows.append([row["attribute"], rate, f"{fit.accuracy[row['attribute']]:.1%}"])
     return ["attribute", "mastered by", "classified rightly"], rows
 

@@ -13,7 +13,8 @@ from fca_q.errors import InputError
 from fca_q.latent.answers import Answers, Floats
 from fca_q.latent.criteria import aic, bic
 from fca_q.models import classification, summaries
-from fca_q.models.estimates import Estimates
+from fca_q.models.estimates import Draws, Estimates
+from fca_q.models.packing import packed
 from fca_q.models.pages import fit_page
 from fca_q.models.people import left_out_note, logged_scores, scores_on
 from fca_q.models.sequential import chains_of
@@ -52,11 +53,20 @@ class Fit(Result, SavedAsFile):
     FORMAT = "fca-q fit"
 
     def __init__(
-        self, basis: Training | Record, left_out: tuple[str, ...], remarks: tuple[str, ...] = ()
+        self,
+        basis: Training | Record,
+        left_out: tuple[str, ...],
+        remarks: tuple[str, ...] = (),
+        unlinked: tuple[str, ...] = (),
     ) -> None:
         self._basis, self.left_out, self._remarks = basis, left_out, remarks
         self.loglik, self.converged, self.n_iter = basis.loglik, basis.converged, basis.n_iter
         self.n_people, self.monotone = basis.n_people, basis.monotone
+        self.repeated, self.unlinked = basis.repeated, unlinked
+
+    @property
+    def _draws(self) -> Draws:
+        return self._basis.draws or self.estimates.alone
 
     @property
     def estimates(self) -> Estimates:
@@ -110,10 +120,16 @@ class Fit(Result, SavedAsFile):
     @property
     def notes(self) -> list[str]:
         """How the input was read, and what to beware of."""
-        notes = [*self._remarks, *summaries.fit_warnings(self.estimates)]
+        notes = [*self._remarks, *summaries.fit_warnings(self.estimates, self.unlinked)]
         if self.left_out:
             notes.append(left_out_note(self.left_out))
-        if not self.converged:
+        if not self.repeated:
+            notes.insert(
+                0,
+                "No two starts ended at the best maximum, so the estimates are unsettled. Try a "
+                "simpler model or a hierarchy.",
+            )
+        elif not self.converged:
             notes.insert(0, "The fit did not converge. Try a simpler model or a hierarchy.")
         return notes
 
@@ -168,7 +184,7 @@ class Fit(Result, SavedAsFile):
 
     @cached_property
     def accuracy(self) -> pd.Series:
-        """By attribute: the share of people expected to be classified rightly, under the model."""
+        """By attribute: the share of people expected to be classified rightly."""
         import pandas as pd
 
         shares = pd.Series(self._basis.accuracy, name="accuracy").rename_axis("attribute")
@@ -229,7 +245,7 @@ class Fit(Result, SavedAsFile):
             A row per person, with the state and each attribute's probability.
         """
         answers, people, notes = self._answers(responses, reading)
-        frame = classification.classify(self.estimates, answers, people, method)
+        frame = classification.classify(self.estimates, self._draws, answers, people, method)
         frame.attrs["notes"] = notes
         return frame
 
@@ -253,7 +269,7 @@ class Fit(Result, SavedAsFile):
             People by attributes.
         """
         answers, people, notes = self._answers(responses, reading)
-        frame = classification.diagnose(self.estimates, answers, people)
+        frame = classification.diagnose(self.estimates, self._draws, answers, people)
         frame.attrs["notes"] = notes
         return frame
 
@@ -277,7 +293,7 @@ class Fit(Result, SavedAsFile):
             People by items.
         """
         answers, people, notes = self._answers(responses, reading)
-        frame = classification.predict(self.estimates, answers, people)
+        frame = classification.predict(self.estimates, self._draws, answers, people)
         frame.attrs["notes"] = notes
         return frame
 
@@ -300,7 +316,9 @@ class Fit(Result, SavedAsFile):
         """
         (_, known), (_, asked) = read_answers(self.q, known), read_answers(self.q, asked)
         answers, person = self._answers(known, None)[0], places_among(known, asked)[asked.person]
-        return classification.predict_answers(self.estimates, answers, person, asked.item)
+        return classification.predict_answers(
+            self.estimates, self._draws, answers, person, asked.item
+        )
 
     def _answers(
         self, responses: Source | None, reading: Reading | None
@@ -359,7 +377,9 @@ class Fit(Result, SavedAsFile):
                 for (least, size), share in zip(classes, found.prior.tolist(), strict=True)
             ],
             "left_out": list(self.left_out),
+            "unlinked": list(self.unlinked),
             "notes": self.notes,
+            "draws": packed(self._basis.draws),
         }
 
     def _file(self, path: FilePath) -> bytes:
@@ -399,6 +419,7 @@ _PLAIN_FIELDS = (
     "monotone",
     "loglik",
     "converged",
+    "repeated",
     "n_iter",
     "n_people",
     "n_parameters",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -19,6 +20,8 @@ _RUGGED = 0.2  # parameters per person, above which local maxima are to be expec
 _MOST_STARTS = 16
 _BUDGET = 3e6  # of `Mixture.cost`, summed over the starts
 _SCOUTING = 0.05  # the tolerance at which starts are compared
+_SAME = 0.1  # starts that end this close in log-likelihood have found the same maximum
+_PERSISTENCE = 8  # times the usual starts, while the best maximum has been found only once
 _PILOT = 25_000  # patterns that are fitted first, where there are many more
 
 
@@ -33,37 +36,46 @@ def maximise(
     seed: int = 0,
     tolerance: float = TOLERANCE,
     max_iter: int = 10_000,
+    persist: bool = False,
 ) -> tuple[Solution, Classes]:
     """Fit items over the response classes of the states that `order` permits.
 
     The solution's states are `classes.least`. Without `starts`, a model with few people for its
-    parameters gets several, and any other gets one.
+    parameters gets several, and any other gets one. With `persist`, more follow until the
+    best maximum is found again.
     """
     classes = Classes.of(items, order)
     model = Model(answers, items, classes.least, monotone=monotone)
     pilot = model
     if len(answers) > 4 * _PILOT:
         pilot = Model(answers.first(_PILOT), items, classes.least, monotone=monotone)
+    persist = persist and starts is None
     if starts is None:
         rugged = len(model.start) + len(classes) > _RUGGED * answers.people
         starts = int(np.clip(_BUDGET / model.mixture.cost, 2, _MOST_STARTS)) if rugged else 1
     prior: Floats = np.ones(len(classes))
-    success = model.start
+    success, repeated = model.start, True
     if starts > 1 or pilot is not model:
         rng, scouts = np.random.default_rng(seed), []
-        for start in range(starts):
-            progress.report("Trying starting values", start, starts)
-            begin = _start(model, start, rng)
-            scouts.append(pilot.fit(prior, begin, tolerance=_SCOUTING, max_iter=max_iter))
+        scouting = _SCOUTING / 10 if persist else _SCOUTING
+        for start in range(starts * (_PERSISTENCE if persist else 1)):
+            progress.report("Trying starting values", start, max(starts, start + 1))
+            begin = starting_values(model, start, rng)
+            scouts.append(pilot.fit(prior, begin, tolerance=scouting, max_iter=max_iter))
+            *others, top = sorted(scout.loglik for scout in scouts)
+            repeated = not others or top - others[-1] <= _SAME
+            if repeated and start + 1 >= starts:
+                break
         best = max(scouts, key=lambda scout: scout.loglik)
         prior, success = best.prior + 1e-3 / len(classes), best.success
     progress.report("Fitting the model")
     # On very many people, the log-likelihood is not known to a fixed number of decimals.
     tolerance *= max(answers.people / _PILOT, 1)
-    return model.fit(prior, success, tolerance=tolerance, max_iter=max_iter), classes
+    solution = model.fit(prior, success, tolerance=tolerance, max_iter=max_iter)
+    return replace(solution, repeated=repeated), classes
 
 
-def _start(model: Model, number: int, rng: np.random.Generator) -> Floats:
+def starting_values(model: Model, number: int, rng: np.random.Generator) -> Floats:
     """The model's own start; then items from additive to conjunctive, later ones shaken."""
     if not number:
         return model.start

@@ -12,6 +12,7 @@ from fca_q.models.classes import Classes
 from fca_q.models.em import FLOOR
 from fca_q.models.estimates import Curve, Estimates, patterns_of
 from fca_q.models.forms import MODELS, Item
+from fca_q.models.packing import unpacked
 from fca_q.models.results import Fit
 from fca_q.models.training import Record
 from fca_q.results import opened
@@ -36,8 +37,9 @@ def load_fit(path: FilePath) -> Fit:
         The fit, without anybody's answers.
     """
     with opened(path, read_text(path), Fit.FORMAT, remedy="Save the fit again.") as data:
+        estimates = _estimates(data, os.fspath(path))
         record = Record(
-            _estimates(data, os.fspath(path)),
+            estimates,
             float(data["loglik"]),
             bool(data["converged"]),
             int(data["n_iter"]),
@@ -45,8 +47,12 @@ def load_fit(path: FilePath) -> Fit:
             int(data["n_parameters"]),
             bool(data["monotone"]),
             {name: float(data["accuracy"][name]) for name in data["attributes"]},
+            unpacked(data.get("draws"), estimates),
+            bool(data.get("repeated", True)),
         )
-        return Fit(record, tuple(map(str, data["left_out"])))
+        return Fit(
+            record, tuple(map(str, data["left_out"])), (), tuple(map(str, data.get("unlinked", ())))
+        )
 
 
 def _estimates(data: dict[str, Any], source: str) -> Estimates:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from functools import reduce
 from operator import or_
 from typing import Any
@@ -82,20 +83,25 @@ def mastery_rows(estimates: Estimates) -> Rows:
             "rate": float(prior @ holds[:, k]),
             "low": float(prior @ (holds[:, k] == 1)),
             "high": float(prior @ (holds[:, k] > 0)),
-            "identified": bool(np.isin(holds[:, k], (0, 1)).all()),
+            "identified": name not in estimates.unidentified,
         }
         for name, k in zip(estimates.q.attributes, estimates.bits, strict=True)
     ]
 
 
-def fit_warnings(estimates: Estimates) -> list[str]:
+def fit_warnings(estimates: Estimates, unlinked: Collection[str] = ()) -> list[str]:
     """What a reader of the estimates must know."""
     curves, items = estimates.curves, estimates.q.items
     gap = {item: np.diff(c.success[[0, -1]])[0] for item, c in curves.items() if c.row}
+    mastery = mastery_rows(estimates)
+    holds = estimates.classes.mastery[:, estimates.bits]
+    split = [row for row, own in zip(mastery, holds.T, strict=True) if (own % 1).any()]
     found = {
         "Nobody answered these items, so they have no estimates": [
-            item for item in items if item not in curves
+            item for item in items if item not in curves and item not in unlinked
         ],
+        "These items are unlinked, as no one's answers tie them to an anchor, so they have no "
+        "estimates": list(unlinked),
         "These items need no attribute, so they say nothing about people": [
             item for item in items if item in curves and item not in gap
         ],
@@ -103,8 +109,10 @@ def fit_warnings(estimates: Estimates) -> list[str]:
             item for item in items if gap.get(item, 1) < 1e-4
         ],
         "The items cannot tell some states apart, so their shares are split evenly, and the "
-        "mastery of these attributes is not identified": [
-            row["attribute"] for row in mastery_rows(estimates) if not row["identified"]
+        "mastery of these attributes is not identified": [row["attribute"] for row in split],
+        "Too few items set these attributes apart to be sure of telling slips and guesses from "
+        "mastery, so it is not identified": [
+            row["attribute"] for row in mastery if not row["identified"] and row not in split
         ],
     }
     return [f"{text}: {quoted(names)}." for text, names in found.items() if names]

@@ -9,7 +9,8 @@ from functools import cached_property
 from fca_q.models.classes import Classes
 from fca_q.models.classification import attribute_accuracy
 from fca_q.models.em import Solution
-from fca_q.models.estimates import Estimates, curves_of
+from fca_q.models.estimates import Draws, Estimates, curves_of
+from fca_q.models.gibbs import posterior_draws
 from fca_q.models.parameters import n_parameters
 from fca_q.structure import Hierarchy
 from fca_q.tables import QMatrix
@@ -27,10 +28,15 @@ class Record:
     n_parameters: int
     monotone: bool
     accuracy: dict[str, float]
+    draws: Draws | None
+    repeated: bool
 
 
 class Training:
-    """The same fields, the costly ones on demand. `names` are the solution's items."""
+    """The same fields, the costly ones on demand. `names` are the solution's items.
+
+    `opened` has the places of those whose form is in doubt. Without a `seed`, nothing is drawn.
+    """
 
     def __init__(
         self,
@@ -41,10 +47,16 @@ class Training:
         people: Sequence[str] | None,
         solution: Solution,
         classes: Classes,
+        opened: frozenset[int],
+        seed: int | None,
     ) -> None:
         self._q, self._order = replace(q, named=named, notes=()), order
         self.names, self.people, self.solution, self.classes = names, people, solution, classes
-        self.loglik, self.converged = float(solution.loglik), bool(solution.converged)
+        self._opened, self._seed, self.repeated = opened, seed, bool(solution.repeated)
+        self.loglik, self.converged = (
+            float(solution.loglik),
+            self.repeated and bool(solution.converged),
+        )
         self.n_iter, self.monotone = solution.n_iter, solution.model.monotone
         self.n_people = round(solution.model.answers.people)
 
@@ -54,10 +66,16 @@ class Training:
         return Estimates(self._q, self._order, curves, self.classes, self.solution.prior)
 
     @cached_property
+    def draws(self) -> Draws | None:
+        if self._seed is None:
+            return None
+        return posterior_draws(self.solution, self.classes, self._order, self._opened, self._seed)
+
+    @cached_property
     def n_parameters(self) -> int:
         return int(n_parameters(self.solution))
 
     @cached_property
     def accuracy(self) -> dict[str, float]:
-        shares = attribute_accuracy(self.solution, self.classes.mastery)
+        shares = attribute_accuracy(self.draws or self.estimates.alone, self.solution.model.answers)
         return dict(zip(self._order.attributes, shares.tolist(), strict=True))

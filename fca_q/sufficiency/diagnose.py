@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from fca_q.models.classification import attribute_accuracy
-from fca_q.models.population import mastery_table
+from fca_q.errors import InputError, LimitError
+from fca_q.models.fitting import fit
 from fca_q.prerequisites.results import HierarchyResult
 from fca_q.sentences import braced, conjoined, name_order
 from fca_q.structure import Finding
@@ -15,8 +15,7 @@ from fca_q.sufficiency.explained import explained
 from fca_q.sufficiency.grow import Growth
 from fca_q.sufficiency.record import Record
 from fca_q.sufficiency.words import trust_in
-from fca_q.tables import QMatrix, Steps
-from fca_q.tagging.diagnostic.rounds import Round
+from fca_q.tables import QMatrix, Responses, Steps
 from fca_q.tagging.expert_rows import narrower_steps, suspect_rows
 from fca_q.tagging.results import LeftOut, SuspectRow, Tag
 from fca_q.tagging.tagger import Tagging
@@ -43,13 +42,15 @@ class Diagnosis:
 
 @one_blas_thread()
 def diagnose(record: Record, tagging: Tagging, growth: Growth) -> Diagnosis:
-    bank, q, model = tagging.bank, record.bank.q, tagging.model
+    bank, q = tagging.bank, record.bank.q
     tags = (growth.tags[item] for item in record.bank.raw_items)
     accepted = [tag for tag in tags if tag.accepted]
     extended = with_tags(q, accepted, record.bank.responses.steps)
     hierarchy = tested_hierarchy(tagging, q, extended, accepted)
     suspects = tuple(suspect_rows(tagging))
     reasons = ((item, tagging.left_out.get(bank.column[item])) for item in bank.q.items)
+    responses = record.bank.responses
+    accuracy = _accuracy(tagging, q, responses)
     return Diagnosis(
         extended,
         hierarchy,
@@ -58,8 +59,8 @@ def diagnose(record: Record, tagging: Tagging, growth: Growth) -> Diagnosis:
         suspects,
         tuple(LeftOut(item, reason) for item, reason in reasons if reason),
         tuple(bank.names(group.columns) for group in tagging.groups),
-        _accuracy(model.last, set(bank.q.items)) if model else {},
-        _accuracy(model.last, set(extended.items)) if model else {},
+        accuracy,
+        _accuracy(tagging, extended, responses) if extended.items != q.items else accuracy,
         tuple(_alerts(tagging, hierarchy)),
         tuple(_caveats(tagging)),
         tuple(_notes(tagging)),
@@ -73,13 +74,16 @@ def with_tags(q: QMatrix, tags: list[Tag], steps: Steps) -> QMatrix:
     return replace(QMatrix.from_rows(items, q.attributes, rows), steps=steps)
 
 
-def _accuracy(last: Round, items: Collection[str]) -> dict[str, float]:
-    """How accurately some items classify each attribute that is measured."""
-    skills = last.skills
-    others = [column for column, item in enumerate(skills.bank.items) if item not in items]
-    shares = attribute_accuracy(last.fit, mastery_table(last.fit.model.states, len(skills)), others)
-    found = {name: float(share) for k, share in enumerate(shares) for name in skills.named(1 << k)}
-    return {name: found[name] for name in skills.bank.q.attributes if name in found}
+def _accuracy(tagging: Tagging, q: QMatrix, responses: Responses) -> dict[str, float]:
+    """What `fit` gives under the given hierarchy, for each attribute that is measured."""
+    if not tagging.model:
+        return {}
+    try:
+        shares = fit(q, responses, hierarchy=tagging.bank.order).accuracy
+    except (InputError, LimitError):  # more states than `fit` holds, or a step without its earlier
+        return {}
+    unused = tagging.model.skills.unused
+    return {name: float(shares[name]) for name in q.attributes if name not in unused}
 
 
 def _obstacle(tagging: Tagging, hierarchy: HierarchyResult) -> Finding | None:

@@ -27,6 +27,7 @@ class Grid:
     row_numbers: NDArray[np.int32]
     column_numbers: NDArray[np.intp]
     notes: tuple[str, ...] = ()
+    blank_rows: tuple[int, ...] = ()  # the numbers of lines that held only their delimiters
 
     def rows(self, start: int = 0, stop: int | None = None) -> list[list[str]]:
         """Some rows as text."""
@@ -59,7 +60,11 @@ def split_text(text: bytes, delimiter: str, source: str) -> tuple[Grid, NDArray[
         ragged, codes = codes, np.zeros((height, width), np.int32)
         codes[np.arange(width) < widths[:, None]] = ragged
     rows, columns = np.arange(1, height + 1, dtype=np.int32), np.arange(1, width + 1)
-    return Grid(source, codes.reshape(height, width), texts, rows, columns).part(), widths
+    grid = Grid(source, codes.reshape(height, width), texts, rows, columns).part()
+    if len(grid.codes) < height and width > 1:
+        blank = np.setdiff1d(rows[widths == width], grid.row_numbers)
+        grid = replace(grid, blank_rows=tuple(blank.tolist()))
+    return grid, widths
 
 
 def grid_of_rows(rows: Iterable[Iterable[Any]], source: str) -> Grid:

@@ -94,6 +94,7 @@ class Table:
     notes: list[str] = field(default_factory=list)
     locate: Callable[[int, int], str] | None = None
     scores: Callable[[], NDArray[np.int8]] | None = None
+    blank_rows: Sequence[int] = ()  # the numbers of the rows of empty cells among the others
 
     def unclear(self) -> list[int]:
         """The columns that hold more than 0, 1 and blanks."""
@@ -233,6 +234,7 @@ def table_of_grid(grid: Grid, reading: Reading, role: Role) -> Table:
         column_numbers=grid.column_numbers,
         notes=[*grid.notes, *notes],
         scores=lambda: kernel.look_up(grid.texts.meanings(SCORES, UNREAD), body),
+        blank_rows=[n for n in grid.blank_rows if grid.row_numbers[0] < n < grid.row_numbers[-1]],
     )
 
 

@@ -123,7 +123,18 @@ def _read_table(table: Table, tagged: Sequence[str], reading: Reading) -> Scored
     sideways = corner in ITEM and folded(first) not in map(folded, tagged)
     if reading.layout == "items-in-rows" or (reading.layout is None and sideways):
         return _read_sideways(table, first, tagged, reading)
-    return _read_wide(table, tagged, reading)
+    return _with_blank_people(_read_wide(table, tagged, reading), table)
+
+
+def _with_blank_people(scored: Scored, table: Table) -> Scored:
+    """Without IDs a person is known by place alone, so a row of empty cells must keep its own."""
+    found = scored.responses
+    if found.people is not None or not table.blank_rows or table.row_numbers is None:
+        return scored
+    places = np.searchsorted(table.row_numbers, table.blank_rows)
+    row_of = np.insert(np.arange(len(found.scores)), places, 0)
+    found = replace(found, scores=np.insert(found.scores, places, MISSING, axis=0))
+    return Scored(found, lambda person, item: scored.where(int(row_of[person]), item))
 
 
 def _read_sideways(table: Table, first: str, tagged: Sequence[str], reading: Reading) -> Scored:

@@ -1,0 +1,150 @@
+"""Draws from the posterior of a model's parameters and of its items' forms."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+import numpy as np
+
+from fca_q import progress
+from fca_q.errors import LimitError
+from fca_q.latent.answers import Floats, Integers
+from fca_q.models.classes import Classes
+from fca_q.models.em import Model, Smoothing, Solution
+from fca_q.models.estimates import Draws
+from fca_q.models.forms import FREE, freed
+from fca_q.models.population import smooth
+from fca_q.models.search import starting_values
+from fca_q.structure import Hierarchy
+from fca_q.threads import one_blas_thread
+
+_PLENTY = (
+    50  # answers to an item for each parameter, at which the posterior is near a point
+)
+_WEIGHT = 4.0  # the answers that the prior of a chance is worth
+_CHAINS, _SWEEPS, _KEPT = 4, 60, 16  # at most; the last two for each chain
+_FEWEST_SWEEPS = 6
+_BUDGET = 1e8  # patterns x classes, summed over the sweeps
+_MOST_OPEN = 1 << 22  # patterns x classes in one sweep, for forms to be left open
+
+
+@one_blas_thread()
+def posterior_draws(
+    solution: Solution, classes: Classes, order: Hierarchy, opened: frozenset[int], seed: int
+) -> Draws | None:
+    """Parameters that the answers leave plausible, or None where the estimates can stand for all.
+
+    The items at the places `opened` may turn out conjunctive, disjunctive or free. Each chain
+    starts near a maximum of its own, so that rival maxima are among the draws.
+    """
+    model, answers = solution.model, solution.model.answers
+    each = answers.counts.sum() / answers.n_items
+    plenty = each >= _PLENTY * (len(model.start) + len(classes))
+    if opened:
+        items, fitted = freed(model.items, opened), model
+        with suppress(LimitError):
+            finer = Classes.of(items, order)
+            if len(finer) == len(classes) or len(finer) * len(answers) <= _MOST_OPEN:
+                model, classes = Model(answers, items, finer.least, monotone=model.monotone), finer
+        opened = frozenset() if model is fitted else opened
+    if plenty and not opened:
+        return None
+    rng, size = np.random.default_rng(seed), len(answers) * len(classes)
+    sweeps = int(np.clip(_BUDGET / size / _CHAINS, _FEWEST_SWEEPS, _SWEEPS))
+    smoothing = Smoothing(0.5, _WEIGHT)
+    if each >= _PLENTY * (len(model.start) + len(classes)):
+        free = model.fit(smoothing=smoothing, tolerance=1e-7 * len(answers.cells))
+        extra = len(model.start) + len(classes) - len(solution.success) - len(solution.prior)
+        if free.loglik - solution.loglik <= extra:  # AIC
+            return None
+        return Draws.of(model, classes, opened, [(free.success, free.prior)])
+    chances, found = _Chances(model, opened), []
+    for chain in range(_CHAINS):
+        progress.report("Drawing plausible parameters", chain, _CHAINS)
+        begin = starting_values(model, chain, rng)
+        start = model.fit(None, begin, smoothing=smoothing, tolerance=0.05, max_iter=sweeps)
+        kept = np.linspace(sweeps - 1, sweeps // 4, min(_KEPT, sweeps // 3)).astype(int)
+        steps = zip(range(sweeps), _chain(start, classes, chances, rng), strict=False)
+        found += [draw for sweep, draw in steps if sweep in kept]
+    return Draws.of(model, classes, opened, found)
+
+
+def _chain(
+    start: Solution, classes: Classes, chances: _Chances, rng: np.random.Generator
+) -> Iterator[tuple[Floats, Floats]]:
+    """Chances and shares without end. Shares are drawn towards a smooth version of themselves."""
+    model, success, prior, sweep = start.model, start.success, start.prior, 0
+    answers, pull = model.answers, max(len(classes) / 2, 4)
+    people = np.repeat(np.arange(len(answers)), answers.weights.astype(np.int64))
+    lengths = np.diff(answers.starts)[people]
+    person = np.repeat(np.arange(len(people)), lengths)
+    at = np.arange(len(person)) + (answers.starts[people] - lengths.cumsum() + lengths)[person]
+    item, right = np.divmod(answers.cells[at].astype(np.int64), 2)
+    member, forms = np.empty(len(people), np.int64), np.ones(3)
+
+    def assign(block: slice, posterior: Floats, _: Floats) -> None:
+        own = slice(*people.searchsorted([block.start, block.stop]))
+        rows = people[own] - block.start
+        ends = posterior.ravel().cumsum()  # each row adds 1
+        member[own] = (ends.searchsorted(rows + luck[own]) - rows * len(prior)).clip(
+            0, len(prior) - 1
+        )
+
+    while True:
+        luck = rng.random(len(people))
+        model.mixture.each_block(model.chance(success), model.pad(prior), assign)
+        cells = 2 * model.groups[item, member[person]] + right
+        counts = np.bincount(cells, minlength=2 * len(success)).reshape(-1, 2)
+        success, forms = chances.draw(counts, forms, rng)
+        totals = np.bincount(member, minlength=len(prior))
+        if sweep % 5 == 0:
+            shares = ((totals + 1 / len(prior)) / classes.sizes)[classes.class_of]
+            base = smooth(shares / shares.sum(), classes.states, classes.n_attributes)
+            base = np.bincount(classes.class_of, base)
+        prior = rng.gamma(totals + pull * base) + 1e-9
+        prior, sweep = prior / prior.sum(), sweep + 1
+        yield success, prior
+
+
+class _Chances:
+    """Beta priors on the chances, pooled in three ways: conjunctive, disjunctive, not at all."""
+
+    def __init__(self, model: Model, opened: frozenset[int]) -> None:
+        self._model, size = model, len(model.start) - 1
+        self._item = np.repeat(np.arange(len(model.items)), np.diff(model.offsets))
+        rows = np.array([item.row for item in model.items])[self._item]
+        self._open = np.isin(np.arange(len(model.items)), list(opened))
+        own, held, place = self._open[self._item], model.patterns[:-1], np.arange(size)
+        first, last = model.offsets[self._item], model.offsets[self._item + 1] - 1
+        self._pools: Integers = np.where(
+            own,
+            [np.where(held == rows, last, first), np.where(held > 0, last, first), place],
+            place,
+        )
+        free = np.array([item.form == FREE for item in model.items])[self._item]
+        level = np.bitwise_count(held) / np.maximum(np.bitwise_count(rows), 1)
+        usual = model.items[0]
+        mean = np.where(free, usual.guess + (usual.top - usual.guess) * level, model.start[:-1])
+        # Less is known of people with some of an item's attributes than of those with none or all.
+        weight = np.where(free & (level % 1 > 0), 0.75 * _WEIGHT, _WEIGHT)
+        self._prior = weight[:, None] * np.column_stack([1 - mean, mean]) + 0.25
+
+    def draw(
+        self, counts: Integers, forms: Floats, rng: np.random.Generator
+    ) -> tuple[Floats, Floats]:
+        """Chances, and the forms' shares, given each chance's (wrong, right) counts."""
+        from scipy.special import betaln
+
+        size = len(self._item)
+        pooled = self._prior + np.array(
+            [[np.bincount(pool, side, size) for side in counts[:-1].T] for pool in self._pools]
+        ).transpose(0, 2, 1)
+        gain = betaln(pooled[..., 0], pooled[..., 1]) - betaln(*self._prior.T)
+        evidence = np.add.reduceat(gain, self._model.offsets[:-1], axis=1)
+        form = (evidence + np.log(forms)[:, None] + rng.gumbel(size=evidence.shape)).argmax(axis=0)
+        forms = rng.dirichlet(np.bincount(form[self._open], minlength=3) + 1)
+        own, place = form[self._item], np.arange(size)
+        wrong, right = pooled[own, place].T
+        success = rng.beta(right, wrong)[self._pools[own, place]]
+        return self._model.nearest(np.append(success, 0.5), np.append(wrong + right, 1)), forms

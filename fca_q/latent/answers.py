@@ -114,10 +114,13 @@ class Answers:
 
     def first(self, count: int) -> Self:
         """The first patterns, which are in the order of their hashes and so a random sample."""
-        starts = self.starts[: count + 1]
-        return replace(
-            self, starts=starts, cells=self.cells[: starts[-1]], weights=self.weights[:count]
-        )
+        return self.between(0, count)
+
+    def between(self, first: int, last: int) -> Self:
+        """The patterns from `first` up to `last`."""
+        starts = self.starts[first : last + 1]
+        cells, weights = self.cells[starts[0] : starts[-1]], self.weights[first:last]
+        return replace(self, starts=starts - starts[0], cells=cells, weights=weights)
 
     def halves(self, seed: int) -> tuple[Self, Self]:
         """Split the people at random in two."""

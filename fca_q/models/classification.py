@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 METHODS = ("map", "eap", "mle")
+_HELD = 1 << 22  # patterns x classes that are averaged at once
 _TIE = 1e-6  # probabilities this close, as a ratio, are equal
 
 
@@ -38,28 +39,38 @@ def _stream(
     `through_items`, `use` gets the chance of success on each item instead.
     """
     (n_items, size), count = draws.groups.shape, len(draws.prior)
-    mixture = Mixture(answers, range(n_items), size) if len(answers) else None
-    total = np.zeros((len(answers) + 1, n_items if through_items else size)) if count > 1 else None
+    priors = np.ones_like(draws.prior) if even else draws.prior
+    priors = priors / priors.sum(axis=1, keepdims=True)
 
-    def add(block: slice, posterior: Floats, _: object = None) -> None:
-        found = posterior @ table.T if through_items else posterior
-        if total is None:
-            use(block, found)
-        else:
-            total[block] += found / count
+    def seen(posterior: Floats, draw: int) -> Floats:
+        return posterior @ draws.success[draw, draws.groups].T if through_items else posterior
 
-    for success, shares in zip(draws.success, draws.prior, strict=True):
-        table = success[draws.groups]
-        prior = np.full(size, 1 / size) if even else shares / shares.sum()
-        if mixture is not None:
-            chance, padded = np.full((2 * n_items, mixture.padded), 0.5), np.zeros(mixture.padded)
-            chance[0::2, :size], chance[1::2, :size], padded[:size] = 1 - table, table, prior
-            mixture.each_block(chance, padded, add)
-        add(slice(len(answers), len(answers) + 1), prior[None])
-    if total is not None:
-        if len(answers):
-            use(slice(0, len(answers)), total[:-1])
-        use(slice(len(answers), len(answers) + 1), total[-1:])
+    def sweep(mixture: Mixture, draw: int, take: Callable[[slice, Floats], None]) -> None:
+        table = draws.success[draw, draws.groups]
+        chance, padded = np.full((2 * n_items, mixture.padded), 0.5), np.zeros(mixture.padded)
+        chance[0::2, :size], chance[1::2, :size], padded[:size] = 1 - table, table, priors[draw]
+        mixture.each_block(chance, padded, lambda block, found, _: take(block, seen(found, draw)))
+
+    def mean(part: Answers) -> Floats:
+        mixture = Mixture(part, range(n_items), size)
+        total = np.zeros((len(part), n_items if through_items else size))
+
+        def add(block: slice, found: Floats) -> None:
+            total[block] += found
+
+        for draw in range(count):
+            sweep(mixture, draw, add)
+        return total / count
+
+    if count > 1:
+        step = max(_HELD // max(size, n_items), 1)
+        for first in range(0, len(answers), step):
+            last = min(first + step, len(answers))
+            use(slice(first, last), mean(answers.between(first, last)))
+    elif len(answers):
+        sweep(Mixture(answers, range(n_items), size), 0, use)
+    silent = np.mean([seen(priors[draw, None], draw) for draw in range(count)], axis=0)
+    use(slice(len(answers), len(answers) + 1), silent)
 
 
 def classify(

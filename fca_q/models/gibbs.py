@@ -19,9 +19,7 @@ from fca_q.models.search import starting_values
 from fca_q.structure import Hierarchy
 from fca_q.threads import one_blas_thread
 
-_PLENTY = (
-    50  # answers to an item for each parameter, at which the posterior is near a point
-)
+_PLENTY = 50  # answers to an item for each parameter, at which the posterior is near a point
 _WEIGHT = 4.0  # the answers that the prior of a chance is worth
 _CHAINS, _SWEEPS, _KEPT = 4, 60, 16  # at most; the last two for each chain
 _FEWEST_SWEEPS = 6
@@ -99,7 +97,7 @@ def _chain(
         success, forms = chances.draw(counts, forms, rng)
         totals = np.bincount(member, minlength=len(prior))
         if sweep % 5 == 0:
-            shares = ((totals + 1 / len(prior)) / classes.sizes)[classes.class_of]
+            shares = ((totals + pull / len(prior)) / classes.sizes)[classes.class_of]
             base = smooth(shares / shares.sum(), classes.states, classes.n_attributes)
             base = np.bincount(classes.class_of, base)
         prior = rng.gamma(totals + pull * base) + 1e-9
@@ -128,7 +126,7 @@ class _Chances:
         mean = np.where(free, usual.guess + (usual.top - usual.guess) * level, model.start[:-1])
         # Less is known of people with some of an item's attributes than of those with none or all.
         weight = np.where(free & (level % 1 > 0), 0.75 * _WEIGHT, _WEIGHT)
-        self._prior = weight[:, None] * np.column_stack([1 - mean, mean]) + 0.25
+        self._prior = weight[:, None] * np.column_stack([1 - mean, mean]) + 0.5
 
     def draw(
         self, counts: Integers, forms: Floats, rng: np.random.Generator

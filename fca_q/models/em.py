@@ -165,7 +165,7 @@ class Solution:
     totals: Floats  # the people expected in each class, without pseudo-counts
     loglik: float
     climb: Climb
-    repeated: bool = True  # no, if several starts were tried and only one found this maximum
+    repeated: bool = True  # no, if several starts were tried and too few found this maximum
 
     @property
     def n_iter(self) -> int:

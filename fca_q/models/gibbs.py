@@ -6,10 +6,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fca_q import progress
 from fca_q.errors import LimitError
 from fca_q.latent.answers import Floats, Integers
+from fca_q.models.canonical import Canonical
 from fca_q.models.classes import Classes
 from fca_q.models.em import Model, Smoothing, Solution
 from fca_q.models.estimates import Draws
@@ -20,7 +22,9 @@ from fca_q.structure import Hierarchy
 from fca_q.threads import one_blas_thread
 
 _PLENTY = 50  # answers to an item for each parameter, at which the posterior is near a point
-_WEIGHT = 4.0  # the answers that the prior of a chance is worth
+_WEIGHT = 4.0  # the answers that the prior of a chance is worth, besides a right and a wrong one
+_PULL = 16  # the fewest people that the smooth population is worth
+_EVEN = 48  # people spread evenly under it, or a small class looks like one ability
 _CHAINS, _SWEEPS, _KEPT = 4, 60, 16  # at most; the last two for each chain
 _FEWEST_SWEEPS = 6
 _BUDGET = 1e8  # patterns x classes, summed over the sweeps
@@ -57,14 +61,15 @@ def posterior_draws(
         if free.loglik - solution.loglik <= extra:  # AIC
             return None
         return Draws.of(model, classes, opened, [(free.success, free.prior)])
-    chances, found = _Chances(model, opened), []
+    own = Canonical.of(model, order)
+    chances, found = _Chances(own.model, np.isin(own.places, list(opened))), []
     for chain in range(_CHAINS):
         progress.report("Drawing plausible parameters", chain, _CHAINS)
-        begin = starting_values(model, chain, rng)
-        start = model.fit(None, begin, smoothing=smoothing, tolerance=0.05, max_iter=sweeps)
+        begin = starting_values(own.model, chain, rng)
+        start = own.model.fit(None, begin, smoothing=smoothing, tolerance=0.05, max_iter=sweeps)
         kept = np.linspace(sweeps - 1, sweeps // 4, min(_KEPT, sweeps // 3)).astype(int)
-        steps = zip(range(sweeps), _chain(start, classes, chances, rng), strict=False)
-        found += [draw for sweep, draw in steps if sweep in kept]
+        steps = zip(range(sweeps), _chain(start, own.classes, chances, rng), strict=False)
+        found += [own.restore(*draw) for sweep, draw in steps if sweep in kept]
     return Draws.of(model, classes, opened, found)
 
 
@@ -73,7 +78,7 @@ def _chain(
 ) -> Iterator[tuple[Floats, Floats]]:
     """Chances and shares without end. Shares are drawn towards a smooth version of themselves."""
     model, success, prior, sweep = start.model, start.success, start.prior, 0
-    answers, pull = model.answers, max(len(classes) / 2, 4)
+    answers, pull = model.answers, max(len(classes) / 2, _PULL)
     people = np.repeat(np.arange(len(answers)), answers.weights.astype(np.int64))
     lengths = np.diff(answers.starts)[people]
     person = np.repeat(np.arange(len(people)), lengths)
@@ -97,7 +102,7 @@ def _chain(
         success, forms = chances.draw(counts, forms, rng)
         totals = np.bincount(member, minlength=len(prior))
         if sweep % 5 == 0:
-            shares = ((totals + pull / len(prior)) / classes.sizes)[classes.class_of]
+            shares = ((totals + _EVEN / len(prior)) / classes.sizes)[classes.class_of]
             base = smooth(shares / shares.sum(), classes.states, classes.n_attributes)
             base = np.bincount(classes.class_of, base)
         prior = rng.gamma(totals + pull * base) + 1e-9
@@ -108,11 +113,11 @@ def _chain(
 class _Chances:
     """Beta priors on the chances, pooled in three ways: conjunctive, disjunctive, not at all."""
 
-    def __init__(self, model: Model, opened: frozenset[int]) -> None:
+    def __init__(self, model: Model, opened: NDArray[np.bool_]) -> None:
         self._model, size = model, len(model.start) - 1
         self._item = np.repeat(np.arange(len(model.items)), np.diff(model.offsets))
         rows = np.array([item.row for item in model.items])[self._item]
-        self._open = np.isin(np.arange(len(model.items)), list(opened))
+        self._open = opened
         own, held, place = self._open[self._item], model.patterns[:-1], np.arange(size)
         first, last = model.offsets[self._item], model.offsets[self._item + 1] - 1
         self._pools: Integers = np.where(
@@ -126,7 +131,7 @@ class _Chances:
         mean = np.where(free, usual.guess + (usual.top - usual.guess) * level, model.start[:-1])
         # Less is known of people with some of an item's attributes than of those with none or all.
         weight = np.where(free & (level % 1 > 0), 0.75 * _WEIGHT, _WEIGHT)
-        self._prior = weight[:, None] * np.column_stack([1 - mean, mean]) + 0.5
+        self._prior = weight[:, None] * np.column_stack([1 - mean, mean]) + 1
 
     def draw(
         self, counts: Integers, forms: Floats, rng: np.random.Generator

@@ -126,7 +126,7 @@ class Fit(Result, SavedAsFile):
         if not self.repeated:
             notes.insert(
                 0,
-                "No two starts ended at the best maximum, so the estimates are unsettled. Try a "
+                "Too few starts ended at the best maximum, so the estimates are unsettled. Try a "
                 "simpler model or a hierarchy.",
             )
         elif not self.converged:

@@ -21,7 +21,7 @@ _MOST_STARTS = 16
 _BUDGET = 3e6  # of `Mixture.cost`, summed over the starts
 _SCOUTING = 0.05  # the tolerance at which starts are compared
 _SAME = 0.1  # starts that end this close in log-likelihood have found the same maximum
-_PERSISTENCE = 8  # times the usual starts, while the best maximum has been found only once
+_PERSISTENCE = 8  # times the usual starts, while the best maximum has not repeated
 _PILOT = 25_000  # patterns that are fitted first, where there are many more
 
 
@@ -62,8 +62,10 @@ def maximise(
             progress.report("Trying starting values", start, max(starts, start + 1))
             begin = starting_values(model, start, rng)
             scouts.append(pilot.fit(prior, begin, tolerance=scouting, max_iter=max_iter))
-            *others, top = sorted(scout.loglik for scout in scouts)
-            repeated = not others or top - others[-1] <= _SAME
+            ends = np.array([scout.loglik for scout in scouts])
+            # Among many starts, a lesser maximum also comes twice.
+            wanted = min(2 + len(ends) // _MOST_STARTS, len(ends))
+            repeated = bool(np.count_nonzero(ends >= ends.max() - _SAME) >= wanted)
             if repeated and start + 1 >= starts:
                 break
         best = max(scouts, key=lambda scout: scout.loglik)

@@ -29,7 +29,7 @@ X = simulate()
 
 @pytest.fixture(scope="module")
 def dina():
-    return fca_q.fit(Q, X)
+    return fca_q.fit(Q, X, plug_in=True)
 
 
 def published():
@@ -113,7 +113,7 @@ def test_lack_of_evidence_is_flagged(dina):
 
 
 def test_what_is_not_identified_is_flagged():
-    fit = fca_q.fit(Q[(Q.c == 0) | (Q.a == 1)], X)
+    fit = fca_q.fit(Q[(Q.c == 0) | (Q.a == 1)], X, plug_in=True)
     assert list(fit.mastery.identified) == [False, True, True]
     assert fit.mastery.low["c"] < fit.mastery.rate["c"] < fit.mastery.high["c"]
     people = fit.classify()
@@ -132,7 +132,7 @@ def test_a_saved_fit_classifies_and_anchors(model, tmp_path):
     loaded = fca_q.load_fit(path := fit.save(tmp_path / "fit.json"))
     assert loaded.to_dict() == fit.to_dict()
     pd.testing.assert_frame_equal(loaded.classify(new), fit.classify(new))
-    linked = fca_q.fit(Q.iloc[:, ::-1], new, hierarchy="c -> b", anchors=path)
+    linked = fca_q.fit(Q.iloc[:, ::-1], new, hierarchy="c -> b", anchors=path, model="dina")
     assert np.allclose(linked.items.slip.drop("i2"), fit.items.slip.drop("i2"))
     assert linked.n_parameters == 2 + 5
     with pytest.raises(InputError, match="holds nobody's answers"):
@@ -175,7 +175,8 @@ def test_bad_arguments(arguments, message):
         fca_q.fit(Q, X, **arguments)
 
 
-def test_arrays_and_awkward_names(dina):
+def test_arrays_and_awkward_names():
+    dina = fca_q.fit(Q, X)
     fit = fca_q.fit(ROWS, X.to_numpy())
     assert list(fit.classify(X.to_numpy()).state) == list(dina.classify().state)
     odd = fca_q.fit(Q.set_axis(["state", "<b>", "tie"], axis=1), X)

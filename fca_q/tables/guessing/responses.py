@@ -133,7 +133,8 @@ def _with_blank_people(scored: Scored, table: Table) -> Scored:
         return scored
     places = np.searchsorted(table.row_numbers, table.blank_rows)
     row_of = np.insert(np.arange(len(found.scores)), places, 0)
-    found = replace(found, scores=np.insert(found.scores, places, MISSING, axis=0))
+    scores = np.insert(found.scores, places, MISSING, axis=0)
+    found = Responses(found.items, scores, None, found.source, found.named, found.notes)
     return Scored(found, lambda person, item: scored.where(int(row_of[person]), item))
 
 

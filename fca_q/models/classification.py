@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from fca_q.arguments import one_of
 from fca_q.latent.answers import Answers, Floats, Integers
 from fca_q.latent.mixture import Mixture
+from fca_q.models.em import Solution
 from fca_q.models.estimates import Draws, Estimates
 from fca_q.models.people import columns_of, state_table
 from fca_q.models.sequential import chains_of, later_steps
@@ -184,3 +185,20 @@ def attribute_accuracy(draws: Draws, answers: Answers) -> Floats:
     """
     mastery = _expected(draws, answers, draws.classes.mastery)[:-1]
     return answers.weights @ np.maximum(mastery, 1 - mastery) / answers.people
+
+
+def accuracy_without(fit: Solution, holds: Floats, without: Collection[int]) -> Floats:
+    """The same under a fit's own estimates, had the items in some columns not been answered.
+
+    `holds` is (classes, attributes): the chance that someone in each class has each attribute.
+    """
+    model = fit.model
+    chance, prior = fit.parameters
+    chance[np.isin(model.mixture.items, list(without)).repeat(2)] = 1
+    prior[len(holds) :] = 0
+
+    def right(block: slice, posterior: Floats, _: Floats) -> Floats:
+        mastery = posterior[:, : len(holds)] @ holds
+        return model.answers.weights[block] @ np.maximum(mastery, 1 - mastery)
+
+    return np.sum(model.mixture.each_block(chance, prior, right), axis=0) / model.answers.people

@@ -103,8 +103,8 @@ def _chain(
         totals = np.bincount(member, minlength=len(prior))
         if sweep % 5 == 0:
             shares = ((totals + _EVEN / len(prior)) / classes.sizes)[classes.class_of]
-            base = smooth(shares / shares.sum(), classes.states, classes.n_attributes)
-            base = np.bincount(classes.class_of, base)
+            smoothed = smooth(shares / shares.sum(), classes.states, classes.n_attributes)
+            base = np.bincount(classes.class_of, smoothed)
         prior = rng.gamma(totals + pull * base) + 1e-9
         prior, sweep = prior / prior.sum(), sweep + 1
         yield success, prior

@@ -7,7 +7,7 @@ from bisect import bisect_left
 import numpy as np
 
 from fca_q import thresholds
-from fca_q.models.classification import attribute_accuracy
+from fca_q.models.classification import accuracy_without
 from fca_q.models.population import mastery_table
 from fca_q.sentences import name_order
 from fca_q.structure import Droppable, Hierarchy, droppable
@@ -45,11 +45,11 @@ def _cheap(q: QMatrix, names: tuple[str, ...], model: FittedModel) -> list[str]:
         return []
     holds, own = mastery_table(fit.model.states, len(skills)), {column[item] for item in q.items}
     raw = [c for c in worth if c not in own]
-    before = attribute_accuracy(fit, holds, raw)
+    before = accuracy_without(fit, holds, raw)
 
     def costly(last: int) -> bool:
         gone = [c for name in ranked[: last + 1] for c in columns[name]]
-        after = attribute_accuracy(fit, holds, raw + gone)
+        after = accuracy_without(fit, holds, raw + gone)
         return bool(np.max(before - after) > thresholds.SPARE_ACCURACY)
 
     return ranked[: bisect_left(range(len(ranked)), True, key=costly)]

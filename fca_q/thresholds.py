@@ -114,6 +114,19 @@ STRANGERS_HELD, STRANGERS_PROPOSED = 0.05, 0.01
 """The chance, over the whole bank, of so close a group of raw items: to hold it back, which costs
 a few tags; and to call it an attribute, which decides the verdict."""
 
+# Estimating a Q-matrix from nothing
+
+IN_DOUBT = 0.5
+"""What is left of a row's probability where its grounds are in doubt: even odds at best."""
+
+LEFT_OVER = 1.05
+"""The variance of the residuals' first component, over the most that noise gives in the limit. In
+a sample of hundreds that edge has a standard deviation of about 0.02."""
+
+ENOUGH_TO_FIND = ENOUGH_INFORMATION / 2
+"""The same product for an attribute, which has three items or more to show it: 80 people if half
+of them hold it. With fewer, the rows and the people's states are fitted to each other's noise."""
+
 # Inferring an edge. Shares are of the people who would be against it if its attributes were
 # independent.
 

@@ -11,10 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fca_q import progress
+from fca_q.irt.logistic import fit_one_factor
 from fca_q.latent.answers import Floats, Integers
 from fca_q.models.em import Solution
 from fca_q.models.forms import FORMS, FREE, Item
+from fca_q.models.population import mastery_table
+from fca_q.models.residuals import Residuals, residuals
 from fca_q.models.smoothed import smoothed_fit
+from fca_q.tagging.diagnostic.ability import compare_with_ability
+from fca_q.tagging.diagnostic.chains import ability_predictions
 from fca_q.tagging.diagnostic.scoring import PARAMETER_COST, Scores, Search, score_rows
 from fca_q.tagging.diagnostic.weighing import RowPrior, Weighing
 from fca_q.tagging.problem import Problem
@@ -70,6 +75,10 @@ class Learnt:
     @property
     def rows(self) -> list[int]:
         return [item.row for item in self.items]
+
+    @cached_property
+    def residuals(self) -> Residuals:
+        return residuals(self.fit, range(len(self.fit.model.items)))
 
     @cached_property
     def value(self) -> float:
@@ -167,3 +176,22 @@ def relearn(
             break
         items, error = learnt.items, learnt.prior.error
     return learnt
+
+
+def matched(rows: Sequence[int], to: Sequence[int], size: int) -> list[int]:
+    """The rows, with their attributes put in the order that agrees best with some others."""
+    from scipy.optimize import linear_sum_assignment
+
+    found, written = (mastery_table(np.array(masks), size) for masks in (rows, to))
+    _, match = linear_sum_assignment(written.T @ found, maximize=True)
+    return (found[:, match].astype(np.int64) @ (1 << np.arange(size))).tolist()
+
+
+def fails_against_ability(problem: Problem, best: Learnt) -> bool:
+    """The tagger's two tests: general ability does better than the rows, or adds to them."""
+    rival = fit_one_factor(problem.answers, range(len(best.rows)))
+    if compare_with_ability(best.fit, rival).one_factor_wins:
+        return True
+    ability = ability_predictions(rival, problem.chains)
+    search = Search(problem.order, best.prior.candidates, best.prior.log, ability=ability)
+    return weigh(problem, best.fit, best.prior, search).weighing.misfits

@@ -11,6 +11,7 @@ MOST_ITEMS = 2000
 _BLOCK = 4096  # patterns held densely at once
 _FEWEST_SHARED = 5  # people who answered both items
 _PROMAX_POWER = 4
+_TURNS, _TURN_STEPS = 30, 10
 _TINY = 1e-12
 
 
@@ -56,7 +57,7 @@ def rotate(loadings: Floats, oblique: bool = False) -> Floats:
 
     Columns come strongest first, each with a positive sum.
     """
-    unit = loadings / np.maximum(np.linalg.norm(loadings, axis=1, keepdims=True), _TINY)
+    unit = _unit(loadings)
     turn, reached = np.eye(loadings.shape[1]), 0.0
     for _ in range(500):
         turned = unit @ turn
@@ -89,3 +90,24 @@ def rotated_loadings(answers: Answers, n_components: int, oblique: bool = False)
     require_components(answers, n_components)
     loadings = principal_components(correlations(answers))[1]
     return rotate(loadings[:, :n_components], oblique)
+
+
+def contrasts(answers: Answers, n_attributes: int, rng: np.random.Generator) -> Floats:
+    """How much more each item leans on each attribute than on the others, up to one sign for all.
+
+    With the general component left out, the attributes are the corners of a simplex and an item
+    points to the middle of its own. The simplex is turned to fit that, from random angles.
+    """
+    require_components(answers, n_attributes)
+    loadings = _unit(principal_components(correlations(answers))[1][:, 1:n_attributes])
+    corners = np.linalg.svd(np.eye(n_attributes) - 1 / n_attributes)[2][:-1]
+    turns = np.linalg.qr(rng.normal(size=(_TURNS, len(corners), len(corners))))[0]
+    for _ in range(_TURN_STEPS):
+        middles = _unit((loadings @ turns @ corners > 0) @ corners.T)
+        left, sizes, right = np.linalg.svd(loadings.T @ middles)
+        turns = left @ right
+    return loadings @ turns[sizes.sum(axis=1).argmax()] @ corners
+
+
+def _unit(rows: Floats) -> Floats:
+    return rows / np.maximum(np.linalg.norm(rows, axis=-1, keepdims=True), _TINY)

@@ -30,6 +30,10 @@ def least_chance(error: float) -> float:
 
 SURE = sure_chance(ERROR)
 
+WITHHELD = 0.5
+"""The probability stated for a row that the model is sure of and the tagger holds back: even odds,
+as about half of such rows are wrong where an attribute was forgotten."""
+
 UNUSUAL = 0.05
 """An item further from the expert's than all but this share of them is outside the measure."""
 

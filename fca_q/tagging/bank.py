@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from fca_q import thresholds
 from fca_q.errors import InputError
 from fca_q.latent.answers import Answers, Integers
+from fca_q.models.forms import Item
 from fca_q.models.sequential import chains_of
 from fca_q.sentences import name_order, quoted
 from fca_q.structure import Hierarchy
@@ -30,7 +31,8 @@ class PreparedBank:
 
     Each step of a partial-credit item is an item here, and `chains` lists them. `wording` is empty
     for an item that has none. `families` are clones, exact copies among them, and `testlets` share
-    a passage. `order` is the given hierarchy, if any.
+    a passage. `order` is the given hierarchy, if any. `anchors` are the expert's items whose
+    chances are known, over masks of the attributes.
     """
 
     q: QMatrix
@@ -41,6 +43,7 @@ class PreparedBank:
     chains: Columns = ()
     families: Columns = ()
     testlets: Columns = ()
+    anchors: Mapping[int, Item] = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -92,6 +95,13 @@ class PreparedBank:
 
     def with_families(self, families: Iterable[Sequence[int]]) -> Self:
         return replace(self, families=joined([*self.families, *families]))
+
+    def with_rows(self, rows: Mapping[int, int]) -> Self:
+        """With other rows for some of the expert's items."""
+        q, every = self.q, self.rows | dict(rows)
+        masks = [every[self.column[item]] for item in q.items]
+        new = replace(QMatrix.from_rows(q.items, q.attributes, masks), steps=q.steps)
+        return replace(self, q=new)
 
     @property
     def items(self) -> tuple[str, ...]:

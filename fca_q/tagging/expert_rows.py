@@ -18,12 +18,7 @@ from fca_q.tagging.tagger import Tagging
 
 def suspect_rows(tagging: Tagging) -> list[SuspectRow]:
     """In the order of the Q-matrix."""
-    bank, model, pooled = tagging.bank, tagging.model, tagging.pooled
-    found: dict[int, tuple[int, float]] = {}
-    if model and model.holds:
-        found = dict(_against_the_model(model.last))
-    elif pooled and pooled.names:
-        found = dict(_against_the_pool(pooled.pool()))
+    bank, found = tagging.bank, corrections(tagging)
     columns = (bank.column[item] for item in bank.q.items)
     return [
         SuspectRow(
@@ -35,6 +30,31 @@ def suspect_rows(tagging: Tagging) -> list[SuspectRow]:
         for c in columns
         if c in found
     ]
+
+
+def corrections(tagging: Tagging) -> dict[int, tuple[int, float]]:
+    """For each column whose row is surely wrong: its best row, and that row's probability."""
+    model, pooled = tagging.model, tagging.pooled
+    if model and model.holds:
+        return dict(_against_the_model(model.last))
+    return dict(_against_the_pool(pooled.pool())) if pooled and pooled.names else {}
+
+
+def row_chances(tagging: Tagging) -> dict[int, float]:
+    """The probability of the expert's row, for each column that some evidence speaks of.
+
+    Where the model does not hold, the expert's word for that row is not counted.
+    """
+    model, pooled = tagging.model, tagging.pooled
+    if model and model.holds:
+        rows = model.last.expert
+        return dict(zip(rows, model.last.weighing.chance_of(rows).tolist(), strict=True))
+    if not (pooled and pooled.names):
+        return {}
+    pool = pooled.pool()
+    written = pool.rows[pool.measured] == pool.table.of_item[pool.measured, None]
+    chances = (pool.probabilities[pool.measured] * written).sum(axis=1)
+    return dict(zip(pool.measured.tolist(), chances.tolist(), strict=True))
 
 
 def _against_the_model(last: Round) -> Iterator[tuple[int, tuple[int, float]]]:

@@ -23,7 +23,8 @@ class Problem:
 
     Every item has answers that vary. For validation, `rows` has each item's provisional row as
     a nonzero mask, closed under `order`, and `uncertain` masks the entries marked as unknown.
-    Each step of a partial-credit item is an item here, and `chains` lists them.
+    Each step of a partial-credit item is an item here, and `chains` lists them. The items
+    are the `columns` of `bank`, which the default methods give the tagger.
     """
 
     scores: NDArray[np.int8]
@@ -32,12 +33,16 @@ class Problem:
     uncertain: Sequence[int] = ()
     seed: int = 0
     chains: Chains = ()
+    bank: PreparedBank | None = None
+    columns: Sequence[int] = ()
 
     @classmethod
     def of(cls, bank: PreparedBank, columns: Sequence[int], order: Hierarchy, seed: int) -> Self:
         """On some of a bank's items."""
         chains = chains_of(bank.responses.steps, [bank.items[column] for column in columns])
-        return cls(bank.scores(columns), order, seed=seed, chains=chains)
+        return cls(
+            bank.scores(columns), order, seed=seed, chains=chains, bank=bank, columns=columns
+        )
 
     @property
     def n_attributes(self) -> int:

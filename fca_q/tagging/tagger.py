@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from fca_q import progress, thresholds
@@ -13,6 +13,7 @@ from fca_q.tables import QMatrix
 from fca_q.tagging.bank import Columns, PreparedBank
 from fca_q.tagging.diagnostic.ability import AbilityComparison
 from fca_q.tagging.diagnostic.fitting import FittedModel, fit_and_test
+from fca_q.tagging.diagnostic.item_prior import with_item_prior
 from fca_q.tagging.diagnostic.skills import Skills
 from fca_q.tagging.diagnostic.tags import KEYED_BACKWARDS, ModelTags, rounded
 from fca_q.tagging.groups import Group, merged, outside_the_model, strangers
@@ -21,6 +22,11 @@ from fca_q.tagging.results import DIAGNOSTIC_MODEL, SelfCheck, Tag
 from fca_q.tagging.sources.gathering import AUDIENCE, FROM_TEXT, Sources
 from fca_q.tagging.sources.likelihood import cross_fit
 from fca_q.threads import one_blas_thread
+
+IN_DOUBT = (
+    "The diagnostic model is in doubt or out of reach, so the evidence counts only as far as the "
+    "expert's other rows bear it out."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +54,10 @@ class Tagging:
 
     tags_ahead = True  # an item's tag does not depend on which were asked for before it
 
+    @property
+    def model_holds(self) -> bool:
+        return bool(self.model and self.model.holds)
+
     def tag(self, item: str) -> Tag:
         return self.tags[self.bank.column[item]]
 
@@ -74,7 +84,9 @@ def _under_the_model(model: FittedModel, error: float, text_model: str | None) -
     bank = model.skills.bank
     sources = Sources(bank, text_model)
     groups = outside_the_model(model, sources)
-    reader = ModelTags(model, _held_back(groups, model), error)
+    reader = ModelTags(
+        replace(model, last=with_item_prior(model.last)), _held_back(groups, model), error
+    )
     tags = {column: reader.of(column) for column in bank.raw}
     if bank.raw and (names := [name for name in sources.similarities if name != AUDIENCE]):
         joint = sources.resemblance(names)

@@ -110,13 +110,16 @@ class FixedBank:
             fixed, spare = read_anchors(parameters, ordered, self.order, models, reading)
             if spare:
                 self.notes.append(f"Parameters of items with no row were ignored: {quoted(spare)}.")
-        prepared = PreparedBank.of(bank)
+        prepared = PreparedBank.of(
+            replace(bank, q=ordered), self.order if self.order.edges else None
+        )
         answers, items = prepared.answers, self._usable(ordered, prepared, fixed)
         self.n_given = sum(item.fixed is not None for item in items)
         every = NewItems(
             self._fit(answers, sorted(items, key=lambda item: item.column)),
             self.order,
             [prepared.column[name] for name in self.raw],
+            replace(prepared, anchors={i.column: i for i in items if i.fixed is not None}),
         )
         self.links = dict(zip(self.raw, every.linked, strict=True))
         self.answered = dict(

@@ -14,6 +14,7 @@ from fca_q.latent.answers import Answers, Floats, Integers
 from fca_q.models.classes import NEURAL, Classes
 from fca_q.models.em import Solution
 from fca_q.structure import Hierarchy
+from fca_q.tagging.bank import PreparedBank
 
 LEAST = 0.001  # no slip or guess comes closer to 0 or 1
 START = 0.15  # the slip and guess that are assumed before any are known
@@ -47,12 +48,13 @@ class NewItems:
     """The bank's fixed `fit`, and the `columns` of its answers that hold the new items.
 
     The model's states are all that `order` permits, sorted. A method gets only items whose
-    linked answers vary.
+    linked answers vary. `bank` is what the default method gives the tagger.
     """
 
     fit: Solution
     order: Hierarchy
     columns: Sequence[int]
+    bank: PreparedBank | None = None
 
     @property
     def answers(self) -> Answers:

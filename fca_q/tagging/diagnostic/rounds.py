@@ -220,7 +220,7 @@ class Rounds:
         evenly: bool = False,
     ) -> Solution:
         """The smoothed fit of some items under an order."""
-        items = [evidence[column] for column in sorted(evidence)]
+        items = [self.skills.anchored(evidence[column], order) for column in sorted(evidence)]
         return smoothed_fit(
             self.skills.bank.answers, items, self.skills.states(order), after, evenly
         )

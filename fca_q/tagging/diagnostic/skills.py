@@ -9,9 +9,13 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
+import numpy as np
+
 from fca_q.errors import LimitError
-from fca_q.latent.answers import Integers
+from fca_q.latent.answers import Floats, Integers
 from fca_q.models.classes import MOST_ATTRIBUTES, MOST_CLASSES, permitted_states
+from fca_q.models.forms import Item
+from fca_q.models.population import mastery_table
 from fca_q.structure import Hierarchy
 from fca_q.structure.hierarchies import Pair
 from fca_q.structure.masks import bits, joined, transpose, union
@@ -113,6 +117,21 @@ class Skills:
                 if len(self.states(order)) * len(self.bank.items) <= _MOST_CHANCES:
                     return order
         return None
+
+    def anchored(self, item: Item, order: Hierarchy) -> Item:
+        """The item with its known chances, if it has any and stands in the expert's row."""
+        anchor = self.bank.anchors.get(item.column)
+        if not (anchor and (chances := anchor.fixed)):
+            return item
+        if order.close(item.row) != order.close(self.narrow(anchor.row)):
+            return item
+        masks = np.array([self.bank.order.close(mask) for mask in self.masks])
+
+        def fixed(states: Integers) -> Floats:
+            held = mastery_table(states, len(masks)).astype(np.int64)
+            return chances(np.bitwise_or.reduce(held * masks, axis=1))
+
+        return replace(item, form=anchor.form, fixed=fixed)
 
     def widen(self, row: int) -> int:
         """A mask over skills as a mask over attributes."""

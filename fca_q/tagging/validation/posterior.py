@@ -1,30 +1,89 @@
-"""The default validation: each row's posterior, with the provisional row as its prior."""
+"""The default validation: change the rows that the tagger of `check` is sure are wrong."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
-from fca_q.irt.logistic import fit_one_factor
-from fca_q.models.forms import CONJUNCTIVE, FREE, Item
+from fca_q import thresholds
+from fca_q.errors import LimitError
+from fca_q.latent.answers import Floats
+from fca_q.models.forms import CONJUNCTIVE, FREE
 from fca_q.models.population import mastery_table
-from fca_q.models.smoothed import smoothed_fit
-from fca_q.tagging.diagnostic.chains import ability_predictions
-from fca_q.tagging.diagnostic.row_search import Learnt, prior_for, relearn, weigh
-from fca_q.tagging.diagnostic.scoring import Search
+from fca_q.sentences import counted, quoted
+from fca_q.tagging.diagnostic.row_search import Learnt, relearn
 from fca_q.tagging.estimation.posterior import learn
+from fca_q.tagging.expert_rows import corrections, row_chances
 from fca_q.tagging.problem import Problem, Suggestion
+from fca_q.tagging.tagger import IN_DOUBT, Tagging, tag_items
 from fca_q.threads import one_blas_thread
 
 _MANY_ERRORS = 0.06  # past this share of entries, the provisional rows may be a poor start
-_SURENESS = 4  # a row changes only if its probability is below this many times the error rate
-_EXPERT_ERROR = 0.03
-TEMPERATURES = (1.0, 1.5, 2.0, 3.0, 4.0, 6.0, 8.0, 12.0, 16.0, 24.0, 32.0)
+_RANKED = 5  # doubtful rows that a note names
 
 
 @one_blas_thread()
 def suggest(problem: Problem) -> Suggestion:
+    searched, start = None, list(problem.rows)
+    if any(problem.uncertain):
+        searched = _search(problem)
+        start = [
+            problem.order.close(row & ~unknown | best & unknown) or row
+            for row, unknown, best in zip(start, problem.uncertain, searched.rows, strict=True)
+        ]
+    tagging = _tagged(problem, start)
+    found = _corrected(problem, tagging, start)
+    if not _anchors(tagging) and _can_search(problem):
+        searched = searched or _search(problem)
+        if searched.rows != found.rows and _anchors(again := _tagged(problem, searched.rows)):
+            tagging, found = again, _relearnt(problem, searched, start)
+    return replace(found, notes=(*found.notes, *_notes(problem, tagging, found)))
+
+
+def _tagged(problem: Problem, rows: Sequence[int]) -> Tagging:
+    """What `check` makes of the bank with these rows."""
+    bank, close = problem.bank, problem.order.close
+    assert bank is not None
+    new = {
+        c: row for c, row in zip(problem.columns, rows, strict=True) if close(bank.rows[c]) != row
+    }
+    return tag_items(bank.with_rows(new), thresholds.ERROR)
+
+
+def _anchors(tagging: Tagging) -> bool:
+    """Whether the model holds, and bears out enough of the rows for them to fix its attributes."""
+    if not (tagging.model and tagging.model.holds):
+        return False
+    last = tagging.model.last
+    doubted = 1 - last.weighing.chance_of(last.expert).mean()
+    return not last.unanchored and bool(doubted <= thresholds.EXPERT_SLIPS)
+
+
+def _can_search(problem: Problem) -> bool:
+    """With more states than people, some rows would fit whatever the answers."""
+    try:
+        return len(problem.states) <= len(problem.scores)
+    except LimitError:
+        return False
+
+
+def _corrected(problem: Problem, tagging: Tagging, start: Sequence[int]) -> Suggestion:
+    wrong, chances, close = corrections(tagging), row_chances(tagging), problem.order.close
+    kept = np.array([chances.get(column, np.nan) for column in problem.columns])
+    rows, suggested = list(start), kept.copy()
+    for at, column in enumerate(problem.columns):
+        if column in wrong:
+            rows[at], suggested[at] = close(wrong[column][0]), wrong[column][1]
+    edits = sum((old ^ new).bit_count() for old, new in zip(start, rows, strict=True))
+    details = {"error_rate": edits / (len(rows) * problem.n_attributes)}
+    return Suggestion(rows, "probability", suggested, kept, details=details)
+
+
+def _search(problem: Problem) -> Learnt:
+    """The best rows from several starts, with the provisional ones as their prior."""
     best = relearn(problem, problem.rows, CONJUNCTIVE)
     if best.rows != list(problem.rows):
         best = max(best, relearn(problem, problem.rows, FREE), key=lambda learnt: learnt.value)
@@ -32,27 +91,7 @@ def suggest(problem: Problem) -> Suggestion:
         starts = (_renamed(problem, rows) for rows in (best.rows, learn(problem).rows))
         others = [relearn(problem, rows, CONJUNCTIVE) for rows in starts if rows != best.rows]
         best = max([best, *others], key=lambda learnt: learnt.value)
-    notes: tuple[str, ...] = ()
-    if best.rows != list(problem.rows) and _misfits(problem, best):
-        best = _cautious(problem)
-        notes = (
-            "General ability predicts the answers beyond the attributes, so the model is in doubt: "
-            f"the evidence for each change is divided by {best.weighing.temperature:g}.",
-        )
-    weighing = best.weighing
-    kept = weighing.chance_of(dict(enumerate(problem.rows)))
-    # The rarer errors are, the surer a change has to be.
-    change = (weighing.confidence > 0) & (kept < _SURENESS * best.prior.error)
-    change |= np.array(problem.uncertain or 0) != 0
-    rows = np.where(change, best.rows, problem.rows).tolist()
-    return Suggestion(
-        rows,
-        "probability",
-        weighing.chance_of(dict(enumerate(rows))),
-        kept,
-        notes=notes,
-        details={"error_rate": float(best.prior.error)},
-    )
+    return best
 
 
 def _renamed(problem: Problem, rows: list[int]) -> list[int]:
@@ -65,23 +104,43 @@ def _renamed(problem: Problem, rows: list[int]) -> list[int]:
     return (found[:, match].astype(np.int64) @ (1 << np.arange(size))).tolist()
 
 
-def _misfits(problem: Problem, best: Learnt) -> bool:
-    rival = fit_one_factor(problem.answers, range(len(problem.rows)))
-    ability = ability_predictions(rival, problem.chains)
-    search = Search(problem.order, best.prior.candidates, best.prior.log, ability=ability)
-    return weigh(problem, best.fit, best.prior, search).weighing.misfits
-
-
-def _cautious(problem: Problem) -> Learnt:
-    """Weigh under the provisional rows alone, as far as finding those rows again justifies."""
-    items = [Item(column, row, FREE) for column, row in enumerate(problem.rows)]
-    fit = smoothed_fit(problem.answers, items, problem.states)
-    fit = smoothed_fit(problem.answers, items, problem.states, fit)
-    prior = prior_for(problem, problem.rows, _EXPERT_ERROR)
-    wide = weigh(
-        problem, fit, prior, Search(problem.order, prior.candidates, prior.log, temperature=8)
+def _relearnt(problem: Problem, best: Learnt, start: Sequence[int]) -> Suggestion:
+    weighing = best.weighing
+    kept = weighing.chance_of(dict(enumerate(start)))
+    differs = (weighing.confidence > 0) & (np.array(best.rows) != start)
+    rows = np.where(_within_error(np.where(differs, kept, 1)), best.rows, start).tolist()
+    note = (
+        "Too many rows are in doubt to test each against the others, as `check` does, so all were "
+        "searched for afresh. The model holds with the rows that were found."
     )
-    tempered = [replace(wide.weighing, temperature=temperature) for temperature in TEMPERATURES]
-    written, slip = dict(enumerate(problem.rows)), _EXPERT_ERROR / len(prior.candidates)
-    best = max(tempered, key=lambda w: np.log(w.blind().chance_of(written) + slip).sum())
-    return Learnt(fit, best, prior)
+    suggested = weighing.chance_of(dict(enumerate(rows)))
+    details = {"error_rate": float(best.prior.error)}
+    return Suggestion(rows, "probability", suggested, kept, notes=(note,), details=details)
+
+
+def _within_error(kept: Floats) -> NDArray[np.bool_]:
+    """The most rows that can be changed so that few of them were right, by these chances."""
+    ranked = np.sort(kept)
+    passes = (np.cumsum(ranked) <= thresholds.ERROR * np.arange(1, len(kept) + 1)) & (ranked < 0.5)
+    return kept <= ranked[passes].max(initial=-1)
+
+
+def _notes(problem: Problem, tagging: Tagging, found: Suggestion) -> list[str]:
+    notes, people, check = [], len(problem.scores), tagging.self_check
+    if not tagging.model_holds:
+        notes.append(f"{IN_DOUBT} A row is changed only where that leaves no doubt.")
+    few = people < 4 * thresholds.ENOUGH_INFORMATION  # mastery varies by a quarter at most
+    if few or (tagging.model_holds and check and 2 * check.accepted < check.items):
+        notes.append(
+            f"With {counted(people, 'person', 'people')}, the answers are too few to confirm the "
+            "rows: one that is kept may still be wrong. Add people."
+        )
+    doubtful = sorted(
+        (chance, tagging.bank.items[problem.columns[at]])
+        for at, chance in enumerate(found.suggested.tolist())
+        if chance < 0.5 and found.rows[at] == problem.rows[at]
+    )
+    if doubtful:
+        names = quoted([name for _, name in doubtful], _RANKED)
+        notes.append(f"Kept, as the answers cannot tell, the most doubtful first: {names}.")
+    return notes

@@ -97,6 +97,10 @@ class Validation:
         every = (1 << len(names)) - 1
         uncertain = [every if e else doubt for e, doubt in zip(self.empty, unknown, strict=True)]
         rows = [order.close(row or doubt) for row, doubt in zip(known, uncertain, strict=True)]
+        written = QMatrix(
+            given.items, order.attributes, given.entries[:, columns], steps=given.steps
+        )
+        prepared = replace(prepared, q=written, given=None if hierarchy is None else order)
         posed = Problem.of(prepared, judged, order, seed)
         self.problem = replace(posed, rows=rows, uncertain=uncertain)
         self.notes = [*bank.notes, *notes]

@@ -54,7 +54,8 @@ def calibrate(
     responses
         The answers, a table with a column per item or a log.
     method
-        posterior (the default), mle, mmle, intersection, jea, sie, sie-r-bic, rmsea-n or igeocm.
+        posterior (the default, which gives the tags of `check`), or a published method: mle, mmle,
+        intersection, jea, sie, sie-r-bic, rmsea-n or igeocm.
     parameters
         Of the bank's items: a fit, its saved file, or a table of item, guess and slip. Items
         without any are fitted under DINA. The new items never change them.

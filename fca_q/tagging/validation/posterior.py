@@ -38,7 +38,8 @@ def suggest(problem: Problem) -> Suggestion:
     found = _corrected(problem, tagging, start)
     if not _anchors(tagging) and _can_search(problem):
         searched = searched or _search(problem)
-        if searched.rows != found.rows and _anchors(again := _tagged(problem, searched.rows)):
+        astray = np.mean(np.array(searched.rows) != start) > thresholds.EXPERT_SLIPS
+        if astray and _anchors(again := _tagged(problem, searched.rows)):
             tagging, found = again, _relearnt(problem, searched, start)
     return replace(found, notes=(*found.notes, *_notes(problem, tagging, found)))
 

@@ -38,7 +38,10 @@ def compare_with_ability(fit: Solution, rival: OneFactor | None = None) -> Abili
     answers, columns = fit.model.answers, fit.model.mixture.items.tolist()
     if rival is None or rival.mixture.items.tolist() != columns:
         rival = fit_one_factor(answers, columns)
-    margin = fit.score - (rival.loglik - rival.n_parameters * log(answers.people) / 2)
+    # Given chances were not fitted to these answers, so their penalty is returned.
+    given = np.diff(fit.model.offsets) @ [item.fixed is not None for item in fit.model.items]
+    penalty = (rival.n_parameters + int(given)) * log(answers.people) / 2
+    margin = fit.score - rival.loglik + penalty
     return AbilityComparison(fit.loglik, rival.loglik, margin)
 
 

@@ -38,7 +38,11 @@ UNUSUAL = 0.05
 """An item further from the expert's than all but this share of them is outside the measure."""
 
 HANDFUL = 6
-"""People: fewer can be put down to slips and guesses, so they cannot tell two rows apart."""
+"""People: fewer against an edge can be put down to slips and guesses."""
+
+TELLING_PEOPLE = 2.5, 5.0
+"""People who are known to lack just one attribute: to show that an item needs it, and to show that
+it does not. The second takes more, since a fit can explain their failures by other attributes."""
 
 ENOUGH_INFORMATION = 40
 """Answers times the variance of mastery at which a gap of 0.3 is four standard errors wide."""
@@ -106,13 +110,17 @@ PAIR_PEOPLE = 30
 GROUP = 3
 """The fewest items that identify a factor, and so can point at an attribute."""
 
+RESIDUALS_WOULD_SHOW = 150.0
+"""The mean log-likelihood that rows gain, past which a forgotten attribute would leave more in the
+residuals than noise does. Below it, one is looked for even where they show nothing."""
+
 UNLISTED_GAIN = 1.8
 """Log-likelihood for each item that one more attribute must gain. Fitted to noise, it gains up to
 about 1.3."""
 
-NEARLY_ALL = 0.75
-"""Where more of the people than this hold an unlisted attribute, an item needs it only if they
-fail without it. What few lack, and only lowers their chance, is a disturbance such as hurrying."""
+FEW_LACK, ALL_OR_NOTHING = 0.72, 0.9
+"""An unlisted skill is a disturbance, and no attribute, if more than the first share of the people
+hold it and fewer than the second of the items that it touches fail without it."""
 
 STRANGERS_HELD, STRANGERS_PROPOSED = 0.05, 0.01
 """The chance, over the whole bank, of so close a group of raw items: to hold it back, which costs

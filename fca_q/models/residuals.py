@@ -25,6 +25,7 @@ class Residuals:
     """The `pairs` (2, n) of `columns` in which each item's residuals go most with another's.
 
     `people` answered both items. `tests` counts all the pairs that these were picked from.
+    Each column has so many `answers`.
     """
 
     columns: Integers
@@ -34,6 +35,7 @@ class Residuals:
     people: Floats
     tests: float
     similarity: Similarity
+    answers: Floats
 
     @property
     def leading_factor(self) -> tuple[Floats, float]:
@@ -46,7 +48,7 @@ class Residuals:
             vector = (rows @ (rows.T @ vector) if table is None else table @ vector) - 0.5 * vector
         loadings = np.zeros(len(self.similarity))
         loadings[self.columns] = vector
-        edge = (1 + np.sqrt(len(self.columns) / max(rows.shape[1], 1))) ** 2  # Marchenko and Pastur
+        edge = (1 + np.sqrt(np.sum(1 / self.answers))) ** 2  # Marchenko and Pastur
         return loadings, float((np.linalg.norm(vector) + 0.5) / edge)
 
     @property
@@ -106,6 +108,7 @@ def correlate(
         both[kept],
         min(len(columns) * (len(columns) - 1), together) / 2,
         similarity,
+        np.maximum(seen[columns], 1),
     )
 
 

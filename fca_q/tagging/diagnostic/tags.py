@@ -38,6 +38,7 @@ class ModelTags:
         self._model, self._grouped = model, grouped
         self._last, self._weighing = model.last, model.last.weighing
         self._skills, self._bank = model.skills, model.skills.bank
+        self._gaps: dict[tuple[int, int], Floats] = {}
         self._sure = thresholds.sure_chance(error)
         self.order = self._skills.widened(self._last.order)
 
@@ -174,11 +175,6 @@ class ModelTags:
         return sparse.csr_array(parts, (len(support.mass), len(states)))
 
     @cached_property
-    def _in_state(self) -> Floats:
-        """(items, states): how many of those who answered each item are in each state."""
-        return (self._audiences @ self._posteriors).toarray()
-
-    @cached_property
     def _variances(self) -> Floats:
         """For each item, the least variance of its people's chance of holding a known row."""
         known = np.array([*{*self._last.order.reach, *self._weighing.prior.known.values()}])
@@ -194,17 +190,29 @@ class ModelTags:
         return thresholds.ENOUGH_INFORMATION / max(float(self._variances[column]), 1e-3)
 
     def _near_twin(self, column: int) -> str | None:
-        """A row next to the item's that only a handful of its people would answer differently."""
+        """A row next to the item's that too few of its people are known to answer differently."""
         best, order = self._weighing.best(column), self._last.order
         if best.form != CONJUNCTIVE:
             return None
-        states, own = self._last.fit.model.states, order.own(best.row)
+        own, people = order.own(best.row), self._audiences
+        answered = slice(*people.indptr[column : column + 2])
         for k, reach in enumerate(order.reach):
             other = best.row & ~(1 << k) if own >> k & 1 else best.row | reach
-            differ = (states & other == other) != (states & best.row == best.row)
-            if other not in (0, best.row) and self._in_state[column] @ differ < thresholds.HANDFUL:
+            if other in (0, best.row):
+                continue
+            between = self._between(best.row & other, best.row | other)[people.indices[answered]]
+            # Squared, or many people who are each unlikely to would pass for a few who do.
+            if people.data[answered] @ between**2 < thresholds.TELLING_PEOPLE[other > best.row]:
                 return f"Too few people tell its best row from {braced(self._skills.named(other))}."
         return None
+
+    def _between(self, smaller: int, larger: int) -> Floats:
+        """Each pattern's chance of holding one row and not the other."""
+        if (smaller, larger) not in self._gaps:
+            states = self._last.fit.model.states
+            inside = (states & smaller == smaller) & (states & larger != larger)
+            self._gaps[smaller, larger] = self._posteriors @ inside
+        return self._gaps[smaller, larger]
 
     @cached_property
     def _shaky(self) -> int:

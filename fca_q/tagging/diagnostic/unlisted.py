@@ -9,7 +9,7 @@ import numpy as np
 
 from fca_q import progress, thresholds
 from fca_q.latent.answers import Floats
-from fca_q.models.forms import Item
+from fca_q.models.forms import CONJUNCTIVE, FREE, Item
 from fca_q.structure import Hierarchy
 from fca_q.tagging.diagnostic.rounds import Round, Rounds
 
@@ -31,22 +31,23 @@ def unlisted_attribute(rounds: Rounds, last: Round) -> Unlisted | None:
     if skills.widest is None or not last.tags or len(shared.people) < thresholds.GROUP:
         return None
     loadings, excess = shared.leading_factor
-    if excess <= 1:
+    if excess <= 1 and last.weighing.evidences.mean() > thresholds.RESIDUALS_WOULD_SHOW:
         return None
     progress.report("Looking for a missing attribute")
     new, wider = 1 << len(last.skills), rounds.over(skills)
     order = Hierarchy(skills.free.attributes, (*last.order.reach, new))
-    found = max(
-        (_settled(wider, last, order, side * loadings) for side in (1, -1)),
-        key=lambda found: found.weighing.evidence,
-    )
+    tried: list[Round] = []
+    for loosely in (False, True):
+        tried += [_settled(wider, last, order, side * loadings, loosely) for side in (1, -1)]
+        found = max(tried, key=lambda found: found.weighing.evidence)
+        mended = found.residuals.leading_factor[1] <= (1 + excess) / 2
+        if mended or excess <= 1:
+            break
     weighing, (role, anchored) = found.weighing, _new_skill(found, new)
     columns = weighing.scores.columns
     once = ~np.isin(columns, list(skills.bank.stand_ins))
     gain = (weighing.evidences - last.weighing.evidences)[once].sum()
-    holders = found.fit.observed @ (found.fit.model.states & role > 0)
-    least = thresholds.SLIGHT_EFFECT if holders < thresholds.NEARLY_ALL else inf
-    needing = weighing.chance_of_needing(role, least) * weighing.signal
+    needing = weighing.chance_of_needing(role, thresholds.SLIGHT_EFFECT) * weighing.signal
     members, everything = columns[needing > 0.5].tolist(), frozenset(columns.tolist())
     if (
         weighing.misfits
@@ -56,18 +57,35 @@ def unlisted_attribute(rounds: Rounds, last: Round) -> Unlisted | None:
         return None
     if gain < thresholds.UNLISTED_GAIN * once.sum():
         # Too faint to tell by itself, but it would also explain why rows are contradicted.
-        return Unlisted([], everything) if last.suspects else None
-    if not anchored or found.residuals.leading_factor[1] > (1 + excess) / 2:
-        return Unlisted(members, everything)
+        return Unlisted([], everything) if last.suspects and excess > 1 else None
     before = np.array([last.weighing.best(column).row for column in columns.tolist()])[:, None]
     kept = (weighing.probability * (weighing.rows & ~new == before)).sum(axis=1)
+    if role == new and _is_disturbance(found, new):
+        return Unlisted([], frozenset(columns[kept < thresholds.SURE].tolist()))
+    if not (anchored and mended):
+        return Unlisted(members, everything)
     return Unlisted(members, frozenset(columns[kept - needing < thresholds.SURE].tolist()))
 
 
-def _settled(wider: Rounds, last: Round, order: Hierarchy, loadings: Floats) -> Round:
-    """From a fresh start, in which the items that load most need the new attribute too."""
-    new, loaded = 1 << len(last.skills), loadings > loadings.max() / 3
-    evidence = {c: Item(c, item.row | new * int(loaded[c])) for c, item in last.tags.items()}
+def _is_disturbance(found: Round, new: int) -> bool:
+    """Whether few people lack the new skill, and it touches items by degrees, as hurrying does."""
+    holders = found.fit.observed @ (found.fit.model.states & new > 0)
+    touched, needing = (found.weighing.chance_of_needing(new, least).sum() for least in (0, inf))
+    return bool(holders > thresholds.FEW_LACK and needing < thresholds.ALL_OR_NOTHING * touched)
+
+
+def _settled(wider: Rounds, last: Round, order: Hierarchy, loadings: Floats, loosely: bool) -> Round:
+    """From a fresh start, in which the items that load most need the new attribute too.
+
+    The others do without it or, `loosely`, may take it up in any way.
+    """
+    new, loaded = 1 << len(last.skills), loadings > loadings.max() / (3 - loosely)
+    evidence = {
+        c: Item(c, item.row | new, CONJUNCTIVE if loaded[c] else FREE)
+        if loaded[c] or loosely
+        else Item(c, item.row)
+        for c, item in last.tags.items()
+    }
     return wider.settle(wider.weigh(evidence, order, wider.fit(evidence, order)), order)
 
 

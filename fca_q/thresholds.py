@@ -40,9 +40,11 @@ UNUSUAL = 0.05
 HANDFUL = 6
 """People: fewer against an edge can be put down to slips and guesses."""
 
-TELLING_PEOPLE = 2.5, 5.0
-"""People who are known to lack just one attribute: to show that an item needs it, and to show that
-it does not. The second takes more, since a fit can explain their failures by other attributes."""
+TELLING_PEOPLE = 1.5
+"""People who are known to hold one row and not the next. One alone may have slipped throughout."""
+
+HARDLY_ANY = 0.1
+"""Of an item's people: so few are no more than its slips, and a fit can confuse the two."""
 
 ENOUGH_INFORMATION = 40
 """Answers times the variance of mastery at which a gap of 0.3 is four standard errors wide."""

@@ -10,10 +10,12 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from fca_q import thresholds
 from fca_q.errors import InputError
 from fca_q.latent.answers import Answers, Integers
+from fca_q.latent.similarity import by_item
 from fca_q.models.forms import Item
 from fca_q.models.sequential import chains_of
 from fca_q.sentences import name_order, quoted
@@ -135,6 +137,11 @@ class PreparedBank:
     def varied(self) -> NDArray[np.bool_]:
         """Which items have both right and wrong answers."""
         return self.answers.counts.min(axis=1) > 0
+
+    @cached_property
+    def audiences(self) -> sparse.csr_array:
+        """(items, patterns): the people who answered each item."""
+        return by_item(self.answers, self.answers.spread(self.answers.weights))
 
     @cached_property
     def earlier(self) -> dict[int, Sequence[int]]:

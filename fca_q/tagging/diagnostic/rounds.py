@@ -10,6 +10,7 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from fca_q import progress, thresholds
 from fca_q.irt.logistic import OneFactor, fit_one_factor
@@ -101,20 +102,36 @@ class Round:
     def next_evidence(self) -> dict[int, Item]:
         """The tags, with each unsure one in a form that holds all of its plausible rows.
 
-        So a wrong guess constrains nothing, and cannot go on to prove itself.
+        So a wrong guess constrains nothing, and cannot go on to prove itself. But where hardly
+        anybody lacks a skill, free chances for those few would fit noise, and make up such people.
         """
         weighing, evidence = self.weighing, dict(self.tags)
         plausible = weighing.probability >= _PLAUSIBLE * weighing.confidence[:, None]
         unions = np.bitwise_or.reduce(weighing.rows * plausible, axis=1).tolist()
         for column, item in self.tags.items():
             union = unions[weighing.place[column]]
-            if (
-                self.as_written.get(column) is not item
-                and union != item.row
-                and (union & ~item.row).bit_count() <= _MOST_EXTRA
-            ):
+            if self.as_written.get(column) is item:
+                continue
+            if union & self._held_by_nearly_all[column]:
+                evidence[column] = replace(item, form=CONJUNCTIVE) if item.form == FREE else item
+            elif union != item.row and (union & ~item.row).bit_count() <= _MOST_EXTRA:
                 evidence[column] = replace(item, row=union, form=FREE)
         return evidence
+
+    @cached_property
+    def posteriors(self) -> sparse.csr_array:
+        """(patterns, states)."""
+        support, states = self.fit.support, self.fit.model.states
+        parts = support.shares, support.classes, support.starts
+        return sparse.csr_array(parts, (len(support.mass), len(states)))
+
+    @cached_property
+    def _held_by_nearly_all(self) -> list[int]:
+        """For each item, the mask of the skills that hardly any of its people lack."""
+        people, size = self.skills.bank.audiences, len(self.skills)
+        lacking = people @ (self.posteriors @ (1 - mastery_table(self.fit.model.states, size)))
+        rare = lacking < thresholds.HARDLY_ANY * people.sum(axis=1)[:, None]
+        return (rare @ (1 << np.arange(size))).tolist()
 
     @property
     def settled(self) -> bool:

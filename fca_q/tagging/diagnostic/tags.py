@@ -10,11 +10,9 @@ from operator import or_
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from fca_q import thresholds
 from fca_q.latent.answers import Floats
-from fca_q.latent.similarity import by_item
 from fca_q.models.forms import CONJUNCTIVE, DISJUNCTIVE, Item
 from fca_q.sentences import braced, conjoined, counted
 from fca_q.tagging.diagnostic.fitting import FittedModel
@@ -162,25 +160,12 @@ class ModelTags:
         ]
 
     @cached_property
-    def _audiences(self) -> sparse.csr_array:
-        """(items, patterns): the people who answered each item with care."""
-        answers, mass = self._bank.answers, self._last.fit.support.mass
-        return by_item(answers, answers.spread(answers.weights * mass))
-
-    @cached_property
-    def _posteriors(self) -> sparse.csr_array:
-        """(patterns, states)."""
-        support, states = self._last.fit.support, self._last.fit.model.states
-        parts = support.shares, support.classes, support.starts
-        return sparse.csr_array(parts, (len(support.mass), len(states)))
-
-    @cached_property
     def _variances(self) -> Floats:
         """For each item, the least variance of its people's chance of holding a known row."""
         known = np.array([*{*self._last.order.reach, *self._weighing.prior.known.values()}])
-        held = self._posteriors @ (self._last.fit.model.states[:, None] & known == known)
-        people = self._audiences.sum(axis=1)[:, None]
-        mean, square = (self._audiences @ held**power / (people + 1e-9) for power in (1, 2))
+        held = self._last.posteriors @ (self._last.fit.model.states[:, None] & known == known)
+        people = self._bank.audiences.sum(axis=1)[:, None]
+        mean, square = (self._bank.audiences @ held**power / (people + 1e-9) for power in (1, 2))
         return np.where(people > thresholds.PAIR_PEOPLE, square - mean**2, held.var(axis=0)).min(
             axis=1
         )
@@ -194,7 +179,7 @@ class ModelTags:
         best, order = self._weighing.best(column), self._last.order
         if best.form != CONJUNCTIVE:
             return None
-        own, people = order.own(best.row), self._audiences
+        own, people = order.own(best.row), self._bank.audiences
         answered = slice(*people.indptr[column : column + 2])
         for k, reach in enumerate(order.reach):
             other = best.row & ~(1 << k) if own >> k & 1 else best.row | reach
@@ -202,7 +187,7 @@ class ModelTags:
                 continue
             between = self._between(best.row & other, best.row | other)[people.indices[answered]]
             # Squared, or many people who are each unlikely to would pass for a few who do.
-            if people.data[answered] @ between**2 < thresholds.TELLING_PEOPLE[other > best.row]:
+            if people.data[answered] @ between**2 < thresholds.TELLING_PEOPLE:
                 return f"Too few people tell its best row from {braced(self._skills.named(other))}."
         return None
 
@@ -211,7 +196,9 @@ class ModelTags:
         if (smaller, larger) not in self._gaps:
             states = self._last.fit.model.states
             inside = (states & smaller == smaller) & (states & larger != larger)
-            self._gaps[smaller, larger] = self._posteriors @ inside
+            self._gaps[smaller, larger] = (
+                self._last.posteriors @ inside * self._last.fit.support.mass
+            )
         return self._gaps[smaller, larger]
 
     @cached_property

@@ -57,7 +57,7 @@ def unlisted_attribute(rounds: Rounds, last: Round) -> Unlisted | None:
         return None
     if gain < thresholds.UNLISTED_GAIN * once.sum():
         # Too faint to tell by itself, but it would also explain why rows are contradicted.
-        return Unlisted([], everything) if last.suspects and excess > 1 else None
+        return Unlisted([], everything) if len(last.suspects) > 1 and excess > 1 else None
     before = np.array([last.weighing.best(column).row for column in columns.tolist()])[:, None]
     kept = (weighing.probability * (weighing.rows & ~new == before)).sum(axis=1)
     if role == new and _is_disturbance(found, new):
@@ -74,7 +74,9 @@ def _is_disturbance(found: Round, new: int) -> bool:
     return bool(holders > thresholds.FEW_LACK and needing < thresholds.ALL_OR_NOTHING * touched)
 
 
-def _settled(wider: Rounds, last: Round, order: Hierarchy, loadings: Floats, loosely: bool) -> Round:
+def _settled(
+    wider: Rounds, last: Round, order: Hierarchy, loadings: Floats, loosely: bool
+) -> Round:
     """From a fresh start, in which the items that load most need the new attribute too.
 
     The others do without it or, `loosely`, may take it up in any way.

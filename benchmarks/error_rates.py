@@ -18,7 +18,9 @@ from timing import print_head, print_row
 import fca_q
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from situations import SITUATIONS
+from situations import MISFITS, SITUATIONS
+
+ALL = SITUATIONS | MISFITS
 
 PUBLIC = ["ecpe/q.csv", "fraction/q.csv", "timss07/q7.csv", "dtmr/q.csv"]
 COUNTED = ["false edges", "false convergence", "false groups", "false suspects"]
@@ -29,7 +31,7 @@ def simulated(names: list[str], banks: int) -> None:
     for name in names:
         total: Counter[str] = Counter()
         for seed in range(banks):
-            case = SITUATIONS[name](seed)
+            case = ALL[name](seed)
             total.update(case.tally(case.check()))
         print_row(
             name,
@@ -76,10 +78,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", nargs="?", type=Path, help="a folder of public data sets")
     parser.add_argument("--banks", type=int, default=20, help="banks per situation; 0 for none")
-    parser.add_argument("--only", action="append", choices=SITUATIONS, metavar="SITUATION")
+    parser.add_argument("--only", action="append", choices=ALL, metavar="SITUATION")
     arguments = parser.parse_args()
     if arguments.banks:
-        simulated(arguments.only or list(SITUATIONS), arguments.banks)
+        simulated(arguments.only or list(ALL), arguments.banks)
     if arguments.folder:
         print()
         public(arguments.folder)

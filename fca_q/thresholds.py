@@ -40,7 +40,10 @@ UNUSUAL = 0.05
 HANDFUL = 6
 """People: fewer against an edge can be put down to slips and guesses."""
 
-TELLING_PEOPLE = 1.5
+PEOPLE_TO_A_STATE = 3
+"""With fewer, most states' shares rest on the smoothing and not on anybody's answers."""
+
+TELLING_PEOPLE = 2.0
 """People who are known to hold one row and not the next. One alone may have slipped throughout."""
 
 HARDLY_ANY = 0.1

@@ -194,6 +194,40 @@ def broken_expert_items(seed):
     return replace(case, spoilt=("E01", "E02", "E03"))
 
 
+def remedial(seed):
+    """Only the weakest 30% get the raw items."""
+    case = plain(seed, correlation=0.4)
+    answers = case.bank.responses
+    answers.loc[answers[case.bank.q.index].sum(axis=1).rank(pct=True) > 0.3, "R01":] = np.nan
+    return case
+
+
+def gated(seed):
+    """Only those who pass two items on a get the raw items."""
+    case = plain(seed, correlation=0.4)
+    answers = case.bank.responses
+    answers.loc[answers[["E01", "E05"]].min(axis=1) == 0, "R01":] = np.nan
+    return case
+
+
+def hurried(seed):
+    """Of 3,000 people, 30% guess from some point in the second half of the test."""
+    case, rng = plain(seed, people=3000), _rng(seed)
+    answers = case.bank.responses
+    stops = np.where(rng.random(len(answers)) < 0.3, rng.uniform(0.5, 1, len(answers)), 2)
+    late = np.linspace(0, 1, answers.shape[1]) > stops[:, None]
+    answers.mask(late, (rng.random(late.shape) < 0.25) * 1.0, inplace=True)
+    return replace(case, copies=(list(answers.columns[answers.shape[1] // 2 :]),))
+
+
+def forgotten(seed):
+    """The expert's items need d too, which goes with the others and is not a column of Q."""
+    rows = "a b c a b c ab ac bc ad bd cd"
+    case = plain(seed, rows, rows.split(), correlation=0.7, noise=(0.15, 0.3))
+    case = replace(case, bank=replace(case.bank, q=case.bank.q.drop(columns="d")))
+    return _with_group_on_d(case)
+
+
 SITUATIONS: dict[str, Callable[..., Situation]] = {
     "nothing amiss": plain,
     "200 people": partial(plain, people=200),
@@ -216,4 +250,13 @@ SITUATIONS: dict[str, Callable[..., Situation]] = {
     ),
     "20,000 people, 3% at random": random_responders,
     "three broken expert items": broken_expert_items,
+}
+
+# Where the model is off, a few errors are allowed; so these are tested as rates.
+MISFITS: dict[str, Callable[..., Situation]] = {
+    "raw items for the weakest 30%": remedial,
+    "raw items behind a gate": gated,
+    "30% hurry": hurried,
+    "attribute forgotten, correlated at 0.7": forgotten,
+    "40 people": partial(plain, people=40),
 }

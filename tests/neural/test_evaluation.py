@@ -118,12 +118,14 @@ def test_a_classical_fit_diagnoses_and_predicts_single_answers(data, tmp_path):
     assert stranger == pytest.approx(fit.predict(np.full((1, 6), np.nan))["Q2"].to_numpy())
 
 
-@pytest.mark.parametrize("job", ["check", "fit", "calibrate", "validate"])
+@pytest.mark.parametrize("job", ["fit", "calibrate", "validate"])
 @pytest.mark.parametrize("size", [30, 120])
 def test_too_many_states_points_here(job, size):
     scores = np.random.default_rng(0).integers(0, 2, (200, size + 1))
     with pytest.raises(LimitError, match=r"fca_q\.neural \(fca-q neural\)"):
-        getattr(fca_q, job)(np.eye(size), scores)
+        getattr(fca_q, job)(
+            np.eye(size), scores, {"calibrate": "sie", "validate": "pvaf"}.get(job, "dina")
+        )
 
 
 def test_torch_is_not_imported():

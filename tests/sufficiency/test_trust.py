@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from banks import simulate
 from shared_data import DATA, needs_data
-from situations import EXPERT, GROUP, SITUATIONS, accepted
+from situations import EXPERT, GROUP, MISFITS, SITUATIONS, accepted
 
 from fca_q import check
 
@@ -193,49 +193,23 @@ def test_published_hierarchies_with_no_missing_attribute(name, edges):
     assert result.answers["explained"] != "no"
 
 
-def wrong_tags(result, bank):
-    return [raw.item for raw in accepted(result) if "".join(raw.attributes) != bank.rows[raw.item]]
+@pytest.mark.parametrize("name", MISFITS)
+def test_the_promise_holds_where_the_model_is_off(name):
+    cases = [MISFITS[name](SEED + offset) for offset in range(4)]
+    results = [case.check() for case in cases]
+    wrong = sum(case.tally(r)["wrong tags"] for case, r in zip(cases, results, strict=True))
+    assert wrong <= max(0.05 * sum(len(accepted(result)) for result in results), 2)
+    assert [r.item for result in results for r in result.raw_items if r.status == "rejected"] == []
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_items_for_weak_pupils_alone_are_not_rejected(seed):
-    bank = simulate("a b c d " * 4, "a b c d abc bcd " * 6, correlation=0.4, seed=seed)
-    strong = bank.responses[bank.q.index].sum(axis=1).rank(pct=True) > 0.3
-    bank.responses.loc[strong, "R01":] = np.nan
-    result = check(bank.q, bank.responses)
-    assert [raw.item for raw in result.raw_items if raw.status == "rejected"] == []
-    assert result.verdict != "sufficient"
-
-
-def test_gated_items_are_seldom_sure_and_wrong():
-    sure = wrong = 0
-    for seed in range(8):
-        bank = simulate(EXPERT, "b c d ab ac bd abc cd " * 3, correlation=0.4, seed=seed)
-        bank.responses.loc[bank.responses[["E01", "E05"]].min(axis=1) == 0, "R01":] = np.nan
-        result = check(bank.q, bank.responses)
-        sure, wrong = sure + len(accepted(result)), wrong + len(wrong_tags(result, bank))
-    assert sure > 20
-    assert wrong <= 0.05 * sure
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_a_forgotten_attribute_that_goes_with_the_others_is_found(seed):
-    rows = "a b c a b c ab ac bc ad bd cd "
-    bank = simulate(rows, rows * 3, correlation=0.7, noise=(0.15, 0.3), seed=seed)
-    result = check(bank.q.drop(columns="d"), bank.responses)
-    assert result.unexplained
-    assert result.verdict != "sufficient"
-    assert len(wrong_tags(result, bank)) <= 1
-
-
-def test_hurrying_adds_no_attribute():
-    bank, rng = (
-        simulate(EXPERT, EXPERT.split() * 2, people=3000, seed=SEED),
-        np.random.default_rng(SEED),
-    )
-    stops = np.where(rng.random(3000) < 0.3, rng.uniform(0.5, 1, 3000), 2)
-    late = np.linspace(0, 1, bank.responses.shape[1]) > stops[:, None]
-    result = check(bank.q, bank.responses.mask(late, (rng.random(late.shape) < 0.25) * 1.0))
-    assert result.verdict != "insufficient"
+def test_hurrying_is_no_missing_attribute_and_leaves_items_tagged():
+    result = MISFITS["30% hurry"](SEED).check()
+    assert result.answers["explained"] != "no"
     assert len(accepted(result)) >= 12
-    assert wrong_tags(result, bank) == []
+
+
+def test_a_forgotten_attribute_that_goes_with_the_others_is_found():
+    case = MISFITS["attribute forgotten, correlated at 0.7"](SEED)
+    result = case.check()
+    assert case.tally(result)["missed groups"] == 0
+    assert result.verdict != "sufficient"

@@ -87,6 +87,9 @@ class ModelTags:
             more = rounded(people * max(log(sure / (1 - sure)) / max(odds, 0.35) - 1, 0.5))
             reason = f"Its best row has probability {confidence:.2f}, short of {sure:g}."
             return Ruling("undecided", self._beyond_earlier(column, at) or reason, more)
+        if self._people_lacking:
+            reason = "The people are too few for the model, which misses some of the expert's rows."
+            return Ruling("undecided", reason, rounded(self._people_lacking))
         if weighing.slight[at]:
             return Ruling("undecided", "One attribute of its best row hardly moves its chance.")
         if doubt := self._doubt(column):
@@ -147,6 +150,17 @@ class ModelTags:
         return Ruling(
             "undecided", f"{answers} cannot show which attributes it needs, if any.", more
         )
+
+    @cached_property
+    def _people_lacking(self) -> float:
+        """How many more people the model needs, unless all the expert's rows vouch for it.
+
+        Its probabilities take its parameters as known, and so overstate where those are not.
+        """
+        model = self._last.fit.model
+        answered = model.answers.counts.sum() / model.answers.people
+        needed = max(2 * answered, thresholds.PEOPLE_TO_A_STATE * len(model.states))
+        return 0 if self._last.self_check[0].all() else max(needed - model.answers.people, 0)
 
     @cached_property
     def _strength(self) -> list[float]:

@@ -60,6 +60,7 @@ def unlisted_attribute(rounds: Rounds, last: Round) -> Unlisted | None:
         return Unlisted([], everything) if len(last.suspects) > 1 and excess > 1 else None
     before = np.array([last.weighing.best(column).row for column in columns.tolist()])[:, None]
     kept = (weighing.probability * (weighing.rows & ~new == before)).sum(axis=1)
+    kept[~last.weighing.signal] = 1 + needing[~last.weighing.signal]  # no row to doubt
     if role == new and _is_disturbance(found, new):
         return Unlisted([], frozenset(columns[kept < thresholds.SURE].tolist()))
     if not (anchored and mended):

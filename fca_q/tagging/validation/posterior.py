@@ -12,9 +12,8 @@ from fca_q import thresholds
 from fca_q.errors import LimitError
 from fca_q.latent.answers import Floats
 from fca_q.models.forms import CONJUNCTIVE, FREE
-from fca_q.models.population import mastery_table
 from fca_q.sentences import counted, quoted
-from fca_q.tagging.diagnostic.row_search import Learnt, relearn
+from fca_q.tagging.diagnostic.row_search import Learnt, matched, relearn
 from fca_q.tagging.estimation.posterior import learn
 from fca_q.tagging.expert_rows import corrections, row_chances
 from fca_q.tagging.problem import Problem, Suggestion
@@ -64,9 +63,9 @@ def _anchors(tagging: Tagging) -> bool:
 
 
 def _can_search(problem: Problem) -> bool:
-    """With more states than people, some rows would fit whatever the answers."""
+    """With few people for the parameters, some rows would fit whatever the answers."""
     try:
-        return len(problem.states) <= len(problem.scores)
+        return 2 * (len(problem.states) + 2 * len(problem.rows)) <= len(problem.scores)
     except LimitError:
         return False
 
@@ -89,20 +88,13 @@ def _search(problem: Problem) -> Learnt:
     if best.rows != list(problem.rows):
         best = max(best, relearn(problem, problem.rows, FREE), key=lambda learnt: learnt.value)
     if best.prior.error > _MANY_ERRORS:
-        starts = (_renamed(problem, rows) for rows in (best.rows, learn(problem).rows))
+        starts = (
+            matched(rows, problem.rows, problem.n_attributes)
+            for rows in (best.rows, learn(problem).rows)
+        )
         others = [relearn(problem, rows, CONJUNCTIVE) for rows in starts if rows != best.rows]
         best = max([best, *others], key=lambda learnt: learnt.value)
     return best
-
-
-def _renamed(problem: Problem, rows: list[int]) -> list[int]:
-    """The rows, with their attributes matched to the provisional ones."""
-    from scipy.optimize import linear_sum_assignment
-
-    size = problem.n_attributes
-    found, written = (mastery_table(np.array(masks), size) for masks in (rows, problem.rows))
-    _, match = linear_sum_assignment(written.T @ found, maximize=True)
-    return (found[:, match].astype(np.int64) @ (1 << np.arange(size))).tolist()
 
 
 def _relearnt(problem: Problem, best: Learnt, start: Sequence[int]) -> Suggestion:

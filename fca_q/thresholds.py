@@ -144,6 +144,10 @@ ENOUGH_TO_FIND = ENOUGH_INFORMATION / 2
 """The same product for an attribute, which has three items or more to show it: 80 people if half
 of them hold it. With fewer, the rows and the people's states are fitted to each other's noise."""
 
+APART = 0.7
+"""How like the expert's items such a group may be, beside its own. A new pair of listed attributes
+is still this like the items for either: the cosine of 45 degrees."""
+
 # Inferring an edge. Shares are of the people who would be against it if its attributes were
 # independent.
 

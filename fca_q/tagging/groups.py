@@ -109,7 +109,10 @@ def strangers(sources: Sources) -> list[Group]:
         columns = _members(columns, near, raw)
         if len(columns) < thresholds.GROUP:
             continue
-        clear = chance[columns].min() < thresholds.STRANGERS_PROPOSED
+        to_expert = sources.resemblance(names).neighbours.similarity[columns, 0].mean()
+        within = near.similarity[columns, 0].mean()
+        apart = within > thresholds.SHARED_CAUSE and to_expert < thresholds.APART * within
+        clear = apart and chance[columns].min() < thresholds.STRANGERS_PROPOSED
         found.append(with_cause(columns, sources) if clear else Group(columns, "unclear"))
     return found
 

@@ -58,6 +58,11 @@ def test_one_ability_is_said_first_and_nothing_rests_on_it():
     assert result.answers["explained"] != "yes"
 
 
+@pytest.mark.parametrize("offset", [6, 7, 8])
+def test_one_ability_is_no_missing_attribute(offset):
+    assert run("one ability", offset)[1].unexplained == ()
+
+
 def test_wrong_rows_are_listed_and_never_repaired():
     case, result = run("10% of entries wrong")
     named = {entry.item for entry in (*result.suspect_rows, *result.left_out)}
@@ -114,6 +119,11 @@ def test_a_shared_passage_is_no_missing_attribute_where_the_wording_shows_it():
     result = check(case.bank.q, case.bank.responses, text=text)
     assert result.answers["explained"] == "undecided"
     assert "testlet" in result.findings["explained"].remedy
+
+
+@pytest.mark.parametrize("name", ["testlet, declared", "expert's testlet, declared"])
+def test_a_declared_testlet_is_no_unlisted_attribute(name):
+    assert [run(name, offset)[1].unexplained for offset in range(5)] == [()] * 5
 
 
 def test_random_responders_hide_no_edge():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from itertools import chain
 from math import inf
 
 import numpy as np
@@ -45,7 +46,7 @@ def unlisted_attribute(rounds: Rounds, last: Round) -> Unlisted | None:
             break
     weighing, (role, anchored) = found.weighing, _new_skill(found, new)
     columns = weighing.scores.columns
-    once = ~np.isin(columns, list(skills.bank.stand_ins))
+    once = ~np.isin(columns, [*skills.bank.stand_ins, *chain(*skills.bank.testlets)])
     gain = (weighing.evidences - last.weighing.evidences)[once].sum()
     needing = weighing.chance_of_needing(role, thresholds.SLIGHT_EFFECT) * weighing.signal
     members, everything = columns[needing > 0.5].tolist(), frozenset(columns.tolist())

@@ -56,6 +56,7 @@ def test_python_blocks_run_in_order(page, tmp_path):
 def test_commands_print_the_text_that_follows_them(page, tmp_path, monkeypatch, capsys):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("COLUMNS", "100")  # a narrower terminal gets shorter lists of names
     printed = ""
     for language, text in blocks(page):
         if language == "sh":

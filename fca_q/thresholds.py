@@ -119,9 +119,9 @@ RESIDUALS_WOULD_SHOW = 150.0
 """The mean log-likelihood that rows gain, past which a forgotten attribute would leave more in the
 residuals than noise does. Below it, one is looked for even where they show nothing."""
 
-UNLISTED_GAIN = 1.8
-"""Log-likelihood for each item that one more attribute must gain. Fitted to noise, it gains up to
-about 1.3."""
+UNLISTED_GAIN, UNLISTED_LEAST = 1.8, 125.0
+"""Log-likelihood that one more attribute must gain, for each item and in all. Fitted to noise, it
+gains up to about 1.3 an item, and about 115 even in a short test."""
 
 FEW_LACK, ALL_OR_NOTHING = 0.72, 0.9
 """An unlisted skill is a disturbance, and no attribute, if more than the first share of the people

@@ -56,7 +56,7 @@ def unlisted_attribute(rounds: Rounds, last: Round) -> Unlisted | None:
         or (needing[once] > 0.5).sum() < thresholds.GROUP
     ):
         return None
-    if gain < thresholds.UNLISTED_GAIN * once.sum():
+    if gain < max(thresholds.UNLISTED_GAIN * once.sum(), thresholds.UNLISTED_LEAST):
         # Too faint to tell by itself, but it would also explain why rows are contradicted.
         return Unlisted([], everything) if len(last.suspects) > 1 and excess > 1 else None
     before = np.array([last.weighing.best(column).row for column in columns.tolist()])[:, None]

@@ -184,3 +184,28 @@ than its standard error in a sample of a few thousand."""
 
 CONFIDENCE = 0.95
 """Of the bound on the chance that one more item moves the lattice: the same one in twenty."""
+
+# Reporting an attribute
+
+ADVICE_ERRORS = 1.645
+"""Standard errors by which a figure must clear its bar: one in twenty, on one side."""
+
+ADDED_VALUE = 1.1
+"""Haberman's ratio must be surely above 1 to report, and surely below this to withhold. Between
+the two, a score does neither much good nor harm."""
+
+LEAST_ACCURACY = 0.75
+"""Halfway from a coin to certainty. It is what a score gives that is half signal and half noise."""
+
+SAME_ATTRIBUTE, RELATED = 0.9, 0.6
+"""Correlations net of error. At the first, two attributes share four fifths of their variance and
+are merged. A merge must be surely above the second, which distinct skills commonly reach."""
+
+SUBSCORE_PEOPLE = 30
+"""People with two answers on an attribute, below whom resampling understates the errors."""
+
+FEWEST_ITEMS = 3
+"""For an attribute: with fewer, its items' errors are not identified (Gu and Xu)."""
+
+KEPT_BY_MERGES = 1 / 3
+"""The share of the attributes that merges must leave. With fewer it is another test."""

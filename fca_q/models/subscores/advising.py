@@ -1,0 +1,182 @@
+"""From an attribute's figures to the advice: report, merge, withhold or undecided."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from math import ceil, isfinite, pi, sin
+
+from fca_q import thresholds
+from fca_q.models.subscores.estimates import Estimate, Subscore, Subscores
+from fca_q.models.subscores.partners import Partner, partner_of
+from fca_q.models.subscores.results import MODEL, OWN_ITEMS, Advice, AttributeAdvice
+from fca_q.sentences import counted, name_order
+
+_Z = thresholds.ADVICE_ERRORS
+_MOST_GROWTH = 10  # times the present items or people, past which a forecast means little
+
+
+def advise(
+    scores: Subscores, names: Sequence[str], accuracy: Mapping[str, float] | None = None
+) -> tuple[AttributeAdvice, ...]:
+    """The advice on each attribute, in the order of `names`. `accuracy` is a fitted model's."""
+    twins = defaultdict(list)
+    for k in sorted(range(len(names)), key=lambda k: name_order(names[k])):
+        twins[scores.columns[k]].append(names[k])
+    found = []
+    for k, name in enumerate(names):
+        items = len(scores.columns[k])
+        twin = next((other for other in twins[scores.columns[k]] if other != name), None)
+        if twin or not items or not scores.each:
+            found.append(_from_q(name, items, twin))
+        else:
+            case = _Case(name, scores.each[k], (accuracy or {}).get(name), len(twins) == 1)
+            found.append(case.advice(partner_of(k, scores.each, names)))
+    return tuple(found)
+
+
+def _from_q(name: str, items: int, twin: str | None) -> AttributeAdvice:
+    count, lacking = counted(items, "item"), thresholds.FEWEST_ITEMS - items
+    if not items:
+        return AttributeAdvice(name, "withhold", None, f"No item needs {name}.", more_items=lacking)
+    if twin:
+        reason = f"{name} and {twin} are on the very same {count}, so no answer tells them apart."
+        return AttributeAdvice(name, "merge", twin, reason, items=items)
+    reason = f"{name} has {count}, and only answers can show how well that measures it."
+    if lacking > 0:
+        reason += f" So few seldom do: write at least {lacking} more."
+    more = lacking if lacking > 0 else None
+    return AttributeAdvice(name, "undecided", None, reason, items=items, more_items=more)
+
+
+@dataclass(frozen=True)
+class _Case:
+    """`modelled` is a model's accuracy. An attribute that is `alone` is the total score."""
+
+    name: str
+    score: Subscore
+    modelled: float | None
+    alone: bool
+
+    @property
+    def _measured(self) -> bool:
+        enough = self.score.repeated >= thresholds.SUBSCORE_PEOPLE
+        return enough and isfinite(sum(self.score.added_value) + sum(self.score.accuracy))
+
+    @property
+    def _accuracy(self) -> Estimate:
+        """A model's is taken to be as uncertain as the one from the items."""
+        own = self.score.accuracy
+        return own if self.modelled is None else Estimate(self.modelled, own.error)
+
+    def advice(self, partner: Partner | None) -> AttributeAdvice:
+        own = self._by_itself() if self._measured else self._unmeasured()
+        if partner is None or (own.advice == "report" and partner.single):
+            return own
+        name, correlation = self.name, min(partner.correlation.value, 1.0)
+        if partner.sure:
+            reason = (
+                f"{name} ({counted(self.score.items, 'item')}) and {partner.name} rank people "
+                f"almost alike: apart from chance errors they correlate at {correlation:.2f}. "
+                "One score for both is more dependable than either."
+            )
+            if own.added_value is not None and own.added_value < 1:
+                reason += f" The total score, too, says more about {name} than its own items do."
+            return replace(self._said("merge", reason), with_=partner.name, correlation=correlation)
+        if own.advice != "report":
+            return own
+        doubt = (
+            f"{name} may be the same thing as {partner.name}: apart from chance errors they "
+            f"correlate at {correlation:.2f}, give or take {_Z * partner.correlation.error:.2f}."
+        )
+        return self._undecided(doubt, partner.correlation, thresholds.RELATED, partner.errors)
+
+    def _said(
+        self, advice: Advice, reason: str, items: int | None = None, people: int | None = None
+    ) -> AttributeAdvice:
+        score, measured = self.score, self._measured
+        basis = MODEL if self.modelled is not None else OWN_ITEMS if measured else None
+        return AttributeAdvice(
+            self.name,
+            advice,
+            None,
+            reason,
+            self._accuracy.value if basis else None,
+            basis,
+            score.added_value.value if measured and not self.alone else None,
+            score.items,
+            score.own.value if measured else None,
+            more_items=items,
+            more_people=people,
+        )
+
+    def _unmeasured(self) -> AttributeAdvice:
+        name, score = self.name, self.score
+        count, lacking = counted(score.items, "item"), thresholds.FEWEST_ITEMS - score.units
+        if score.people >= thresholds.SUBSCORE_PEOPLE and score.units == 1:
+            accurate = (self.modelled or 0) >= thresholds.LEAST_ACCURACY
+            basis = count if score.items == 1 else f"{count} that amount to one"
+            reason = (
+                f"{name} rests on {basis}, so a slip or a lucky guess cannot be told from a real "
+                f"difference. Write at least {lacking} more."
+            )
+            return self._said("undecided" if accurate else "withhold", reason, lacking)
+        if not score.units:
+            reason = f"The {count} of {name} had no answers, or the same from everybody."
+            return self._said("withhold", reason)
+        more = max(2 * thresholds.SUBSCORE_PEOPLE - score.repeated, thresholds.SUBSCORE_PEOPLE)
+        reason = (
+            f"{name} has {count}, and {counted(score.repeated, 'person', 'people')} answered two "
+            f"or more: too few to judge it. Have at least {more} more people answer several."
+        )
+        return self._said("undecided", reason, lacking if lacking > 0 else None, more)
+
+    def _by_itself(self) -> AttributeAdvice:
+        name, score, accuracy = self.name, self.score, self._accuracy
+        ratio, least = score.added_value, thresholds.LEAST_ACCURACY
+        basis = "by the diagnostic model" if self.modelled else "from its own items and ability"
+        right = f"{accuracy.value:.0%} of people are classified rightly on {name} ({basis})"
+        explain = (
+            f"its {counted(score.items, 'item')} explain {score.own.value:.0%} of how people "
+            f"differ in it, where the total score explains {score.total.value:.0%}"
+        )
+        adds = self.alone or ratio.above(1, _Z)
+        if adds and accuracy.above(least, _Z):
+            return self._said("report", f"{right}." if self.alone else f"{right}, and {explain}.")
+        if accuracy.below(least, _Z):
+            return self._withheld(f"Only {right}; a report needs {least:.0%}.")
+        if not adds and ratio.below(thresholds.ADDED_VALUE, _Z):
+            return self._withheld(f"{name} adds nothing sure to the total score: {explain}.")
+        if adds:
+            doubt = f"About {right}, too near the {least:.0%} that a report needs to be sure."
+            return self._undecided(doubt, accuracy, least, _Z)
+        doubt = f"It is unclear whether {name} adds to the total score: {explain}."
+        bar = 1 if ratio.value > (1 + thresholds.ADDED_VALUE) / 2 else thresholds.ADDED_VALUE
+        return self._undecided(doubt, ratio, bar, _Z)
+
+    def _more_items(self) -> int | None:
+        """For each person, by Spearman and Brown: to be accurate, and to add to the total."""
+        score = self.score
+        own, total = score.own.value, 0 if self.alone else score.total.value
+        accurate = sin(pi * (thresholds.LEAST_ACCURACY + 0.05 - 0.5)) ** 2
+        wanted = max(accurate, thresholds.ADDED_VALUE * total)
+        if not 0 < own < wanted < 1:
+            return None
+        growth = wanted * (1 - own) / (own * (1 - wanted))
+        return ceil((growth - 1) * score.answers) if growth <= _MOST_GROWTH else None
+
+    def _withheld(self, reason: str) -> AttributeAdvice:
+        if more := self._more_items():
+            reason += f" It would take about {counted(more, 'more item')} for each person."
+        return self._said("withhold", reason, more)
+
+    def _undecided(self, doubt: str, figure: Estimate, bar: float, z: float) -> AttributeAdvice:
+        """People are forecast for the figure to stay as it is, and its error to shrink."""
+        growth = (z * figure.error / max(abs(figure.value - bar), 1e-9)) ** 2
+        more = (min(max(growth, 1.2), _MOST_GROWTH) - 1) * self.score.people
+        people, items = int(float(f"{more:.2g}")), self._more_items()
+        remedy = f"{'About' if growth <= _MOST_GROWTH else 'Over'} {people:,} more people"
+        if items:
+            remedy += f", or about {counted(items, 'more item')} for each person,"
+        return self._said("undecided", f"{doubt} {remedy} would settle it.", items, people)

@@ -1,0 +1,38 @@
+"""The advice on one attribute."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+Advice = Literal["report", "merge", "withhold", "undecided"]
+
+MODEL, OWN_ITEMS = "diagnostic model", "own items and ability"
+
+
+@dataclass(frozen=True)
+class AttributeAdvice:
+    """Whether to report an attribute, and why. A figure that the data do not give is None.
+
+    `with_` is the partner of a merge. `accuracy` is the share of people classified rightly, by
+    the "diagnostic model" or from the attribute's "own items and ability", as `accuracy_basis`
+    says. `added_value` is Haberman's ratio, and `reliability` its numerator. `correlation` is with
+    the partner, net of error. `more_items` or `more_people` would change or settle the advice.
+    """
+
+    attribute: str
+    advice: Advice
+    with_: str | None
+    reason: str
+    accuracy: float | None = None
+    accuracy_basis: str | None = None
+    added_value: float | None = None
+    items: int = 0
+    reliability: float | None = None
+    correlation: float | None = None
+    more_items: int | None = None
+    more_people: int | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        """The advice as JSON-ready data, with `with_` as "with"."""
+        return {name.rstrip("_"): value for name, value in vars(self).items()}

@@ -185,6 +185,10 @@ than its standard error in a sample of a few thousand."""
 CONFIDENCE = 0.95
 """Of the bound on the chance that one more item moves the lattice: the same one in twenty."""
 
+FARTHEST_PROJECTION = 10
+"""The most further items that are projected, for each item at hand. No estimator of unseen kinds
+sees further than a small multiple of its sample."""
+
 # Reporting an attribute
 
 ADVICE_ERRORS = 1.645
@@ -209,3 +213,17 @@ FEWEST_ITEMS = 3
 
 KEPT_BY_MERGES = 1 / 3
 """The share of the attributes that merges must leave. With fewer it is another test."""
+
+# Against shuffles
+
+SHUFFLE_LEVEL = 0.01
+"""The share of shuffles that may do as well as a Q-matrix that beats them: the one in a hundred
+that is promised where a model holds, as that of a permutation test always does."""
+
+BEYOND_SHUFFLES = 12
+"""Standard deviations above the first shuffles at which no more are dealt. Whatever their
+distribution, fewer than one in a hundred lie past ten (Cantelli); the rest is for their fewness."""
+
+TELLING_ANSWERS = 100
+"""Answers to the median item, from which their silence is not overruled by wording. With fewer,
+the error of a correlation between residuals is as large as what an attribute leaves there, 0.1."""

@@ -50,15 +50,23 @@ def is_intent(row: int, rows: Sequence[int], columns: Sequence[int], chosen: int
     >>> [is_intent(0b001, rows, transpose(rows, 3), chosen) for chosen in (0b11, 0b01)]
     [True, False]
     """
+    return meeting_in(row, rows, columns, chosen) is not None
+
+
+def meeting_in(
+    row: int, rows: Sequence[int], columns: Sequence[int], chosen: int
+) -> list[int] | None:
+    """The positions of a few `chosen` rows whose intersection is `row`, or None if none have it."""
     for k in bits(row):
         chosen &= columns[k]
-    extra = (1 << len(columns)) - 1 & ~row
+    extra, found = (1 << len(columns)) - 1 & ~row, []
     while extra:
         lacking = chosen ^ chosen & columns[extra.bit_length() - 1]
         if not lacking:
-            return False
-        extra &= rows[lacking.bit_length() - 1]
-    return True
+            return None
+        found.append(lacking.bit_length() - 1)
+        extra &= rows[found[-1]]
+    return found
 
 
 def most_held(masks: Iterable[int], among: int) -> int:

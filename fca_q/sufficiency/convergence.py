@@ -12,21 +12,10 @@ from typing import NamedTuple
 
 from fca_q.lattices import Lattice
 from fca_q.structure.masks import is_intent, transpose
+from fca_q.structure.saturation import upper_bound
 from fca_q.tables import QMatrix
-from fca_q.thresholds import CONFIDENCE
 
 Distance = Callable[[Lattice, Lattice], float]
-
-
-def upper_bound(moves: float, trials: float) -> float:
-    """The one-sided Clopper-Pearson bound on a chance; `moves` may be fractional.
-
-    >>> round(upper_bound(0, 29), 3)
-    0.098
-    """
-    from scipy.special import betaincinv
-
-    return float(betaincinv(moves + 1, trials - moves, CONFIDENCE)) if moves < trials else 1.0
 
 
 class Trial(NamedTuple):

@@ -131,6 +131,18 @@ STRANGERS_HELD, STRANGERS_PROPOSED = 0.05, 0.01
 """The chance, over the whole bank, of so close a group of raw items: to hold it back, which costs
 a few tags; and to call it an attribute, which decides the verdict."""
 
+HALVES_APART = 0.5
+"""An attribute may be two if its halves share, beyond what they share with other items, less than
+this of what each shares within itself: they are then nearer to two attributes than to one."""
+
+AS_TELLING = 0.8
+"""Wording must bear out two halves if it predicts the expert's rows at least this well, beside the
+answers. Weaker wording would overrule halves that the answers show plainly."""
+
+BEYOND_NOISE = 1.3
+"""The contrast between two halves, over the most that noise gives the best halves in the limit.
+With a handful of items, noise passes the limit itself in about one attribute in twenty."""
+
 # Estimating a Q-matrix from nothing
 
 IN_DOUBT = 0.5

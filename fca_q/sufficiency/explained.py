@@ -57,6 +57,17 @@ def explained(tagging: Tagging, suspects: Sequence[SuspectRow], found: Hierarchy
 def _groups(tagging: Tagging) -> Finding | None:
     bank = tagging.bank
     groups = sorted(tagging.groups, key=lambda group: group.cause != "attribute")
+    split = next((split for split in tagging.splits if split.sure), None)
+    if split and not bank.mostly_whole_items:
+        name, halves = bank.q.attributes[split.attribute], (split.columns, split.rest)
+        named = [list(bank.names(half)) for half in halves]
+        return Finding(
+            "no",
+            f"{name} is two attributes: {conjoined(named[0])} share little with "
+            f"{conjoined(named[1])}.",
+            f"Read the items for {name}, and give each half a column of its own.",
+            witness={"groups": named},
+        )
     if not groups:
         return None
     named = [list(bank.names(group.columns)) for group in groups]

@@ -11,7 +11,7 @@ from fca_q.tagging import calibration
 from fca_q.tagging.bank import PreparedBank
 from fca_q.tagging.calibration.problem import NewItems
 from fca_q.tagging.diagnostic.skills import Skills
-from fca_q.tagging.groups import with_cause
+from fca_q.tagging.groups.causes import with_cause
 from fca_q.tagging.methods import method_named
 from fca_q.tagging.results import DIAGNOSTIC_MODEL, RawItem, Tag
 from fca_q.tagging.sources.gathering import Sources
@@ -76,5 +76,5 @@ class Published:
         groups = [with_cause(group, sources) for group in shared.groups()]
         left_out = self._skills.left_out
         return Tagging(
-            bank, self.order, {}, groups, left_out, residuals=shared, untested=self._name
+            sources, self.order, {}, groups, left_out, residuals=shared, untested=self._name
         )

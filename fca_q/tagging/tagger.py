@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 
 from fca_q import progress, thresholds
@@ -16,7 +17,9 @@ from fca_q.tagging.diagnostic.fitting import FittedModel, fit_and_test
 from fca_q.tagging.diagnostic.item_prior import with_item_prior
 from fca_q.tagging.diagnostic.skills import Skills
 from fca_q.tagging.diagnostic.tags import KEYED_BACKWARDS, ModelTags, rounded
-from fca_q.tagging.groups import Group, merged, outside_the_model, strangers
+from fca_q.tagging.groups.causes import Group, merged, outside_the_model
+from fca_q.tagging.groups.splits import Split, splits
+from fca_q.tagging.groups.strangers import strangers
 from fca_q.tagging.pooling.tags import PooledTags, similar_items
 from fca_q.tagging.results import DIAGNOSTIC_MODEL, SelfCheck, Tag
 from fca_q.tagging.sources.gathering import AUDIENCE, FROM_TEXT, Sources
@@ -36,10 +39,11 @@ class Tagging:
     The expert's rows are closed under `order` before they meet the accepted ones. `model` is the
     diagnostic model where it was fitted, and `residuals` what it leaves over where it holds.
     `groups` share something that the attributes do not cover, and `near_copies` their wording.
+    The `unclear` groups may be chance.
     `untested` names the published method that took every best row, if one did.
     """
 
-    bank: PreparedBank
+    sources: Sources
     order: Hierarchy
     tags: Mapping[int, Tag]
     groups: Sequence[Group] = ()
@@ -51,8 +55,19 @@ class Tagging:
     pooled: PooledTags | None = None
     near_copies: Columns = ()
     untested: str | None = None
+    unclear: Sequence[Group] = ()
 
     tags_ahead = True  # an item's tag does not depend on which were asked for before it
+
+    @property
+    def bank(self) -> PreparedBank:
+        return self.sources.bank
+
+    @cached_property
+    def splits(self) -> Sequence[Split]:
+        """The attributes that may each be two, the clearest first."""
+        with one_blas_thread():
+            return splits(self.sources)
 
     @property
     def model_holds(self) -> bool:
@@ -102,7 +117,7 @@ def _under_the_model(model: FittedModel, error: float, text_model: str | None) -
     score = SelfCheck.of(same, confidence >= thresholds.sure_chance(error), [DIAGNOSTIC_MODEL])
     left_out, shared = model.skills.left_out, model.last.residuals
     return Tagging(
-        bank,
+        sources,
         reader.order,
         tags,
         groups,
@@ -151,10 +166,11 @@ def _pooled(
         if model
         else {c: why for c, why in bank.uninformative.items() if not bank.rows[c]}
     )
+    unclear = [group for group in groups if group.cause == "unclear"]
     groups = [group for group in groups if group.cause != "unclear"]
     order, score = _unbroken(bank, accepted), pooled.self_check(sound)
     return Tagging(
-        bank,
+        sources,
         order,
         tags,
         groups,
@@ -165,6 +181,7 @@ def _pooled(
         None,
         pooled,
         sources.near_copies,
+        unclear=unclear,
     )
 
 

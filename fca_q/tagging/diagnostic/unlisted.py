@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from math import inf
+from typing import Any
 
 import numpy as np
 
@@ -17,10 +19,14 @@ from fca_q.tagging.diagnostic.rounds import Round, Rounds
 
 @dataclass(frozen=True)
 class Unlisted:
-    """The `columns` that need it, if it is sure to be real; and the items that it puts in doubt."""
+    """The `columns` that need it, if it is sure to be real; and the items that it puts in doubt.
+
+    `rows` has the listed attributes that each of the columns needs beside it, where that is known.
+    """
 
     columns: list[int]
     doubtful: frozenset[int]
+    rows: Mapping[int, int] = field(default_factory=dict)
 
 
 def unlisted_attribute(rounds: Rounds, last: Round) -> Unlisted | None:
@@ -64,9 +70,18 @@ def unlisted_attribute(rounds: Rounds, last: Round) -> Unlisted | None:
     kept[~last.weighing.signal] = 1 + needing[~last.weighing.signal]  # no row to doubt
     if role == new and _is_disturbance(found, new):
         return Unlisted([], frozenset(columns[kept < thresholds.SURE].tolist()))
+    rows = {
+        column: last.skills.widen(_without(weighing.best(column).row, role, new))
+        for column in members
+    }
     if not (anchored and mended):
-        return Unlisted(members, everything)
-    return Unlisted(members, frozenset(columns[kept - needing < thresholds.SURE].tolist()))
+        return Unlisted(members, everything, rows)
+    return Unlisted(members, frozenset(columns[kept - needing < thresholds.SURE].tolist()), rows)
+
+
+def _without(rows: Any, role: int, new: int) -> Any:
+    """One row or many over the listed skills, if the skill `role` is the unlisted one."""
+    return rows & ~(role | new) | role * (rows & new > 0) * (role != new)
 
 
 def _is_disturbance(found: Round, new: int) -> bool:
@@ -102,7 +117,7 @@ def _new_skill(found: Round, new: int) -> tuple[int, bool]:
     best = np.array([blind.best(column).row for column in found.expert])
     written = np.array(list(found.expert.values()))
     agreeing = {
-        role: int((best & ~(role | new) | role * (best & new > 0) * (role != new) == written).sum())
+        role: int((_without(best, role, new) == written).sum())
         for role in (new, *(1 << k for k in range(new.bit_length() - 1)))
     }
     role = max(agreeing, key=agreeing.__getitem__)

@@ -1,0 +1,1 @@
+"""Groups of items that share something which the expert's attributes do not cover."""

@@ -43,7 +43,7 @@ def plot_saturation(found: Saturation) -> Plot:
         plot.set_layout_engine("none")
         total, chance = plot.subplots(1, 2, gridspec_kw=_MARGINS)
         total.plot(curve.items, curve.added, color=BLUE)
-        total.set(xlabel="items, in random order", ylabel="items that added a concept")
+        total.set(xlabel="items, in random order", ylabel="items adding a concept")
         total.set_ylim(0, max(curve.added[-1], 1) * 1.1)
         total.yaxis.set_major_locator(MaxNLocator(4, integer=True))
         chance.plot(curve.items, curve.chance, color=BLUE, label="these items")
@@ -51,7 +51,7 @@ def plot_saturation(found: Saturation) -> Plot:
             chance.plot(ahead.items, ahead.chance, "--", color=BLUE, label="projected")
         chance.vlines(found.items, found.chance, found.bound, ORANGE, label="up to the bound")
         chance.axhline(found.risk, color=MUTED, linewidth=1, linestyle=":", label="risk allowed")
-        chance.set(xlabel="items", ylabel="chance that the next adds one", ylim=(0, 1.03))
+        chance.set(xlabel="items", ylabel="chance of a new concept", ylim=(0, 1.03))
         chance.yaxis.set_major_formatter(PercentFormatter(1))
         chance.legend(frameon=False, fontsize="small")
         for axes in (total, chance):

@@ -29,7 +29,8 @@ Statistic = Callable[[Integers], Floats]
 
 _FEWEST, _MOST = 19, 3999  # shuffles
 _CELLS = 2e6  # pairs of items in the first round of shuffles: some milliseconds' work
-_ENOUGH = 60  # shuffles that do as well, past which the rest could not save the Q-matrix
+_MANY, _MOST_OF_MANY = 300, 499  # units past which a shuffle is costly, and the shuffles then
+_HOPELESS = 1e-4  # chance that so many shuffles do as well, were the rows just at the level
 _SAMPLE = 300, 1500  # the fewest and the most items whose pairs measure the share explained
 _SAMPLED_FEATURES = 200_000
 
@@ -213,11 +214,12 @@ class _Units:
 
 def _test(statistics: Mapping[str, Statistic], rows: Integers) -> tuple[float, str, float]:
     """The p-value, the statistic that did best, and the share of shuffles that change nothing."""
-    from scipy.special import stdtr
+    from scipy.special import bdtrc, stdtr
 
     names, rng = list(statistics), np.random.default_rng(0)
     values = np.column_stack([statistic(rows[None]) for statistic in statistics.values()])
-    count = int(np.clip(_CELLS / len(rows) ** 2, _FEWEST, _MOST))
+    most = _MOST if len(rows) <= _MANY else _MOST_OF_MANY
+    count = int(np.clip(_CELLS / len(rows) ** 2, _FEWEST, most))
     while True:
         deals = rng.permuted(np.tile(rows, (count, 1)), axis=1)
         values = np.vstack([values, np.column_stack([f(deals) for f in statistics.values()])])
@@ -233,9 +235,10 @@ def _test(statistics: Mapping[str, Statistic], rows: Integers) -> tuple[float, s
             # Far past every shuffle, a fitted tail stands in for those that were not dealt.
             tail = len(names) * stdtr(dealt - 1, others.mean() / others.std())
             return min(p_value, max(float(tail), 1 / (_MOST + 1))), names[by], tied
-        if as_good >= _ENOUGH or dealt == _MOST or (p_value <= SHUFFLE_LEVEL / 4 and not as_good):
+        hopeless = bdtrc(as_good - 1, dealt, SHUFFLE_LEVEL) < _HOPELESS
+        if hopeless or dealt == most or (p_value <= SHUFFLE_LEVEL / 4 and not as_good):
             return p_value, names[by], tied
-        count = min(dealt + 1, _MOST - dealt)
+        count = min(dealt + 1, most - dealt)
 
 
 def _explained(sources: Sources, name: str) -> float | None:
@@ -256,11 +259,12 @@ def _explained(sources: Sources, name: str) -> float | None:
 
     features = features[items]
     alike = products(features)
-    overlap, noise = np.ones(len(alike)), np.zeros(len(alike))
+    overlap = weight = np.ones(len(alike))
+    noise = np.zeros(len(alike))
     if name == RESIDUALS:
         if AUDIENCE in sources.similarities:  # two items share only as far as their people do
             people = by_item(answers, answers.spread(np.sqrt(answers.weights)))[items]
-            overlap = products(Similarity.cosine(people).features)
+            overlap, weight = products(Similarity.cosine(people).features), products(people)
         noise = products(features.power(2) @ sparse.diags_array(answers.weights**-0.5))
     met, rows = overlap > 0, table.entries[table.of_item[items]].toarray()
     centred, sizes = rows - rows.mean(axis=0), np.sqrt(rows.sum(axis=1))
@@ -269,7 +273,9 @@ def _explained(sources: Sources, name: str) -> float | None:
     if 4 * (rows.shape[1] + len(terms)) <= len(cosine) <= _CELLS / rows.shape[1]:
         # Attributes differ in how closely they tie their items, and ability absorbs some of them.
         terms += [np.outer(needs, needs)[pairs][met] for needs in rows.T]
-    design, alike, noise = np.column_stack(terms) * overlap[met, None], alike[met], noise[met]
+    scale = np.sqrt(weight[met])  # a pair counts by the people who answered both
+    design = np.column_stack(terms) * (overlap[met] * scale)[:, None]
+    alike, noise = alike[met] * scale, noise[met] * weight[met]
     if len(alike) <= len(terms):
         return None
     total, left = _left_over(design[:, :1], alike), _left_over(design, alike)

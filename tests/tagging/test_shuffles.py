@@ -135,3 +135,9 @@ def test_nothing_to_compare():
 @pytest.mark.parametrize("name", ["ecpe", "fraction"])
 def test_real_tests_are_backed(name):
     assert judged(DATA / name / "q.csv", DATA / name / "responses.csv").beats
+
+
+def test_items_of_one_testlet_leave_no_pair_to_compare():
+    bank = simulate("a a a b b b")
+    found = judged(bank.q, bank.responses, testlets=[list(bank.q.index)])
+    assert (found.beats, found.lacks, found.explained) == (False, "items", None)

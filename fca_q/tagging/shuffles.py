@@ -131,7 +131,9 @@ def against_shuffles(sources: Sources) -> Shuffles | None:
     by_wording = by in worded and (beats or RESIDUALS not in known)
     lacks: Literal["items", "people"] | None = None
     if not beats and tied > SHUFFLE_LEVEL / 2:
-        lacks = "items"
+        # Among a handful of people, items drop out because their answers do not vary.
+        unseen = units.members.nnz < len(sources.table.expert) and answers < TELLING_ANSWERS
+        lacks = "people" if unseen and not by_wording else "items"
     elif not beats and shared is None and not by_wording:
         lacks = "people"
     return Shuffles(

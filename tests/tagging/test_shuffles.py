@@ -141,3 +141,9 @@ def test_items_of_one_testlet_leave_no_pair_to_compare():
     bank = simulate("a a a b b b")
     found = judged(bank.q, bank.responses, testlets=[list(bank.q.index)])
     assert (found.beats, found.lacks, found.explained) == (False, "items", None)
+
+
+@pytest.mark.parametrize("people", [2, 3, 8])
+def test_a_handful_of_people_is_not_blamed_on_the_items(people):
+    bank = simulate(EXPERT, people=people, missing=0.3)
+    assert judged(bank.q, bank.responses).lacks == "people"

@@ -213,9 +213,22 @@ the two, a score does neither much good nor harm."""
 LEAST_ACCURACY = 0.75
 """Halfway from a coin to certainty. It is what a score gives that is half signal and half noise."""
 
+LEAST_RELIABILITY = 1 / 3
+"""Of an attribute's own items. Below it, either the total score predicts the attribute better, or
+both together fall short of `LEAST_ACCURACY`."""
+
 SAME_ATTRIBUTE, RELATED = 0.9, 0.6
 """Correlations net of error. At the first, two attributes share four fifths of their variance and
 are merged. A merge must be surely above the second, which distinct skills commonly reach."""
+
+FACETS = 0.5
+"""How far below `SAME_ATTRIBUTE` two halves of one attribute may correlate, times the root of the
+sum of 1 / items squared: 0.3 for two and three items, and 0.07 for ten and ten. A few items can
+share a facet of their own."""
+
+OVERLAP_DOUBT = 0.25
+"""The standard error of the allowance for items with several attributes, as a share of it. The
+allowance takes such an item to measure its attributes equally, which is only roughly so."""
 
 SUBSCORE_PEOPLE = 30
 """People with two answers on an attribute, below whom resampling understates the errors."""
@@ -223,7 +236,7 @@ SUBSCORE_PEOPLE = 30
 FEWEST_ITEMS = 3
 """For an attribute: with fewer, its items' errors are not identified (Gu and Xu)."""
 
-KEPT_BY_MERGES = 1 / 3
+KEPT_BY_MERGES = 0.3
 """The share of the attributes that merges must leave. With fewer it is another test."""
 
 # Against shuffles

@@ -9,7 +9,7 @@ from math import ceil, isfinite, pi, sin
 
 from fca_q import thresholds
 from fca_q.models.subscores.estimates import Estimate, Subscore, Subscores
-from fca_q.models.subscores.partners import Partner, partner_of
+from fca_q.models.subscores.partners import Partner, partners
 from fca_q.models.subscores.results import MODEL, OWN_ITEMS, Advice, AttributeAdvice
 from fca_q.sentences import counted, name_order
 
@@ -24,15 +24,16 @@ def advise(
     twins = defaultdict(list)
     for k in sorted(range(len(names)), key=lambda k: name_order(names[k])):
         twins[scores.columns[k]].append(names[k])
-    found = []
+    found, near = [], partners(scores.each, names)
+    alone = sum(map(bool, twins)) == 1
     for k, name in enumerate(names):
         items = len(scores.columns[k])
         twin = next((other for other in twins[scores.columns[k]] if other != name), None)
         if twin or not items or not scores.each:
             found.append(_from_q(name, items, twin))
         else:
-            case = _Case(name, scores.each[k], (accuracy or {}).get(name), len(twins) == 1)
-            found.append(case.advice(partner_of(k, scores.each, names)))
+            case = _Case(name, scores.each[k], (accuracy or {}).get(name), alone)
+            found.append(case.advice(near.get(k)))
     return tuple(found)
 
 
@@ -62,13 +63,13 @@ class _Case:
     @property
     def _measured(self) -> bool:
         enough = self.score.repeated >= thresholds.SUBSCORE_PEOPLE
-        return enough and isfinite(sum(self.score.added_value) + sum(self.score.accuracy))
+        return enough and isfinite(sum(self.score.margin) + sum(self.score.accuracy))
 
     @property
     def _accuracy(self) -> Estimate:
         """A model's is taken to be as uncertain as the one from the items."""
         own = self.score.accuracy
-        return own if self.modelled is None else Estimate(self.modelled, own.error)
+        return own if self.modelled is None else own._replace(value=self.modelled)
 
     def advice(self, partner: Partner | None) -> AttributeAdvice:
         own = self._by_itself() if self._measured else self._unmeasured()
@@ -76,12 +77,13 @@ class _Case:
             return own
         name, correlation = self.name, min(partner.correlation.value, 1.0)
         if partner.sure:
+            how = "almost alike" if correlation >= thresholds.SAME_ATTRIBUTE else "much alike"
             reason = (
                 f"{name} ({counted(self.score.items, 'item')}) and {partner.name} rank people "
-                f"almost alike: apart from chance errors they correlate at {correlation:.2f}. "
-                "One score for both is more dependable than either."
+                f"{how}: apart from chance errors they correlate at {correlation:.2f}. "
+                "One score for both is more dependable."
             )
-            if own.added_value is not None and own.added_value < 1:
+            if self._measured and self.score.margin.below(0, _Z):
                 reason += f" The total score, too, says more about {name} than its own items do."
             return replace(self._said("merge", reason), with_=partner.name, correlation=correlation)
         if own.advice != "report":
@@ -104,7 +106,7 @@ class _Case:
             reason,
             self._accuracy.value if basis else None,
             basis,
-            score.added_value.value if measured and not self.alone else None,
+            score.added_value if measured and not self.alone else None,
             score.items,
             score.own.value if measured else None,
             more_items=items,
@@ -114,7 +116,7 @@ class _Case:
     def _unmeasured(self) -> AttributeAdvice:
         name, score = self.name, self.score
         count, lacking = counted(score.items, "item"), thresholds.FEWEST_ITEMS - score.units
-        if score.people >= thresholds.SUBSCORE_PEOPLE and score.units == 1:
+        if score.units == 1:
             accurate = (self.modelled or 0) >= thresholds.LEAST_ACCURACY
             basis = count if score.items == 1 else f"{count} that amount to one"
             reason = (
@@ -123,7 +125,7 @@ class _Case:
             )
             return self._said("undecided" if accurate else "withhold", reason, lacking)
         if not score.units:
-            reason = f"The {count} of {name} had no answers, or the same from everybody."
+            reason = f"{name} has {count}, with no answers or the same from everybody."
             return self._said("withhold", reason)
         more = max(2 * thresholds.SUBSCORE_PEOPLE - score.repeated, thresholds.SUBSCORE_PEOPLE)
         reason = (
@@ -134,26 +136,36 @@ class _Case:
 
     def _by_itself(self) -> AttributeAdvice:
         name, score, accuracy = self.name, self.score, self._accuracy
-        ratio, least = score.added_value, thresholds.LEAST_ACCURACY
+        margin, least = score.margin, thresholds.LEAST_ACCURACY
+        worthwhile = (thresholds.ADDED_VALUE - 1) * score.total.value
         basis = "by the diagnostic model" if self.modelled else "from its own items and ability"
         right = f"{accuracy.value:.0%} of people are classified rightly on {name} ({basis})"
         explain = (
             f"its {counted(score.items, 'item')} explain {score.own.value:.0%} of how people "
             f"differ in it, where the total score explains {score.total.value:.0%}"
         )
-        adds = self.alone or ratio.above(1, _Z)
+        adds = self.alone or margin.above(0, _Z)
         if adds and accuracy.above(least, _Z):
-            return self._said("report", f"{right}." if self.alone else f"{right}, and {explain}.")
+            reason = f"{right}." if self.alone else f"{right}, and {explain}."
+            if (lacking := thresholds.FEWEST_ITEMS - score.units) <= 0:
+                return self._said("report", reason)
+            reason += f" But so few items may share something else: write {lacking} more."
+            return self._said("undecided", reason, lacking)
+        if score.own.below(thresholds.LEAST_RELIABILITY, _Z):
+            return self._withheld(
+                f"The {counted(score.items, 'item')} of {name} say little about it: they explain "
+                f"only {score.own.value:.0%} of how people differ in it."
+            )
         if accuracy.below(least, _Z):
             return self._withheld(f"Only {right}; a report needs {least:.0%}.")
-        if not adds and ratio.below(thresholds.ADDED_VALUE, _Z):
-            return self._withheld(f"{name} adds nothing sure to the total score: {explain}.")
+        if not adds and margin.below(worthwhile, _Z):
+            return self._withheld(f"{name} adds little or nothing to the total score: {explain}.")
         if adds:
             doubt = f"About {right}, too near the {least:.0%} that a report needs to be sure."
             return self._undecided(doubt, accuracy, least, _Z)
         doubt = f"It is unclear whether {name} adds to the total score: {explain}."
-        bar = 1 if ratio.value > (1 + thresholds.ADDED_VALUE) / 2 else thresholds.ADDED_VALUE
-        return self._undecided(doubt, ratio, bar, _Z)
+        bar = 0 if margin.value > worthwhile / 2 else worthwhile
+        return self._undecided(doubt, margin, bar, _Z)
 
     def _more_items(self) -> int | None:
         """For each person, by Spearman and Brown: to be accurate, and to add to the total."""
@@ -173,10 +185,14 @@ class _Case:
 
     def _undecided(self, doubt: str, figure: Estimate, bar: float, z: float) -> AttributeAdvice:
         """People are forecast for the figure to stay as it is, and its error to shrink."""
-        growth = (z * figure.error / max(abs(figure.value - bar), 1e-9)) ** 2
-        more = (min(max(growth, 1.2), _MOST_GROWTH) - 1) * self.score.people
-        people, items = int(float(f"{more:.2g}")), self._more_items()
-        remedy = f"{'About' if growth <= _MOST_GROWTH else 'Over'} {people:,} more people"
+        room, items = ((figure.value - bar) / z) ** 2 - figure.lasting**2, self._more_items()
+        sampling = figure.error**2 - figure.lasting**2
+        if room * _MOST_GROWTH <= sampling:
+            items = items or thresholds.FEWEST_ITEMS
+            remedy = f"about {counted(items, 'more item')} for each person, on {self.name} alone"
+            return self._said("undecided", f"{doubt} To settle it, add {remedy}.", items)
+        people = int(float(f"{max(sampling / room - 1, 0.2) * self.score.people:.2g}"))
+        remedy = f"About {people:,} more people"
         if items:
-            remedy += f", or about {counted(items, 'more item')} for each person,"
+            remedy += f", or {counted(items, 'more item')} for each person,"
         return self._said("undecided", f"{doubt} {remedy} would settle it.", items, people)

@@ -38,7 +38,8 @@ class Overlap:
         mixes, sizes = scales.T @ shares, scales.sum(axis=0)
         alone = scales.T @ (scales * shares.power(2).sum(axis=1)[:, None])
         pairs = np.outer(sizes, sizes) - (scales.T @ scales).toarray()
-        return cls(mixes.toarray() / sizes[:, None], (mixes @ mixes.T - alone).toarray(), pairs)
+        sums = (mixes @ mixes.T - alone).toarray()
+        return cls(mixes.toarray() / sizes.clip(1e-12)[:, None], sums, pairs)
 
     def between(self, first: Integers, second: Integers) -> Floats:
         """Of pairs of scales, as a column. One item overlaps with itself."""
@@ -46,12 +47,40 @@ class Overlap:
         whole = (self.mixes[first] * self.mixes[second]).sum(axis=1)
         return np.where(pairs > 1e-9, self.sums[first, second] / pairs, whole)[:, None]
 
-    def net(self, correlation: Floats, first: Integers, second: Integers) -> Floats:
-        """What attributes correlate at, if the true scores of their scales do at `correlation`."""
-        own = np.sqrt(self.between(first, first) * self.between(second, second))
-        shared = self.between(first, second)
+    def net(self, correlation: Floats, a: Integers, b: Integers) -> Floats:
+        """What pairs of attributes correlate at, if their scales' true scores do at `correlation`.
+
+        A first answer takes all attributes to correlate alike. The second gives the others on a
+        pair's items what the first found for them.
+        """
+        own_a, own_b, shared = self.between(a, a), self.between(b, b), self.between(a, b)
+        own = np.sqrt(own_a * own_b)
         gap = np.where(own - shared > _DISTINCT, own - shared, np.nan)
-        return 1 - (1 - correlation) / (gap + (1 - own) * (1 - correlation).clip(0))
+        first = 1 - (1 - correlation) / (gap + (1 - own) * (1 - correlation).clip(0))
+        aa, ab, ba, bb = (self.mixes[x, y][:, None] for x in (a, b) for y in (a, b))
+        rho = self._background(np.nan_to_num(first[:, 0], nan=1).clip(0, 1), a, b)[:, None]
+        slope = aa * bb + ab * ba - 2 * np.sqrt(aa * ab * ba * bb) * correlation.clip(0, 1)
+        found = first.clip(0, 1)
+        for _ in range(6):
+            more = found.clip(0, 1) - rho
+            spread = np.sqrt(
+                (_at(rho, own_a) + 2 * more * aa * ab) * (_at(rho, own_b) + 2 * more * ba * bb)
+            )
+            short = correlation * spread - _at(rho, shared) - more * (aa * bb + ab * ba)
+            found = rho + more + short / slope.clip(_DISTINCT)
+        return found
+
+    def _background(self, found: Floats, a: Integers, b: Integers) -> Floats:
+        """For each pair, its mean correlation with the other attributes that its items need."""
+        size = len(self.mixes)
+        ab, ba = self.mixes[a, b], self.mixes[b, a]
+
+        def others(values: Floats) -> Floats:
+            sums = np.bincount(a, ab * values, size) + np.bincount(b, ba * values, size)
+            return sums[a] + sums[b] - (ab + ba) * values
+
+        weight = others(np.ones(len(a)))
+        return np.where(weight > 1e-9, others(found) / weight, found)
 
     def purity(self, with_total: Floats) -> tuple[Floats, Floats]:
         """What turns a correlation with a scale's true score into one with its attribute.

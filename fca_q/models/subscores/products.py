@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Self, TypeAlias
 
 import numpy as np
 from scipy import sparse
 
 from fca_q.latent.answers import Answers, Floats, Integers
 
-Table = sparse.csr_array
+Table: TypeAlias = sparse.csr_array
 
 
 def units_of(n_items: int, once: Sequence[Sequence[int]]) -> Integers:
@@ -40,7 +40,8 @@ class Values:
         """`by_cell` is (items, width): the value of each score."""
         item, values = answers.cells // answers.width, by_cell.ravel()[answers.cells]
         shape = len(answers), answers.n_items
-        tied = np.flatnonzero((np.bincount(units)[units] > 1)[item])
+        shared = np.bincount(units)[units] > 1
+        tied = np.flatnonzero(shared[item] if shared.any() else [])
         squares = values**2
         squares[tied] = 0
         pattern = np.searchsorted(answers.starts, tied, "right") - 1
@@ -55,7 +56,8 @@ class Values:
 
     def within(self, first: Table, second: Table) -> Table:
         """(patterns, scales): the part of two scores' product that comes from within a unit."""
-        found = self.squares @ (first * second)
+        both = first * second
+        found = self.squares @ both if both.nnz else Table((self.whole.shape[0], both.shape[1]))
         if self.bundled.nnz:
             found += self.owner @ ((self.bundled @ first) * (self.bundled @ second))
         return found

@@ -7,12 +7,14 @@ from shared_data import DATA, needs_data
 from fca_q.sufficiency.advice import Adviser, merges_offer
 from fca_q.tables import QMatrix, read_bank, read_q
 from fca_q.tagging.bank import PreparedBank
+from fca_q.tagging.sources.gathering import Sources
 from fca_q.tagging.tagger import Tagging
 
 
 def advice_on(q, responses):
     bank = PreparedBank.of(read_bank(q, responses))
-    return [each.advice for each in Adviser.of(bank.q, Tagging(bank, bank.order, {})).advice()]
+    tagging = Tagging(Sources(bank), bank.order, {})
+    return [each.advice for each in Adviser.of(bank.q, tagging).advice()]
 
 
 def test_a_simulated_bank_with_raw_items():

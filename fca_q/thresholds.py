@@ -91,6 +91,15 @@ not tagged under the edge; and at which it is tried against the edge."""
 LINKED = 0.7
 """Of an item's answers: with fewer, what its people know is not in the model."""
 
+# Auditing the expert's rows
+
+WRONG_ROWS = 0.06
+"""The share of an expert's rows that are taken to be wrong before the evidence on all of them is
+seen, within a factor of two. Studies of Q-matrix validation assume 5 to 20%."""
+
+SUSPECT = 2 * ERROR
+"""No row with a higher probability is a suspect, however sure the other suspects are."""
+
 # Items that belong together
 
 COPY_EVIDENCE = 15

@@ -145,8 +145,29 @@ class SelfCheck:
 
 
 @dataclass(frozen=True)
+class ExpertRow:
+    """The `probability` that an expert's row is right, given the expert's word and the evidence.
+
+    `suggested` is the likeliest other row, if one is worth naming. `sources` favour it, the
+    strongest first, and `similar` are the expert's items that are most like this one. Where the
+    diagnostic model fits the answers best with another row, that is `model_row`, and
+    `likelihood_ratio` is twice what it gains.
+    """
+
+    item: str
+    attributes: tuple[str, ...]
+    probability: float
+    suggested: tuple[str, ...] = ()
+    suggested_probability: float | None = None
+    sources: tuple[str, ...] = ()
+    similar: tuple[str, ...] = ()
+    model_row: tuple[str, ...] = ()
+    likelihood_ratio: float | None = None
+
+
+@dataclass(frozen=True)
 class SuspectRow:
-    """An expert's row that the responses contradict, and the row that they suggest."""
+    """An expert's row that is surely wrong, and the likeliest row, with its `probability`."""
 
     item: str
     attributes: tuple[str, ...]

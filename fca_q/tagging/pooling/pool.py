@@ -46,6 +46,7 @@ class Pool:
     pull: Floats
     measured: Integers
     weights: Floats
+    labels: Integers
 
     @classmethod
     def of(
@@ -75,7 +76,14 @@ class Pool:
         ends = np.cumsum([0, *map(len, by_source)])
         pull = np.add.reduceat(lead * weights, ends, axis=1)[:, :-1]
         rows, chances = np.take_along_axis(rows, order, 1), np.take_along_axis(chances, order, 1)
-        return cls(table, sources, rows, chances, pull, measured, weights)
+        return cls(table, sources, rows, chances, pull, measured, weights, labels)
+
+    def odds_against_best(self, rows: Integers) -> Floats:
+        """The log odds of one row for each item, be it a candidate or not, against its best."""
+        pair = np.column_stack([rows, self.rows[:, 0]])
+        evidence = [each for source in self.sources for each in source.features(pair)]
+        scores = _choices(self.table, pair, self.labels, evidence).scores(self.weights)
+        return np.nan_to_num(scores[:, 0], neginf=-1e3) - np.nan_to_num(scores[:, 1], neginf=-1e3)
 
     @cached_property
     def came_back(self) -> NDArray[np.bool_]:

@@ -27,9 +27,12 @@ class Choices:
     def take(self, items: Integers) -> Self:
         return type(self)(self.features[items], self.offset[items])
 
+    def scores(self, weights: Floats) -> Floats:
+        """Log odds, under one set of weights, or under a set for each item."""
+        return (self.features @ weights[..., None].astype(np.float32))[..., 0] + self.offset
+
     def chances(self, weights: Floats) -> Floats:
-        """Under one set of weights, or under a set for each item."""
-        score = (self.features @ weights[..., None].astype(np.float32))[..., 0] + self.offset
+        score = self.scores(weights)
         odds = np.exp(score - score.max(axis=1, keepdims=True))
         return odds / odds.sum(axis=1, keepdims=True)
 

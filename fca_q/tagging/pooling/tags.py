@@ -85,12 +85,6 @@ class PooledTags:
             reason = "It resembles only other raw items, so the expert's rows say nothing of it"
         elif not sure:
             reason += f": too little for an error of {self.error:.3g}"
-        pulls: dict[str, float] = defaultdict(float)
-        for source, pull in zip(pool.sources, pool.pull[column].tolist(), strict=True):
-            pulls[source.name] += pull
-        said = sorted(
-            ((p, name) for name, p in pulls.items() if name != JOINT and p > 0), reverse=True
-        )
         report = RawItem(
             bank.items[column],
             "accepted" if sure else "undecided",
@@ -99,7 +93,7 @@ class PooledTags:
             None,
             f"{reason}.",
             answers=round(bank.answers.counts[column].sum()),
-            sources=tuple(n for p, n in said if p >= _TELLING * sum(p for p, _ in said)),
+            sources=telling_sources(pool, column),
             similar=similar_items(joint, column, bank.items),
         )
         likely = joint.predicted[column]
@@ -109,6 +103,15 @@ class PooledTags:
         )
         tag = Tag.of_rows(report, ranked, bank.order, rest)
         return Tag(tag.report, tag.row) if held else tag
+
+
+def telling_sources(pool: Pool, column: int) -> tuple[str, ...]:
+    """Those that favour an item's best row, the strongest first."""
+    pulls: dict[str, float] = defaultdict(float)
+    for source, pull in zip(pool.sources, pool.pull[column].tolist(), strict=True):
+        pulls[source.name] += pull
+    said = sorted(((p, name) for name, p in pulls.items() if name != JOINT and p > 0), reverse=True)
+    return tuple(name for p, name in said if p >= _TELLING * sum(p for p, _ in said))
 
 
 def similar_items(resemblance: Resemblance, column: int, items: Sequence[str]) -> tuple[str, ...]:

@@ -56,7 +56,7 @@ class RowTable:
             if closed and closed not in self._numbers:
                 self._numbers[closed] = len(self.masks)
                 self.masks.append(closed)
-                self._members.append(sorted(self._place[k] for k in bits(closed)))
+                self._members.append(sorted(self._place[k] for k in bits(closed) if k in self._place))
             self._numbers[mask] = self._numbers.get(closed, -1)
         return self._numbers[mask]
 
@@ -85,7 +85,7 @@ class RowTable:
 
     def sizes(self, rows: Integers) -> Singles:
         """How many attributes each has; 1 for no row."""
-        return np.array([*map(len, self._members), 1], np.float32)[rows]
+        return np.array([*map(len, self._members), 1], np.float32)[rows].clip(1)
 
 
 class Evidence(Protocol):

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,6 +35,13 @@ class Sources:
     text_model: str | None = None
     doubted: CrossFit | None = None
     _built: dict[tuple[tuple[str, ...], bool], Resemblance] = field(default_factory=dict)
+
+    def without(self, columns: Collection[int]) -> Self:
+        """The same evidence, with the rows of some of the expert's items unknown."""
+        found = replace(self, bank=self.bank.with_rows(dict.fromkeys(columns, 0)), _built={})
+        shared = "similarities", "near_copies", "_labels", "_ability", "_factors"
+        vars(found).update({name: vars(self)[name] for name in shared if name in vars(self)})
+        return found
 
     @cached_property
     def table(self) -> RowTable:

@@ -6,16 +6,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fca_q import thresholds
 from fca_q.errors import LimitError
-from fca_q.latent.answers import Floats
 from fca_q.models.forms import CONJUNCTIVE, FREE
 from fca_q.sentences import counted, quoted
 from fca_q.tagging.diagnostic.row_search import Learnt, matched, relearn
 from fca_q.tagging.estimation.posterior import learn
-from fca_q.tagging.expert_rows import corrections, row_chances
+from fca_q.tagging.expert_rows import RowAudit, within_error
 from fca_q.tagging.problem import Problem, Suggestion
 from fca_q.tagging.tagger import IN_DOUBT, Tagging, tag_items
 from fca_q.threads import one_blas_thread
@@ -71,15 +69,21 @@ def _can_search(problem: Problem) -> bool:
 
 
 def _corrected(problem: Problem, tagging: Tagging, start: Sequence[int]) -> Suggestion:
-    wrong, chances, close = corrections(tagging), row_chances(tagging), problem.order.close
-    kept = np.array([chances.get(column, np.nan) for column in problem.columns])
+    audit = RowAudit.of(tagging)
+    weighed = [audit.weighed.get(column) for column in problem.columns]
+    kept = np.array([row.chance if row else np.nan for row in weighed])
     rows, suggested = list(start), kept.copy()
-    for at, column in enumerate(problem.columns):
-        if column in wrong:
-            rows[at], suggested[at] = close(wrong[column][0]), wrong[column][1]
+    for at, (column, row) in enumerate(zip(problem.columns, weighed, strict=True)):
+        if row and column in audit.suspects and _is_known(row.other_chance, tagging):
+            rows[at], suggested[at] = problem.order.close(row.other), row.other_chance
     edits = sum((old ^ new).bit_count() for old, new in zip(start, rows, strict=True))
     details = {"error_rate": edits / (len(rows) * problem.n_attributes)}
     return Suggestion(rows, "probability", suggested, kept, details=details)
+
+
+def _is_known(chance: float, tagging: Tagging) -> bool:
+    """Whether a wrong row's replacement is sure enough. A model that holds has searched all."""
+    return tagging.model_holds or chance >= 1 - thresholds.SUSPECT
 
 
 def _search(problem: Problem) -> Learnt:
@@ -101,7 +105,7 @@ def _relearnt(problem: Problem, best: Learnt, start: Sequence[int]) -> Suggestio
     weighing = best.weighing
     kept = weighing.chance_of(dict(enumerate(start)))
     differs = (weighing.confidence > 0) & (np.array(best.rows) != start)
-    rows = np.where(_within_error(np.where(differs, kept, 1)), best.rows, start).tolist()
+    rows = np.where(within_error(np.where(differs, kept, 1), 0.5), best.rows, start).tolist()
     note = (
         "Too many rows are in doubt to test each against the others, as `check` does, so all were "
         "searched for afresh. The model holds with the rows that were found."
@@ -109,13 +113,6 @@ def _relearnt(problem: Problem, best: Learnt, start: Sequence[int]) -> Suggestio
     suggested = weighing.chance_of(dict(enumerate(rows)))
     details = {"error_rate": float(best.prior.error)}
     return Suggestion(rows, "probability", suggested, kept, notes=(note,), details=details)
-
-
-def _within_error(kept: Floats) -> NDArray[np.bool_]:
-    """The most rows that can be changed so that few of them were right, by these chances."""
-    ranked = np.sort(kept)
-    passes = (np.cumsum(ranked) <= thresholds.ERROR * np.arange(1, len(kept) + 1)) & (ranked < 0.5)
-    return kept <= ranked[passes].max(initial=-1)
 
 
 def _notes(problem: Problem, tagging: Tagging, found: Suggestion) -> list[str]:

@@ -102,3 +102,11 @@ def name_order(name: str) -> tuple[list[str | int], str]:
     """
     parts = re.split("([0-9]{1,18})", name)
     return [int(part) if at % 2 else part for at, part in enumerate(parts)], name
+
+
+def row_of(attributes: Iterable[str]) -> str:
+    """
+    >>> row_of("ab"), row_of([])
+    ('a + b', 'nothing')
+    """
+    return " + ".join(attributes) or "nothing"

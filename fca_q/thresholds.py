@@ -100,6 +100,13 @@ seen, within a factor of two. Studies of Q-matrix validation assume 5 to 20%."""
 SUSPECT = 2 * ERROR
 """No row with a higher probability is a suspect, however sure the other suspects are."""
 
+DOUBTED = 0.7
+"""A row with a lower probability is worth an expert's second look: one in three is wrong."""
+
+NEARLY_ALL = 0.8
+"""Of what the items share beyond ability. Where the diagnostic model does not hold, attributes that
+explain this much, with no group left over, leave too little for another of their own size."""
+
 # Items that belong together
 
 COPY_EVIDENCE = 15

@@ -7,17 +7,21 @@ from dataclasses import dataclass, replace
 
 from fca_q.errors import InputError, LimitError
 from fca_q.models.fitting import fit
+from fca_q.models.subscores import AttributeAdvice
 from fca_q.prerequisites.results import HierarchyResult
 from fca_q.sentences import braced, conjoined, name_order
 from fca_q.structure import Finding
+from fca_q.sufficiency.advice import Adviser
 from fca_q.sufficiency.edges import tested_hierarchy
-from fca_q.sufficiency.explained import explained
+from fca_q.sufficiency.explained import Signs, explained
 from fca_q.sufficiency.grow import Growth
+from fca_q.sufficiency.proposals import ProposedAttribute, proposals
 from fca_q.sufficiency.record import Record
 from fca_q.sufficiency.words import trust_in
 from fca_q.tables import QMatrix, Responses, Steps
-from fca_q.tagging.expert_rows import narrower_steps, suspect_rows
-from fca_q.tagging.results import LeftOut, SuspectRow, Tag
+from fca_q.tagging.expert_rows import RowAudit, narrower_steps
+from fca_q.tagging.results import ExpertRow, LeftOut, SuspectRow, Tag
+from fca_q.tagging.shuffles import Shuffles, against_shuffles
 from fca_q.tagging.tagger import Tagging
 from fca_q.threads import one_blas_thread
 
@@ -30,7 +34,12 @@ class Diagnosis:
     hierarchy: HierarchyResult
     explained: Finding
     obstacle: Finding | None
+    shuffles: Shuffles | None
+    expert_rows: tuple[ExpertRow, ...]
     suspects: tuple[SuspectRow, ...]
+    proposed: tuple[ProposedAttribute, ...]
+    adviser: Adviser
+    advice: tuple[AttributeAdvice, ...]
     left_out: tuple[LeftOut, ...]
     unexplained: tuple[tuple[str, ...], ...]
     accuracy: Mapping[str, float]
@@ -47,21 +56,30 @@ def diagnose(record: Record, tagging: Tagging, growth: Growth) -> Diagnosis:
     accepted = [tag for tag in tags if tag.accepted]
     extended = with_tags(q, accepted, record.bank.responses.steps)
     hierarchy = tested_hierarchy(tagging, q, extended, accepted)
-    suspects = tuple(suspect_rows(tagging))
+    shuffles, rows = against_shuffles(tagging.sources), RowAudit.of(tagging)
+    expert_rows, suspects = rows.expert_rows(), rows.suspect_rows()
     reasons = ((item, tagging.left_out.get(bank.column[item])) for item in bank.q.items)
     responses = record.bank.responses
     accuracy = _accuracy(tagging, q, responses)
+    adviser, proposed = Adviser.of(q, tagging), proposals(tagging, q)
+    advice = adviser.advice(accuracy)
+    signs = Signs(shuffles, expert_rows, suspects, proposed, advice, hierarchy)
     return Diagnosis(
         extended,
         hierarchy,
-        explained(tagging, suspects, hierarchy),
+        explained(tagging, signs),
         _obstacle(tagging, hierarchy),
+        shuffles,
+        expert_rows,
         suspects,
+        proposed,
+        adviser,
+        advice,
         tuple(LeftOut(item, reason) for item, reason in reasons if reason),
         tuple(bank.names(group.columns) for group in tagging.groups),
         accuracy,
         _accuracy(tagging, extended, responses) if extended.items != q.items else accuracy,
-        tuple(_alerts(tagging, hierarchy)),
+        tuple(_alerts(tagging, hierarchy, shuffles)),
         tuple(_caveats(tagging)),
         tuple(_notes(tagging)),
     )
@@ -104,7 +122,11 @@ def _obstacle(tagging: Tagging, hierarchy: HierarchyResult) -> Finding | None:
     return Finding("undecided", f"The loop cannot converge: {why}.", f"{remedy}, and check again.")
 
 
-def _alerts(tagging: Tagging, hierarchy: HierarchyResult) -> Iterator[str]:
+def _alerts(
+    tagging: Tagging, hierarchy: HierarchyResult, shuffles: Shuffles | None
+) -> Iterator[str]:
+    if shuffles and not shuffles.beats:
+        yield shuffles.sentence()
     if tagging.ability and tagging.ability.one_factor_wins:
         yield (
             "One general ability explains these answers at least as well as mastery of the "

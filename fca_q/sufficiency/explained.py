@@ -3,21 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from math import ceil
 
 import numpy as np
 
 from fca_q import thresholds
 from fca_q.models.residuals import Residuals
+from fca_q.models.subscores import AttributeAdvice
 from fca_q.prerequisites.results import HierarchyResult
 from fca_q.sentences import conjoined, counted
 from fca_q.structure import Finding
+from fca_q.sufficiency.proposals import ProposedAttribute
 from fca_q.tagging.bank import PreparedBank
-from fca_q.tagging.results import SuspectRow
+from fca_q.tagging.results import ExpertRow, SuspectRow
+from fca_q.tagging.shuffles import Shuffles
 from fca_q.tagging.tagger import Tagging
 
 NO_RESPONSES = Finding("not_asked", "That needs responses.")
 
+_SECOND_OPINIONS = 3
 _NONE_DETECTED = "No missing attribute was detected, but"
 _OTHER_CAUSES = {
     "passage": (
@@ -35,11 +40,23 @@ _OTHER_CAUSES = {
 }
 
 
-def explained(tagging: Tagging, suspects: Sequence[SuspectRow], found: HierarchyResult) -> Finding:
+@dataclass(frozen=True)
+class Signs:
+    """What the audit found."""
+
+    shuffles: Shuffles | None
+    rows: Sequence[ExpertRow]
+    suspects: Sequence[SuspectRow]
+    proposed: Sequence[ProposedAttribute]
+    advice: Sequence[AttributeAdvice]
+    hierarchy: HierarchyResult
+
+
+def explained(tagging: Tagging, signs: Signs) -> Finding:
     """`no` only where the evidence points at a missing attribute; misfit alone leaves it open."""
     bank = tagging.bank
     if not bank.answers.people:
-        return NO_RESPONSES
+        return _unbacked(signs.shuffles) or NO_RESPONSES
     if len(bank.uninformative) == len(bank.rows):
         return Finding(
             "undecided",
@@ -49,9 +66,18 @@ def explained(tagging: Tagging, suspects: Sequence[SuspectRow], found: Hierarchy
     return (
         _groups(tagging)
         or (tagging.residuals and _too_few(bank, tagging.residuals))
-        or _contradicted(tagging, suspects, found)
+        or _unbacked(signs.shuffles)
+        or _contradicted(tagging, signs)
+        or (None if tagging.residuals else _without_the_model(tagging, signs))
         or Finding("yes", "No group of items was found to share more than its attributes explain.")
     )
+
+
+def _unbacked(shuffles: Shuffles | None) -> Finding | None:
+    if shuffles is None or shuffles.beats:
+        return None
+    why = f"By the {shuffles.source}, these rows do no better than rows dealt out at random."
+    return Finding("undecided", why, shuffles.remedy(), witness={"p_value": shuffles.p_value})
 
 
 def _groups(tagging: Tagging) -> Finding | None:
@@ -123,44 +149,56 @@ def _too_few(bank: PreparedBank, shared: Residuals) -> Finding | None:
     )
 
 
-def _contradicted(
-    tagging: Tagging, suspects: Sequence[SuspectRow], found: HierarchyResult
-) -> Finding | None:
-    """Where the answers speak against the attributes, a row, an edge or the model."""
-    if tagging.ability and tagging.ability.one_factor_wins:
+def _contradicted(tagging: Tagging, signs: Signs) -> Finding | None:
+    """Where the answers speak against the attributes, a row or an edge."""
+    blurred = [each.attribute for each in signs.advice if each.advice != "report"]
+    if tagging.ability and tagging.ability.one_factor_wins and blurred:
         return Finding(
             "undecided",
             f"{_NONE_DETECTED} one general ability explains the answers at least as well as the "
             "listed attributes.",
-            "Add hard items for the easy attributes and easy items for the hard ones, each needing "
-            "one attribute, so that attributes and ability can be told apart.",
+            f"Add hard items and easy items that each need only one of {conjoined(blurred)}, so "
+            "that attributes and ability can be told apart.",
             witness={"margin": tagging.ability.margin},
         )
-    if names := [row.item for row in suspects]:
+    if names := [row.item for row in signs.suspects]:
         return Finding(
             "undecided",
             f"{_NONE_DETECTED} the evidence contradicts the row of {conjoined(names)}.",
-            "Correct or confirm the suspect rows, and check again.",
+            f"Correct or confirm {conjoined(names)}, and check again.",
             witness={"suspect_rows": names},
         )
-    if refuted := [[edge.before, edge.after] for edge in found.evidence if edge.refuted]:
+    if refuted := [[e.before, e.after] for e in signs.hierarchy.evidence if e.refuted]:
         return Finding(
             "undecided",
             f"{_NONE_DETECTED} the answers contradict the given hierarchy.",
             f"Reconsider {conjoined([' -> '.join(edge) for edge in refuted])}, and check again.",
             witness={"refuted": refuted},
         )
-    if tagging.residuals:
-        return None
-    if tagging.model:
+    return None
+
+
+def _without_the_model(tagging: Tagging, signs: Signs) -> Finding:
+    """The model does not hold or is out of reach, so pairs of items must say what is left over."""
+    share = signs.shuffles and signs.shuffles.source == "answers" and signs.shuffles.explained
+    if share and share >= thresholds.NEARLY_ALL and not signs.proposed:
         return Finding(
-            "undecided",
-            f"{_NONE_DETECTED} the answers do not follow a model in which each attribute is "
-            "mastered or not, and only such a model could rule one out.",
-            "Have a second expert tag the items, and compare the rows.",
+            "yes",
+            f"The attributes explain {share:.0%} of what the items share beyond general ability, "
+            "and no group of items shares the rest.",
         )
-    return Finding(
-        "undecided",
-        f"{_NONE_DETECTED} the attributes are too many for the model that could rule one out.",
-        "Check each topic's items by themselves, or give a hierarchy.",
-    )
+    if share:
+        why = (
+            f"the attributes explain {max(share, 0.01):.0%} of what the items share beyond ability"
+        )
+    elif tagging.model:
+        why = "the answers do not follow a model in which each attribute is mastered or not"
+    else:
+        why = "the attributes are too many for the model that could rule one out"
+    if signs.proposed:
+        remedy = f"Read {conjoined(signs.proposed[0].items)} for a step that they have in common."
+    else:
+        doubted = sorted(signs.rows, key=lambda row: row.probability)[:_SECOND_OPINIONS]
+        first = conjoined([row.item for row in doubted] or tagging.bank.q.items)
+        remedy = f"Have a second expert tag the items, {first} first, and compare the rows."
+    return Finding("undecided", f"{_NONE_DETECTED} {why}.", remedy)

@@ -6,13 +6,17 @@ from dataclasses import replace
 
 from fca_q.models.forms import DISJUNCTIVE
 from fca_q.structure import Hierarchy
+from fca_q.structure.saturation import saturation
+from fca_q.sufficiency.advice import Adviser
+from fca_q.sufficiency.asking import ask_next
 from fca_q.sufficiency.diagnose import Diagnosis, with_tags
 from fca_q.sufficiency.edges import stated_hierarchy
 from fca_q.sufficiency.explained import NO_RESPONSES
 from fca_q.sufficiency.grow import Growth
+from fca_q.sufficiency.judgement import Judgement
 from fca_q.sufficiency.maximal import NO_RAW_ITEMS, count_moves, moved, settled
 from fca_q.sufficiency.record import Record
-from fca_q.sufficiency.results import CheckResult, Judgement
+from fca_q.sufficiency.results import CheckResult
 from fca_q.sufficiency.settings import DEFAULT_METHOD, Settings
 from fca_q.sufficiency.spare import spare
 from fca_q.sufficiency.structural import Structure
@@ -25,6 +29,7 @@ def judge_structure(q: QMatrix, given: Hierarchy | None, settings: Settings) -> 
     hierarchy = stated_hierarchy(q, given)
     structure = Structure(q, given, hierarchy, settings.method != DEFAULT_METHOD)
     findings = {**structure.findings, "maximal": NO_RAW_ITEMS, "explained": NO_RESPONSES}
+    adviser = Adviser.of(q)
     return CheckResult(
         q=q,
         findings=findings,
@@ -32,6 +37,9 @@ def judge_structure(q: QMatrix, given: Hierarchy | None, settings: Settings) -> 
         hierarchy=hierarchy,
         repair=structure.repair(),
         droppable=spare(q, given),
+        attribute_advice=adviser.advice(),
+        merges=adviser.merges(given) if findings["complete"].answer == "no" else None,
+        saturation=saturation(q, settings.risk, given),
         caveats=q.notes,
         item_steps=q.steps,
     )
@@ -67,7 +75,14 @@ def judge(
         risk_bound=moves.bound if moves else None,
         raw_items=tuple(tag.report for tag in tags),
         steps=tuple(growth.steps),
+        shuffles=found.shuffles,
+        expert_rows=found.expert_rows,
         suspect_rows=found.suspects,
+        proposed_attributes=found.proposed,
+        attribute_advice=found.advice,
+        merges=found.adviser.merges(given) if structural["complete"].answer == "no" else None,
+        saturation=saturation(q, settings.risk, given),
+        ask_next=ask_next(tags, found, record.decided),
         left_out=found.left_out,
         unexplained=found.unexplained,
         repair=structure.repair(candidates),

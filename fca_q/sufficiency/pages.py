@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 
 from fca_q.prerequisites.pages import edge_table
 from fca_q.render.page import Block, Heading, Indented, Page, bullets, titled
-from fca_q.sentences import conjoined, listed
+from fca_q.sentences import conjoined, listed, row_of
+from fca_q.sufficiency.audit_words import advice_table, doubted_table
 from fca_q.sufficiency.words import (
     QUESTIONS,
     RAW_KEY,
@@ -21,7 +22,6 @@ from fca_q.sufficiency.words import (
     implication_sentences,
     qualifications,
     remedies,
-    row_of,
     spare_items,
     unit,
     verdict,
@@ -110,6 +110,9 @@ def _tag(raw: RawItem) -> tuple[str, ...]:
 
 
 def _tables(result: CheckResult) -> Iterator[list[Block]]:
+    yield titled("Which attributes to report", advice_table(result))
+    if (doubted := doubted_table(result))[1]:
+        yield titled("The most doubted rows", doubted)
     yield titled("Items that could be dropped", Indented(spare_items(result)))
     if columns := accuracies(result):
         rows = [

@@ -15,7 +15,7 @@ from fca_q.lattices import Lattice
 from fca_q.sentences import conjoined, counted, quoted
 from fca_q.structure import Finding, Hierarchy
 from fca_q.sufficiency.edges import stated_hierarchy
-from fca_q.sufficiency.results import Judgement
+from fca_q.sufficiency.judgement import Judgement
 from fca_q.sufficiency.structural import Structure
 from fca_q.sufficiency.telling_words import telling_words
 from fca_q.tables import QMatrix, csv_bytes, names_in

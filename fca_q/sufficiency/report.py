@@ -12,8 +12,8 @@ from fca_q.lattices import MAX_CONCEPTS
 from fca_q.prerequisites.pages import evidence_for
 from fca_q.render import labels
 from fca_q.render.words import printable
-from fca_q.sentences import counted, listed
-from fca_q.sufficiency import words
+from fca_q.sentences import counted, listed, row_of
+from fca_q.sufficiency import audit_words, words
 from fca_q.tables import names_in
 
 if TYPE_CHECKING:
@@ -73,13 +73,10 @@ def _svg(diagram: Diagram) -> str:
 
 def render_report(result: CheckResult, diagrams: tuple[str, str] | None = None) -> str:
     """The whole page. `diagrams` saves drawing them again."""
+    from fca_q.sufficiency.plots import plot_convergence, plot_saturation
 
     lattice, hierarchy = diagrams or draw_diagrams(result)
-    convergence = None
-    if result.steps:
-        from fca_q.sufficiency.plots import plot_convergence
-
-        convergence = plot_convergence(result).pipe("svg").decode()
+    convergence = plot_convergence(result).pipe("svg").decode() if result.steps else None
     template = _templates().get_template("report.html.j2")
     return template.render(
         result=result,
@@ -87,6 +84,7 @@ def render_report(result: CheckResult, diagrams: tuple[str, str] | None = None) 
         lattice=lattice,
         hierarchy=hierarchy,
         convergence=convergence,
+        saturation=plot_saturation(result.saturation).pipe("svg").decode(),
         rows=list(_map_rows(result)),
         trust=result.self_check and result.self_check.items and words.trust_in(result.self_check),
     )
@@ -119,6 +117,7 @@ def _templates() -> Environment:
     )
     templates.globals |= {
         "words": words,
+        "audit": audit_words,
         "colour": labels,
         "MOST_NAMES": MOST_NAMES,
         "MOST_LINES": MOST_LINES,
@@ -131,7 +130,7 @@ def _templates() -> Environment:
         "inline_svg": inline_svg,
         "percent": "{:.1%}".format,
         "in_words": words.implication_sentences,
-        "row": words.row_of,
+        "row": row_of,
         "text": printable,
         "witnesses": _witnesses,
     }

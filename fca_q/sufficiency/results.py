@@ -6,20 +6,26 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 from fca_q.lattices import Lattice
+from fca_q.models.subscores import AttributeAdvice
 from fca_q.prerequisites.results import HierarchyResult
 from fca_q.progress import report
 from fca_q.render.page import Page
 from fca_q.results import Result
 from fca_q.saving import SavedAsFolder, with_inputs
-from fca_q.structure import Droppable, Finding, Repair
+from fca_q.structure import Droppable, Repair
+from fca_q.structure.merges import Merges
+from fca_q.structure.saturation import Saturation
+from fca_q.sufficiency import proposals
 from fca_q.sufficiency.joint_needs import JointNeed, joint_needs
+from fca_q.sufficiency.judgement import Judgement
 from fca_q.sufficiency.pages import check_page
 from fca_q.tables import QMatrix, Steps, csv_bytes, json_bytes, names_in
 from fca_q.tagging.diagnostic.ability import AbilityComparison
-from fca_q.tagging.results import LeftOut, RawItem, SelfCheck, SuspectRow
+from fca_q.tagging.results import ExpertRow, LeftOut, RawItem, SelfCheck, SuspectRow
+from fca_q.tagging.shuffles import Shuffles
 from fca_q.writing import Files
 
 if TYPE_CHECKING:
@@ -27,7 +33,8 @@ if TYPE_CHECKING:
 
     from fca_q.render.diagram import Diagram
 
-Verdict = Literal["sufficient", "insufficient", "undecided"]
+
+_ALWAYS_SAVED = "extended_q.csv", "result.json", "lattice.svg", "hierarchy.svg", "report.html"
 
 
 @dataclass(frozen=True)
@@ -38,41 +45,6 @@ class Step:
     attributes: tuple[str, ...]
     concepts: int
     distance: float
-
-
-@dataclass(frozen=True)
-class Judgement:
-    """The four findings about one Q-matrix, keyed as `words.QUESTIONS` is."""
-
-    q: QMatrix
-    findings: Mapping[str, Finding]
-
-    @property
-    def answers(self) -> dict[str, str]:
-        return {question: finding.answer for question, finding in self.findings.items()}
-
-    @property
-    def verdict(self) -> Verdict:
-        answers = self.answers.values()
-        if "no" in answers:
-            return "insufficient"
-        return "undecided" if "undecided" in answers else "sufficient"
-
-    @property
-    def scope(self) -> str:
-        """What the verdict was tried against."""
-        tried = self.answers["maximal"] != "not_asked"
-        if self.answers["explained"] == "not_asked":
-            return "tried on the wording of raw items" if tried else "structure only"
-        return "tried on raw items" if tried else "not tried on raw items"
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "verdict": self.verdict,
-            "scope": self.scope,
-            "answers": self.answers,
-            "findings": {key: finding.to_dict() for key, finding in self.findings.items()},
-        }
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -87,10 +59,13 @@ class CheckResult(Result, Judgement, SavedAsFolder):
     if it is not. `accuracy` is the share of people that the expert's items classify rightly on
     each attribute, under the model; `extended_accuracy` counts the accepted items too.
     `item_steps` names the steps of partial-credit items, which are listed as items everywhere.
+
+    The audit gives `shuffles`, `expert_rows`, `suspect_rows`, `proposed_attributes`,
+    `attribute_advice`, `merges` and `saturation`. `ask_next` orders the items for an expert.
     """
 
     KIND = "check"
-    FILES = ("extended_q.csv", "result.json", "lattice.svg", "hierarchy.svg", "report.html")
+    FILES = (*_ALWAYS_SAVED, *proposals.FILES)
 
     FORMAT = "fca-q check"
 
@@ -102,7 +77,14 @@ class CheckResult(Result, Judgement, SavedAsFolder):
     risk_bound: float | None = None
     raw_items: tuple[RawItem, ...] = ()
     steps: tuple[Step, ...] = ()
+    shuffles: Shuffles | None = None
+    expert_rows: tuple[ExpertRow, ...] = ()
     suspect_rows: tuple[SuspectRow, ...] = ()
+    proposed_attributes: tuple[proposals.ProposedAttribute, ...] = ()
+    attribute_advice: tuple[AttributeAdvice, ...]
+    merges: Merges | None = None
+    saturation: Saturation
+    ask_next: tuple[str, ...] = ()
     left_out: tuple[LeftOut, ...] = ()
     unexplained: tuple[tuple[str, ...], ...] = ()
     repair: Repair | None = None
@@ -145,11 +127,17 @@ class CheckResult(Result, Judgement, SavedAsFolder):
         return {"yes": True, "no": False}.get(self.answers["maximal"])
 
     @property
+    def beats_shuffled(self) -> bool | None:
+        """Whether Q explains what the items share better than its rows dealt out at random."""
+        return self.shuffles and self.shuffles.beats
+
+    @property
     def items(self) -> pd.DataFrame:
         """A row per item, the expert's first. `attributes` is its row, or its best row if raw."""
         import pandas as pd
 
-        suspects = {row.item: row for row in self.suspect_rows}
+        suspects = {row.item for row in self.suspect_rows}
+        weighed = {row.item: row for row in self.expert_rows}
         left_out = {entry.item: entry.reason for entry in self.left_out}
         lines: list[dict[str, Any]] = []
         for item, row in zip(self.q.items, self.q.rows, strict=True):
@@ -158,8 +146,11 @@ class CheckResult(Result, Judgement, SavedAsFolder):
                 "status": "expert",
                 "attributes": names_in(row, self.q.attributes),
             }
+            if found := weighed.get(item):
+                line |= {"probability": found.probability, "similar": found.similar}
+                line |= {"suggested": found.suggested or None, "sources": found.sources}
             if item in suspects:
-                line |= {"status": "suspect", "suggested": suspects[item].suggested}
+                line["status"] = "suspect"
             elif item in left_out:
                 line |= {"status": "left out", "reason": left_out[item]}
             lines.append(line)
@@ -174,6 +165,10 @@ class CheckResult(Result, Judgement, SavedAsFolder):
             "extended": self.extended.to_dict(),
             "maximal": self.maximal,
             "repair": self.repair and self.repair.to_dict(),
+            "merges": self.merges and self.merges.to_dict(),
+            "saturation": self.saturation.to_dict(),
+            "proposed_attributes": [each.to_dict() for each in self.proposed_attributes],
+            "attribute_advice": [each.to_dict() for each in self.attribute_advice],
             "item_steps": self.item_steps.of,
             "droppable": list(self.droppable.items),
             **hierarchy,
@@ -206,7 +201,9 @@ class CheckResult(Result, Judgement, SavedAsFolder):
         diagrams = draw_diagrams(self)
         pages = (*diagrams, render_report(self, diagrams))
         tables = csv_bytes(self.extended.q.to_frame()), json_bytes(self.to_dict())
-        return dict(zip(self.FILES, (*tables, *map(str.encode, pages)), strict=True))
+        files = dict(zip(_ALWAYS_SAVED, (*tables, *map(str.encode, pages)), strict=True))
+        proposed = self.proposed_attributes
+        return {**files, **(proposed[0].files() if proposed else dict.fromkeys(proposals.FILES))}
 
     def _page(self) -> Page:
         return check_page(self)
@@ -223,7 +220,11 @@ _PLAIN_FIELDS = (
     "risk_bound",
     "raw_items",
     "steps",
+    "beats_shuffled",
+    "shuffles",
+    "expert_rows",
     "suspect_rows",
+    "ask_next",
     "left_out",
     "unexplained",
     "accuracy",

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from fca_q import thresholds
 from fca_q.prerequisites.pages import chains, hierarchy_flag, summarise_hierarchy
-from fca_q.sentences import conjoined, counted, counted_items, items_needing, listed
+from fca_q.sentences import conjoined, counted, counted_items, items_needing, listed, row_of
+from fca_q.sufficiency.advice import merges_offer
+from fca_q.sufficiency.audit_words import audit_facts
 from fca_q.tagging.results import DIAGNOSTIC_MODEL
 
 if TYPE_CHECKING:
     from fca_q.sufficiency.joint_needs import JointNeed
-    from fca_q.sufficiency.results import CheckResult, Judgement
+    from fca_q.sufficiency.judgement import Judgement
+    from fca_q.sufficiency.results import CheckResult
     from fca_q.tagging.results import RawItem, SelfCheck
 
 QUESTIONS = {
@@ -35,9 +38,9 @@ VERDICTS = {
     "undecided": "Whether the Q-matrix is sufficient is UNDECIDED",
 }
 NEXT_STEPS = {
-    "structure only": "Nothing to mend so far. Give responses too, to try the Q-matrix on them.",
+    "structure only": "Nothing to mend so far. Give the answers to {items} too, to try the Q-matrix on them.",
     "not tried on raw items": "Nothing to mend so far. Add answers to raw items, to try those too.",
-    "tried on the wording of raw items": "Nothing to mend so far. Give responses too.",
+    "tried on the wording of raw items": "Nothing to mend so far. Give the answers to {items} too.",
     "tried on raw items": "Nothing: this check found no fault to mend.",
 }
 
@@ -69,11 +72,12 @@ def facts(result: CheckResult, most: int | None) -> Iterator[str]:
     """What the answers rest on, with at most `most` names in each list."""
     if result.raw_items:
         yield _raw_summary(result, most)
+    yield from audit_facts(result, most)
     yield f"Hierarchy: {summarise_hierarchy(result.hierarchy, most)}"
     yield implication_summary(result.implications, unit(result))
-    if result.answers["explained"] != "not_asked":
+    if result.unexplained:
         groups = (f"({listed(group, most)})" for group in result.unexplained)
-        yield f"Unexplained groups of items: {listed(groups, most) or 'none detected'}."
+        yield f"Unexplained groups of items: {listed(groups, most)}."
     if result.left_out:
         reasons = (f"{entry.item} ({entry.reason.rstrip('.')})" for entry in result.left_out)
         yield f"Expert items left out: {listed(reasons, most, '; ')}."
@@ -105,7 +109,7 @@ def remedies(result: CheckResult, most: int | None) -> list[str]:
             f.remedy for key, f in judgement.findings.items() if f.remedy and key not in covered
         ]
 
-    found = [*repair, *own(result)]
+    found = [*repair, *([merges_offer(result.merges)] if result.merges else ()), *own(result)]
     if len(result.extended.q.items) > len(result.q.items):
         found += [
             f"With the accepted items added: {remedy}"
@@ -122,7 +126,7 @@ def remedies(result: CheckResult, most: int | None) -> list[str]:
         found.append(f"Have the expert look again: {listed(rows, most, '; ')}.")
     distinct = list(dict.fromkeys(found))
     needed = [one for one in distinct if sum(one in other for other in distinct) == 1]
-    return needed or [NEXT_STEPS[result.scope]]
+    return needed or [NEXT_STEPS[result.scope].format(items=conjoined(result.q.items, 3))]
 
 
 def _repair(result: CheckResult, most: int | None) -> Iterator[str]:
@@ -254,14 +258,6 @@ def grounds(raw: RawItem) -> list[str]:
         "Most like": raw.similar,
     }
     return [f"{lead}: {listed(names)}." for lead, names in parts.items() if names]
-
-
-def row_of(attributes: Iterable[str]) -> str:
-    """
-    >>> row_of("ab"), row_of([])
-    ('a + b', 'nothing')
-    """
-    return " + ".join(attributes) or "nothing"
 
 
 MOST_IMPLICATIONS = 50

@@ -56,7 +56,9 @@ class RowTable:
             if closed and closed not in self._numbers:
                 self._numbers[closed] = len(self.masks)
                 self.masks.append(closed)
-                self._members.append(sorted(self._place[k] for k in bits(closed) if k in self._place))
+                self._members.append(
+                    sorted(self._place[k] for k in bits(closed) if k in self._place)
+                )
             self._numbers[mask] = self._numbers.get(closed, -1)
         return self._numbers[mask]
 

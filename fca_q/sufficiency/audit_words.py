@@ -1,0 +1,88 @@
+"""The audit in sentences and tables, for the terminal and the report."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from fca_q import thresholds
+from fca_q.render.page import Table
+from fca_q.sentences import conjoined, listed, row_of
+
+if TYPE_CHECKING:
+    from fca_q.sufficiency.results import CheckResult
+    from fca_q.tagging.results import ExpertRow
+
+_RANKED = 5  # rows that are shown even if none is in much doubt
+
+
+def audit_facts(result: CheckResult, most: int | None) -> Iterator[str]:
+    """A sentence for each finding of the audit that is not an alert or a remedy."""
+    if result.shuffles and result.shuffles.beats:
+        yield result.shuffles.sentence()
+    if result.people:
+        yield f"Attributes: {advice_summary(result, most)}."
+    suspects = {row.item for row in result.suspect_rows}
+    if doubted := [
+        f"{row.item} ({row.probability:.2f})"
+        for row in most_doubted(result)
+        if row.probability < thresholds.DOUBTED and row.item not in suspects
+    ]:
+        yield f"Rows in doubt, with the chance that each is right: {listed(doubted, most)}."
+    for proposal in result.proposed_attributes[: most and 1]:
+        yield f"{proposal.sentence} {proposal.outcome}"
+    if most is None or not result.raw_items:
+        yield f"Saturation: {result.saturation.sentence()}"
+
+
+def advice_summary(result: CheckResult, most: int | None) -> str:
+    """Which attributes get each advice."""
+    parts = []
+    for advice in ("report", "merge", "withhold", "undecided"):
+        names = [each.attribute for each in result.attribute_advice if each.advice == advice]
+        if names:
+            every = len(names) == len(result.attribute_advice) > 2
+            lead = "undecided on" if advice == "undecided" else advice
+            parts.append(f"{lead} {f'all {len(names):,}' if every else listed(names, most)}")
+    return "; ".join(parts)
+
+
+def advice_table(result: CheckResult) -> Table:
+    rows = [(each.attribute, each.advice, each.reason) for each in result.attribute_advice]
+    return ("attribute", "advice", "reason"), rows
+
+
+def most_doubted(result: CheckResult) -> list[ExpertRow]:
+    """The rows that are worth a second look, or else the first few, the least likely first."""
+    rivalled = (row for row in result.expert_rows if row.suggested)
+    ranked = sorted(rivalled, key=lambda row: row.probability)
+    return ranked[: max(sum(row.probability < thresholds.DOUBTED for row in ranked), _RANKED)]
+
+
+def evidence_against(row: ExpertRow) -> str:
+    """Why another row may be the right one."""
+    found = []
+    if row.sources:
+        found.append(f"Favoured by {conjoined(row.sources)}.")
+    if row.likelihood_ratio:
+        found.append(
+            f"The answers fit {row_of(row.model_row)} better (likelihood ratio "
+            f"{row.likelihood_ratio:,.1f})."
+        )
+    if row.similar:
+        found.append(f"Most like {conjoined(row.similar)}.")
+    return " ".join(found)
+
+
+def doubted_table(result: CheckResult) -> Table:
+    rows = [
+        (
+            row.item,
+            row_of(row.attributes),
+            f"{row.probability:.3f}",
+            f"{row_of(row.suggested)} ({row.suggested_probability:.2f})",
+            evidence_against(row),
+        )
+        for row in most_doubted(result)
+    ]
+    return ("item", "row", "p", "likeliest other row", "evidence"), rows

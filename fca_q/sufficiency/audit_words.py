@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 from fca_q import thresholds
 from fca_q.render.page import Table
-from fca_q.sentences import conjoined, listed, row_of
+from fca_q.sentences import braced, conjoined, listed, row_of
+from fca_q.structure.masks import joined
 
 if TYPE_CHECKING:
     from fca_q.sufficiency.results import CheckResult
@@ -45,6 +46,22 @@ def advice_summary(result: CheckResult, most: int | None) -> str:
             lead = "undecided on" if advice == "undecided" else advice
             parts.append(f"{lead} {f'all {len(names):,}' if every else listed(names, most)}")
     return "; ".join(parts)
+
+
+def attribute_remedies(result: CheckResult, most: int | None) -> Iterator[str]:
+    """What to merge and what to withhold, where the answers say so."""
+    advice = result.attribute_advice if result.people else ()
+    pairs = [(each.attribute, each.with_) for each in advice if each.with_]
+    place = {name: at for at, name in enumerate(result.q.attributes)}
+    groups = joined((place[one], place[other]) for one, other in pairs)
+    parts = []
+    if groups:
+        named = (braced([result.q.attributes[at] for at in group]) for group in groups)
+        parts.append(f"give one score for {'each of ' * (len(groups) > 1)}{listed(named, most)}")
+    if withheld := [each.attribute for each in advice if each.advice == "withhold"]:
+        parts.append(f"withhold {listed(withheld, most)}")
+    if parts:
+        yield f"In score reports, {', and '.join(parts)}."
 
 
 def advice_table(result: CheckResult) -> Table:

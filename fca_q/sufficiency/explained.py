@@ -76,8 +76,8 @@ def explained(tagging: Tagging, signs: Signs) -> Finding:
 def _unbacked(shuffles: Shuffles | None) -> Finding | None:
     if shuffles is None or shuffles.beats:
         return None
-    why = f"By the {shuffles.source}, these rows do no better than rows dealt out at random."
-    return Finding("undecided", why, shuffles.remedy(), witness={"p_value": shuffles.p_value})
+    why = f"By the {shuffles.source}, these rows are not clearly better than rows dealt at random."
+    return Finding("undecided", why, shuffles.remedy() or "", witness={"p_value": shuffles.p_value})
 
 
 def _groups(tagging: Tagging) -> Finding | None:
@@ -188,9 +188,7 @@ def _without_the_model(tagging: Tagging, signs: Signs) -> Finding:
             "and no group of items shares the rest.",
         )
     if share:
-        why = (
-            f"the attributes explain {max(share, 0.01):.0%} of what the items share beyond ability"
-        )
+        why = f"Q explains only {max(share, 0.01):.0%} of what the items share beyond ability"
     elif tagging.model:
         why = "the answers do not follow a model in which each attribute is mastered or not"
     else:

@@ -129,7 +129,7 @@ class CheckResult(Result, Judgement, SavedAsFolder):
     @property
     def beats_shuffled(self) -> bool | None:
         """Whether Q explains what the items share better than its rows dealt out at random."""
-        return self.shuffles and self.shuffles.beats
+        return self.shuffles.beats if self.shuffles else None
 
     @property
     def items(self) -> pd.DataFrame:
@@ -141,7 +141,7 @@ class CheckResult(Result, Judgement, SavedAsFolder):
         left_out = {entry.item: entry.reason for entry in self.left_out}
         lines: list[dict[str, Any]] = []
         for item, row in zip(self.q.items, self.q.rows, strict=True):
-            line = {
+            line: dict[str, Any] = {
                 "item": item,
                 "status": "expert",
                 "attributes": names_in(row, self.q.attributes),

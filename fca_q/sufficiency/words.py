@@ -10,7 +10,7 @@ from fca_q import thresholds
 from fca_q.prerequisites.pages import chains, hierarchy_flag, summarise_hierarchy
 from fca_q.sentences import conjoined, counted, counted_items, items_needing, listed, row_of
 from fca_q.sufficiency.advice import merges_offer
-from fca_q.sufficiency.audit_words import audit_facts
+from fca_q.sufficiency.audit_words import attribute_remedies, audit_facts, most_doubted
 from fca_q.tagging.results import DIAGNOSTIC_MODEL
 
 if TYPE_CHECKING:
@@ -38,9 +38,9 @@ VERDICTS = {
     "undecided": "Whether the Q-matrix is sufficient is UNDECIDED",
 }
 NEXT_STEPS = {
-    "structure only": "Nothing to mend so far. Give the answers to {items} too, to try the Q-matrix on them.",
+    "structure only": "Nothing to mend so far. Give responses too, to try {items} on them.",
     "not tried on raw items": "Nothing to mend so far. Add answers to raw items, to try those too.",
-    "tried on the wording of raw items": "Nothing to mend so far. Give the answers to {items} too.",
+    "tried on the wording of raw items": "Nothing to mend so far. Give responses to {items} too.",
     "tried on raw items": "Nothing: this check found no fault to mend.",
 }
 
@@ -124,6 +124,9 @@ def remedies(result: CheckResult, most: int | None) -> list[str]:
             for row in result.suspect_rows
         )
         found.append(f"Have the expert look again: {listed(rows, most, '; ')}.")
+    elif doubted := [r.item for r in most_doubted(result) if r.probability < thresholds.DOUBTED]:
+        found.append(f"Have the expert look again at {conjoined(doubted)}.")
+    found += attribute_remedies(result, most)
     distinct = list(dict.fromkeys(found))
     needed = [one for one in distinct if sum(one in other for other in distinct) == 1]
     return needed or [NEXT_STEPS[result.scope].format(items=conjoined(result.q.items, 3))]

@@ -121,9 +121,8 @@ def _fits_better(last: Round, column: int) -> tuple[int, float] | None:
     gains, own = weighing.scores.gain[at], weighing.rows[at] == last.expert[column]
     best = int((gains - weighing.scores.penalty[at]).max(axis=1).argmax())
     gain = float(gains[best].max() - gains[own].max(initial=-np.inf))
-    return (
-        (last.skills.widen(int(weighing.rows[at, best])), 2 * gain) if 0 < gain < np.inf else None
-    )
+    row = last.skills.widen(int(weighing.rows[at, best]))
+    return (row, 2 * gain) if 0 < gain < np.inf else None
 
 
 def narrower_steps(last: Round) -> dict[int, int]:

@@ -281,10 +281,22 @@ def _explained(sources: Sources, name: str) -> float | None:
     if len(alike) <= len(terms):
         return None
     total, left = _left_over(design[:, :1], alike), _left_over(design, alike)
+    own, span = table.of_item[items], len(table.masks)
+    kinds = (np.minimum.outer(own, own) * span + np.maximum.outer(own, own))[pairs][met]
+    left = min(left, _left_by_kind(design[:, 0], alike, kinds))
     real = total - noise.sum()
     if real <= -NormalDist().inv_cdf(SHUFFLE_LEVEL) * np.sqrt(2 * noise @ noise) + 1e-12:
         return None
     return float(np.clip((total - left) / real, 0, 1))
+
+
+def _left_by_kind(scale: Floats, values: Floats, kinds: Integers) -> float:
+    """As `_left_over`, with a level for each pair of rows, since attributes may correlate."""
+    distinct, kind = np.unique(kinds, return_inverse=True)
+    if 4 * len(distinct) > len(values):
+        return np.inf
+    levels = np.bincount(kind, scale * values) / np.bincount(kind, scale * scale)
+    return float(((values - scale * levels[kind]) ** 2).sum() / (1 - len(distinct) / len(values)))
 
 
 def _left_over(design: Floats, values: Floats) -> float:

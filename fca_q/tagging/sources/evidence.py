@@ -56,9 +56,8 @@ class RowTable:
             if closed and closed not in self._numbers:
                 self._numbers[closed] = len(self.masks)
                 self.masks.append(closed)
-                self._members.append(
-                    sorted(self._place[k] for k in bits(closed) if k in self._place)
-                )
+                used = (self._place[k] for k in bits(closed) if k in self._place)
+                self._members.append(sorted(used))
             self._numbers[mask] = self._numbers.get(closed, -1)
         return self._numbers[mask]
 
@@ -86,7 +85,7 @@ class RowTable:
         return sums.reshape(rows.shape).astype(np.float32)
 
     def sizes(self, rows: Integers) -> Singles:
-        """How many attributes each has; 1 for no row."""
+        """How many attributes each has; 1 for no row, or one whose attributes no expert item has."""
         return np.array([*map(len, self._members), 1], np.float32)[rows].clip(1)
 
 

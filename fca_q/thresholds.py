@@ -143,13 +143,23 @@ FEW_LACK, ALL_OR_NOTHING = 0.72, 0.9
 """An unlisted skill is a disturbance, and no attribute, if more than the first share of the people
 hold it and fewer than the second of the items that it touches fail without it."""
 
-STRANGERS_HELD, STRANGERS_PROPOSED = 0.05, 0.01
-"""The chance, over the whole bank, of so close a group of raw items: to hold it back, which costs
-a few tags; and to call it an attribute, which decides the verdict."""
+STRANGERS_HELD, STRANGERS_SURE = 3.0, 6.0
+"""The log-likelihood ratio of a group of raw items, less the log of the number of raw items: to
+hold it back and ask about it, which costs a few tags, at odds of 20 to 1; and to call it an
+attribute, which decides the verdict, at 400 to 1."""
+
+UNFAMILIAR = 2.0
+"""The most that this falls for a group which is as like the expert's items as they are like one
+another. It rises by up to half of that for an unlike group. Most chance groups are familiar."""
 
 HALVES_APART = 0.5
 """An attribute may be two if its halves share, beyond what they share with other items, less than
 this of what each shares within itself: they are then nearer to two attributes than to one."""
+
+LIKE_LISTED, ACROSS = 0.7, 0.7
+"""The expert's items may need one more attribute if they share this much of what a listed one
+gives, which allows for what their rows absorb; and if no listed one holds more of them than this,
+which is two of three."""
 
 AS_TELLING = 0.8
 """Wording must bear out two halves if it predicts the expert's rows at least this well, beside the

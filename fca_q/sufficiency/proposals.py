@@ -142,10 +142,12 @@ class ProposedAttribute:
 def proposals(tagging: Tagging, q: QMatrix) -> tuple[ProposedAttribute, ...]:
     """The strongest first, each as a change to `q` by itself. Near copies are no attribute."""
     groups = [group for group in (*tagging.groups, *tagging.unclear) if group.cause != "copies"]
+    named = {column for group in groups for column in group.columns}
     halved = [{*split.columns, *split.rest} for split in tagging.splits]
     found: list[Group | Split] = [
         *(g for g in groups if not _is_a_half(g, halved, tagging)),
         *tagging.splits,
+        *(g for g in tagging.overlooked if named.isdisjoint(g.columns)),
     ]
     sure = [each for each in found if _is_sure(each, tagging)]
     found = [*sure, *[each for each in found if not _is_sure(each, tagging)][:_MOST]]

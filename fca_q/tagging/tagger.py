@@ -18,6 +18,7 @@ from fca_q.tagging.diagnostic.item_prior import with_item_prior
 from fca_q.tagging.diagnostic.skills import Skills
 from fca_q.tagging.diagnostic.tags import KEYED_BACKWARDS, ModelTags, rounded
 from fca_q.tagging.groups.causes import Group, merged, outside_the_model
+from fca_q.tagging.groups.overlooked import overlooked
 from fca_q.tagging.groups.splits import Split, splits
 from fca_q.tagging.groups.strangers import strangers
 from fca_q.tagging.pooling.tags import PooledTags, similar_items
@@ -68,6 +69,12 @@ class Tagging:
         """The attributes that may each be two, the clearest first."""
         with one_blas_thread():
             return splits(self.sources)
+
+    @cached_property
+    def overlooked(self) -> Sequence[Group]:
+        """Groups of the expert's items, where no model that holds could have shown them."""
+        with one_blas_thread():
+            return () if self.residuals else overlooked(self.sources)
 
     @property
     def model_holds(self) -> bool:
@@ -155,7 +162,7 @@ def _pooled(
     sources: Sources, error: float, model: FittedModel | None, ability: AbilityComparison | None
 ) -> Tagging:
     bank, pooled = sources.bank, PooledTags(sources, list(sources.similarities), error)
-    groups = merged([*(outside_the_model(model, sources) if model else ()), *strangers(sources)])
+    groups = merged([*strangers(sources), *(outside_the_model(model, sources) if model else ())])
     backwards = model.last.backwards if model else set()
     sound = [column for column in bank.raw if column not in backwards]
     found = pooled.of(sound, _held_back(groups, model))

@@ -10,7 +10,7 @@ import numpy as np
 from fca_q import thresholds
 from fca_q.latent.answers import Floats, Integers
 from fca_q.tagging.bank import PreparedBank
-from fca_q.tagging.sources.gathering import AUDIENCE, RESIDUALS, Sources
+from fca_q.tagging.sources.gathering import AUDIENCE, FROM_TEXT, RESIDUALS, Sources
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,3 +68,13 @@ class Pairs:
         z = (self.values - self.mean(every, every)) * np.sqrt(self.weights)
         partners = np.count_nonzero(self.weights) / len(marks)
         return float(centred @ z @ centred / (centred @ centred) / (2 * np.sqrt(partners)))
+
+
+def telling(sources: Sources) -> list[str]:
+    """The answers, and the wording if it tells the expert's attributes apart about as well.
+
+    Such wording would show an unlisted attribute too.
+    """
+    worded = [name for name in FROM_TEXT if name in sources.similarities]
+    least = thresholds.AS_TELLING * sources.resemblance([RESIDUALS]).worth if worded else 0
+    return [RESIDUALS, *(name for name in worded if sources.resemblance([name]).worth > least)]

@@ -13,8 +13,8 @@ from scipy import sparse
 from fca_q import thresholds
 from fca_q.latent.answers import Floats, Integers
 from fca_q.tagging.groups.causes import with_cause
-from fca_q.tagging.groups.pairs import Pairs
-from fca_q.tagging.sources.gathering import FROM_TEXT, RESIDUALS, Sources
+from fca_q.tagging.groups.pairs import Pairs, telling
+from fca_q.tagging.sources.gathering import RESIDUALS, Sources
 
 _COMPARED = 400_000  # pairs of items, shared out among the attributes
 _FEWEST, _OTHERS = 24, 60  # items compared for each attribute, however many; others beside them
@@ -58,18 +58,8 @@ def splits(sources: Sources) -> list[Split]:
     return sorted(found, key=lambda split: (not split.sure, -split.gap))
 
 
-def _telling(sources: Sources) -> list[str]:
-    """The answers, and the wording if it tells the expert's attributes apart about as well.
-
-    Such wording would tell two halves apart too, were they attributes.
-    """
-    worded = [name for name in FROM_TEXT if name in sources.similarities]
-    least = thresholds.AS_TELLING * sources.resemblance([RESIDUALS]).worth if worded else 0
-    return [RESIDUALS, *(name for name in worded if sources.resemblance([name]).worth > least)]
-
-
 def _split(sources: Sources, attribute: int, own: Integers, usable: list[int]) -> Split | None:
-    bank, names = sources.bank, _telling(sources)
+    bank, names = sources.bank, telling(sources)
     tables = {name: Pairs.of(sources, name, own) for name in names}
     if not tables[RESIDUALS].weights.any():
         return None

@@ -156,6 +156,10 @@ HALVES_APART = 0.5
 """An attribute may be two if its halves share, beyond what they share with other items, less than
 this of what each shares within itself: they are then nearer to two attributes than to one."""
 
+BOTH_HALVES = 0.35
+"""Of the halves' mean closeness, the least for each. With less, one half is a topic or a passage,
+and the other is only what remains."""
+
 LIKE_LISTED, ACROSS = 0.7, 0.7
 """The expert's items may need one more attribute if they share this much of what a listed one
 gives, which allows for what their rows absorb; and if no listed one holds more of them than this,

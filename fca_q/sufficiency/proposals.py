@@ -8,20 +8,18 @@ from functools import cached_property
 from itertools import count
 from typing import Any
 
-import numpy as np
-
 from fca_q.errors import LimitError
 from fca_q.lattices import Lattice
 from fca_q.sentences import conjoined, counted, quoted
-from fca_q.structure import Finding, Hierarchy
+from fca_q.structure import Finding, Hierarchy, unused
 from fca_q.sufficiency.edges import stated_hierarchy
 from fca_q.sufficiency.judgement import Judgement
 from fca_q.sufficiency.structural import Structure
 from fca_q.sufficiency.telling_words import telling_words
 from fca_q.tables import QMatrix, csv_bytes, names_in
 from fca_q.tagging.groups.causes import Group
+from fca_q.tagging.groups.needs import listed_needs
 from fca_q.tagging.groups.splits import Split
-from fca_q.tagging.sources.gathering import AUDIENCE
 from fca_q.tagging.tagger import Tagging
 from fca_q.threads import one_blas_thread
 from fca_q.writing import Files
@@ -34,7 +32,7 @@ _REASONS = {
     "attribute": "They share something that the listed attributes do not explain.",
     "passage": "They belong together, but share much of their wording, so it may be a passage.",
     "faint": "They share a little; hurrying or a difference between groups would look alike.",
-    "unclear": "They are more like one another than like the other items, which may be chance.",
+    "unclear": "They have more in common than the listed attributes explain, which may be chance.",
 }
 
 
@@ -173,7 +171,6 @@ def _new_names(taken: Sequence[str]) -> Iterator[str]:
 
 def _proposal(tagging: Tagging, q: QMatrix, found: Group | Split, name: str) -> ProposedAttribute:
     bank, members = tagging.bank, set(found.columns)
-    rows = {column: bank.rows.get(column) for column in found.columns}
     rest: Sequence[int] = ()
     if isinstance(found, Split):
         splits, rest, gone = q.attributes[found.attribute], found.rest, 1 << found.attribute
@@ -182,13 +179,12 @@ def _proposal(tagging: Tagging, q: QMatrix, found: Group | Split, name: str) -> 
         )
     else:
         splits, gone, reason = None, 0, _REASONS[found.cause]
+        if idle := unused(q):
+            reason += f" It could also be what no expert item needs: {conjoined(idle)}."
     others = rest or [column for column in range(len(bank.items)) if column not in members]
     needs = {
-        bank.items[column]: (
-            *names_in((_listed(tagging, column) if row is None else row) & ~gone, q.attributes),
-            name,
-        )
-        for column, row in rows.items()
+        bank.items[column]: (*names_in(row & ~gone, q.attributes), name)
+        for column, row in _rows(tagging, found.columns).items()
     }
     items, expert = bank.names(members), set(q.items)
     return ProposedAttribute(
@@ -207,16 +203,9 @@ def _proposal(tagging: Tagging, q: QMatrix, found: Group | Split, name: str) -> 
     )
 
 
-def _listed(tagging: Tagging, column: int) -> int:
-    """The listed attributes that a raw item needs beside the new one, which may be none.
-
-    Its tag cannot say, as that always has an attribute.
-    """
-    sources, model = tagging.sources, tagging.model
-    if model and model.unlisted and column in model.unlisted.rows:
-        return model.unlisted.rows[column]
-    names = [name for name in sources.similarities if name != AUDIENCE]
-    if not names:
-        return 0
-    likely = np.flatnonzero(sources.resemblance(names).predicted[column] > 0.5)
-    return sum(1 << sources.table.attributes[k] for k in likely)
+def _rows(tagging: Tagging, columns: Sequence[int]) -> dict[int, int]:
+    """Over the listed attributes: the expert's row, or the model's, or one by resemblance."""
+    unlisted = tagging.model.unlisted if tagging.model else None
+    known = {**(unlisted.rows if unlisted else {}), **tagging.bank.rows}
+    known |= listed_needs(tagging.sources, [column for column in columns if column not in known])
+    return {column: known[column] for column in columns}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import unicodedata
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import groupby, pairwise
 
 import numpy as np
@@ -43,8 +43,13 @@ def _words(text: str) -> list[str]:
     >>> _words("Add 3 分数の和")
     ['add', '分数', '数の', 'の和']
     """
+    return [word for token in text.split() for word in _pieces(token)]
+
+
+@lru_cache(maxsize=1 << 14)
+def _pieces(token: str) -> list[str]:
     found: list[str] = []
-    for kind, letters in groupby(unicodedata.normalize("NFKC", text).lower(), _kind):
+    for kind, letters in groupby(unicodedata.normalize("NFKC", token).lower(), _kind):
         run = "".join(letters)
         if kind == "unspaced":
             found += map("".join, pairwise(run))

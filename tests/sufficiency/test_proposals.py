@@ -114,3 +114,28 @@ def test_words_in_any_script(own, other, word):
     texts, others = ([each.format(n) for n in range(12)] for each in (own, other))
     assert word in telling_words(texts, others)
     assert telling_words(["1 + 2", ""], others) == telling_words(texts, [""]) == ()
+
+
+def test_raw_items_that_need_listed_attributes_too_are_held_back_among_many_attributes():
+    raw = ["t", "t", "at", "bt", "ct", *LETTERS[3:12]]
+    bank = simulate([*LETTERS[:-1] * 4], raw, seed=3)
+    q = bank.q.drop(columns="t", errors="ignore")
+    (found,) = proposed(q, bank.responses)
+    assert set(found.raw) == needing(bank, "t")
+    assert found.rows["R01"] == (found.name,)
+    accepted = {tag.item for tag in situations.accepted(check(q, bank.responses))}
+    assert accepted == set(bank.rows) - set(q.index) - set(found.raw)
+
+
+def test_expert_items_that_share_an_attribute_across_their_rows(tmp_path):
+    bank = simulate([*LETTERS[:-1] * 4, "at", "bt", "ct", "dt", "et", "ft"], seed=4)
+    (found,) = proposed(bank.q.drop(columns="t"), bank.responses)
+    assert set(found.expert) == needing(bank, "t")
+    assert found.q.to_frame().rename(columns={found.name: "t"}).equals(bank.q)
+    assert proposed(written(found, tmp_path), bank.responses) == ()
+
+
+def test_items_with_empty_rows_are_proposed_too():
+    bank = simulate([*LETTERS * 4], seed=5)
+    (found,) = proposed(bank.q.drop(columns="t"), bank.responses)
+    assert set(found.expert) == needing(bank, "t")

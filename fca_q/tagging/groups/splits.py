@@ -86,10 +86,11 @@ def _split(sources: Sources, attribute: int, own: Integers, usable: list[int]) -
         return None
     _, half, answers = min(passed, key=lambda each: each[0])
     halves = _all_items(sources, names, attribute, own, half)
-    causes = {with_cause(each, sources).cause for each in halves}
+    sure = _weaker(answers) >= thresholds.SHARED_CAUSE
+    causes = {with_cause(each, sources).cause for each in halves if sure}
     if "copies" in causes:
         return None
-    sure = _weaker(answers) >= thresholds.SHARED_CAUSE and causes == {"attribute"}
+    sure = causes == {"attribute"}
     return Split(attribute, *halves, float(answers[:2].mean() - answers[2]), sure)
 
 
@@ -130,7 +131,7 @@ def _shared(means: Floats) -> float:
     """How much of what the halves have within, beyond other items, they have between them too."""
     first, second, between, outside = means
     within = (first + second) / 2
-    if not min(first, second) > between or within <= outside:
+    if not _weaker(means) > thresholds.BOTH_HALVES * (within - between) > 0 or within <= outside:
         return 1.0
     return float((between - outside) / (within - outside))
 

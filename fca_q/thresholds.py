@@ -148,6 +148,10 @@ STRANGERS_HELD, STRANGERS_SURE = 3.0, 6.0
 hold it back and ask about it, which costs a few tags, at odds of 20 to 1; and to call it an
 attribute, which decides the verdict, at 400 to 1."""
 
+STRANGERS_ASKED = 1.5
+"""The same, to ask about a group none of whose items could be tagged: the expert must read them
+anyway."""
+
 UNFAMILIAR = 2.0
 """The most that this falls for a group which is as like the expert's items as they are like one
 another. It rises by up to half of that for an unlike group. Most chance groups are familiar."""
@@ -156,14 +160,18 @@ HALVES_APART = 0.5
 """An attribute may be two if its halves share, beyond what they share with other items, less than
 this of what each shares within itself: they are then nearer to two attributes than to one."""
 
-BOTH_HALVES = 0.35
+BOTH_HALVES = 0.2
 """Of the halves' mean closeness, the least for each. With less, one half is a topic or a passage,
 and the other is only what remains."""
 
-LIKE_LISTED, ACROSS = 0.7, 0.7
-"""The expert's items may need one more attribute if they share this much of what a listed one
-gives, which allows for what their rows absorb; and if no listed one holds more of them than this,
-which is two of three."""
+GROUP_ACROSS = 5
+"""The fewest of the expert's items that point at an attribute across their rows. On real tests
+three or four often share a turn of phrase."""
+
+LIKE_LISTED, ACROSS = 0.55, 0.7
+"""The expert's items may need one more attribute if they share this much of what their listed ones
+give them, where a conjunctive attribute gives about two thirds; and if no listed one holds more
+of them than this, which is two of three."""
 
 AS_TELLING = 0.8
 """Wording must bear out two halves if it predicts the expert's rows at least this well, beside the

@@ -117,7 +117,7 @@ def _under_the_model(model: FittedModel, error: float, text_model: str | None) -
         }
         worded = PooledTags(sources, [n for n in FROM_TEXT if n in sources.similarities], error)
         short = [column for column, tag in tags.items() if tag.report.more_people]
-        held = {c for g in strangers(sources) for c in g.columns} if short and worded.names else ()
+        held = _held_back(strangers(sources), None) if short and worded.names else ()
         for column, tag in worded.of(short, held).items():
             tags[column] = _with_wording(tags[column], tag, reader.order)
     same, confidence = model.last.self_check
@@ -140,7 +140,7 @@ def _under_the_model(model: FittedModel, error: float, text_model: str | None) -
 
 def _held_back(groups: Sequence[Group], model: FittedModel | None) -> set[int]:
     doubtful = model.unlisted.doubtful if model and model.unlisted else ()
-    return {*doubtful, *(column for group in groups for column in group.columns)}
+    return {*doubtful, *(column for group in groups if group.held for column in group.columns)}
 
 
 def _with_wording(modelled: Tag, worded: Tag, order: Hierarchy) -> Tag:
@@ -173,7 +173,12 @@ def _pooled(
         if model
         else {c: why for c, why in bank.uninformative.items() if not bank.rows[c]}
     )
-    unclear = [group for group in groups if group.cause == "unclear"]
+    unclear = [
+        group
+        for group in groups
+        if group.cause == "unclear"
+        and not any(tags[column].accepted for column in group.columns if column in tags)
+    ]
     groups = [group for group in groups if group.cause != "unclear"]
     order, score = _unbroken(bank, accepted), pooled.self_check(sound)
     return Tagging(

@@ -23,11 +23,13 @@ _SAMPLE = 200  # members whose similarities are averaged
 class Group:
     """The likeliest `cause` of what its items share. Only an attribute is a fault of Q.
 
-    An `unclear` group may be chance: its items are held back, and it decides no verdict.
+    An `unclear` group may be chance: it decides no verdict. The items of a group are `held`
+    back unless it is likelier still to be chance.
     """
 
     columns: Sequence[int]
     cause: Cause
+    held: bool = True
 
 
 def with_cause(columns: Sequence[int], sources: Sources) -> Group:
@@ -65,7 +67,9 @@ def merged(groups: Sequence[Group]) -> list[Group]:
     """Without those that overlap a clearer group, or an earlier one that is as clear."""
     kept: list[Group] = []
     taken: set[int] = set()
-    for group in sorted(groups, key=lambda group: get_args(Cause).index(group.cause)):
+    for group in sorted(
+        groups, key=lambda group: (get_args(Cause).index(group.cause), not group.held)
+    ):
         if taken.isdisjoint(group.columns):
             kept.append(group)
             taken.update(group.columns)

@@ -7,19 +7,21 @@ from collections.abc import Sequence
 import numpy as np
 
 from fca_q import thresholds
-from fca_q.tagging.sources.gathering import AUDIENCE, Sources
+from fca_q.tagging.sources.gathering import RESIDUALS, Sources
 
 
 def listed_needs(sources: Sources, columns: Sequence[int]) -> dict[int, int]:
     """A row for each, which may be empty. Its tag cannot say, as that always has an attribute.
 
-    An item needs an attribute if it leans to that attribute's items about as much as they do, and
-    clearly more than the expert's other items.
+    An item needs an attribute if its answers go with that attribute's items about as much as theirs
+    do, and clearly more than other items' do. Like wording shows only a neighbouring topic.
+    An expert who gives every item one attribute is followed in that.
     """
-    names, table = [name for name in sources.similarities if name != AUDIENCE], sources.table
-    if not (names and columns):
+    table = sources.table
+    combined = any(row.bit_count() > 1 for row in sources.bank.rows.values())
+    if not (columns and combined and RESIDUALS in sources.similarities):
         return dict.fromkeys(columns, 0)
-    similarity, labels = sources.resemblance(names).similarity, sources.labels(False)
+    similarity, labels = sources.similarities[RESIDUALS], sources.labels(False)
     marks = table.entries[np.where(similarity.present, table.of_item, -1)]
     entries = marks[table.expert].toarray()
     sums = similarity.sums(marks, labels)
@@ -29,7 +31,7 @@ def listed_needs(sources: Sources, columns: Sequence[int]) -> dict[int, int]:
         for each in (entries, 1 - entries)
     )
     spread = np.sqrt(((own - outside) ** 2 * (1 - entries)).mean(axis=0))
-    least = outside + np.maximum(thresholds.LIKE_LISTED * (inside - outside), 2 * spread)
+    least = outside + np.maximum(thresholds.APART * (inside - outside), 2 * spread)
     needed = (sums[list(columns)] > least * entries.sum(axis=0)) & (inside > outside)
     return {
         column: sum(1 << table.attributes[k] for k in np.flatnonzero(row))

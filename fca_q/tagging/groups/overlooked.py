@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import eigh, orth
+from scipy.special import gammaln
 
 from fca_q import thresholds
 from fca_q.latent.answers import Floats
@@ -36,18 +37,17 @@ def overlooked(sources: Sources) -> list[Group]:
     if len(columns) < thresholds.GROUP:
         return []
     entries = table.entries[table.of_item[columns]].toarray()
-    basis = orth(np.column_stack([entries, np.ones(len(columns))]))
-    answers, found = _Left(Pairs.of(sources, RESIDUALS, columns), basis), []
+    answers, found = _Left(Pairs.of(sources, RESIDUALS, columns), entries), []
     if not answers.pairs.weights.any():
         return []
     for members in np.unique([answers.settled(start) for start in answers.starts()], axis=0):
         if (
-            members.sum() >= thresholds.GROUP
+            members.sum() >= thresholds.GROUP_ACROSS
             and entries[members].mean(axis=0).max() <= thresholds.ACROSS
             and (clear := answers.contrast(members)) >= thresholds.BEYOND_NOISE
             and answers.like_an_attribute(members)
             and all(
-                _Left(Pairs.of(sources, name, columns), basis).like_an_attribute(members)
+                _Left(Pairs.of(sources, name, columns), entries).like_an_attribute(members)
                 for name in telling(sources)[1:]
             )
             and with_cause(columns[members].tolist(), sources).cause != "copies"
@@ -58,10 +58,14 @@ def overlooked(sources: Sources) -> list[Group]:
 
 @dataclass(frozen=True, eq=False)
 class _Left:
-    """What `pairs` share beyond the best fit from their two rows, which span the `basis`."""
+    """What `pairs` share beyond the best fit from the `entries` of their two rows."""
 
     pairs: Pairs
-    basis: Floats
+    entries: Floats
+
+    @cached_property
+    def _basis(self) -> Floats:
+        return orth(np.column_stack([self.entries, np.ones(len(self.entries))]))
 
     @cached_property
     def _values(self) -> Floats:
@@ -72,16 +76,12 @@ class _Left:
         fitted = np.zeros(known.shape)
         for _ in range(_ROUNDS):
             filled = np.where(known, self._values, fitted)
-            fitted = self.basis @ (self.basis.T @ filled @ self.basis) @ self.basis.T
+            fitted = self._basis @ (self._basis.T @ filled @ self._basis) @ self._basis.T
         return fitted
 
     @cached_property
-    def _listed(self) -> Floats:
-        return self._fitted(self.pairs.weights > 0)
-
-    @cached_property
     def _left(self) -> Floats:
-        return (self._values - self._listed) * (self.pairs.weights > 0)
+        return (self._values - self._fitted(self.pairs.weights > 0)) * (self.pairs.weights > 0)
 
     def starts(self) -> list[Marks]:
         """The items at either end of the leading components, and the closest circles of three."""
@@ -104,11 +104,23 @@ class _Left:
         return members
 
     def contrast(self, members: Marks) -> float:
-        return Pairs(self._left, self.pairs.weights).contrast(members * 1.0)
+        """How far a group stands out, over what noise gives the best group of its size."""
+        size, count, inside = len(members), members.sum(), np.ix_(members, members)
+        weights = self.pairs.weights[inside]
+        z = (self._left[inside] * weights).sum() / np.sqrt(2 * weights.sum() + 1e-9)
+        groups = gammaln(size + 1) - gammaln(count + 1) - gammaln(size - count + 1)
+        return float(z / np.sqrt(2 * groups + 1))
 
     def like_an_attribute(self, members: Marks) -> bool:
-        """Whether a group shares about as much as the items of a listed attribute usually do."""
-        known = (self.pairs.weights > 0) & ~np.outer(members, members)
-        left = Pairs(self._values - self._fitted(known), self.pairs.weights)
-        usual = np.median(self._listed.diagonal())
-        return left.mean(members * 1.0, members * 1.0) > thresholds.LIKE_LISTED * max(usual, 0)
+        """Whether a group shares a fair part of what it shares with its attributes' other items."""
+        compared, inside = self.pairs.weights > 0, np.outer(members, members)
+        akin = self.entries @ self.entries.T > 0
+        listed, across = compared & akin & ~inside & members, compared & ~akin & inside
+        if not (listed.any() and across.any()):
+            return False
+        left = (self._values - self._fitted(compared & ~inside))[across].mean()
+        # Two attributes' own items are left with something too, but do not go together as it is.
+        return bool(
+            left > thresholds.LIKE_LISTED * max(self._values[listed].mean(), 0)
+            and self._values[across].mean() > left / 2
+        )

@@ -26,7 +26,7 @@ _SEEDS = 30  # circles that are grown even though chance would explain them
 _ROUNDS = 8
 _RIDGE = 0.5
 _PURE = 0.97  # the share of raw items among those closest to a real group
-_FRINGE = 0.2  # of a usual member's closeness; an item with less is in no group, raw or not
+_FRINGE = 0.3  # of a usual member's closeness; an item with less is in no group, raw or not
 
 
 def strangers(sources: Sources) -> list[Group]:
@@ -38,18 +38,18 @@ def strangers(sources: Sources) -> list[Group]:
     similarity, nearest = resemblance.similarity, resemblance.neighbours.similarity[:, 0]
     usual = abs(nearest[sources.table.expert].mean()) + 1e-9
     scan = _Scan(similarity, sources.labels(False), raw & similarity.present)
-    weighed = (
+    asked = [
         (evidence + _unfamiliar(nearest[grown].mean() / usual), grown)
         for evidence, grown in scan.groups()
-    )
-    held = [each for each in weighed if each[0] > thresholds.STRANGERS_HELD]
+    ]
     found, taken = [], np.zeros(len(raw), bool)
-    for evidence, grown in sorted(held, key=lambda each: -each[0]):
+    for evidence, grown in sorted(asked, key=lambda each: -each[0]):
         columns = grown[~taken[grown]].tolist()
         if len(columns) >= max(thresholds.GROUP, len(grown) / 2):
             taken[columns] = True
             clear = evidence > thresholds.STRANGERS_SURE and _apart(sources, columns)
-            found.append(with_cause(columns, sources) if clear else Group(columns, "unclear"))
+            unclear = Group(columns, "unclear", bool(evidence > thresholds.STRANGERS_HELD))
+            found.append(with_cause(columns, sources) if clear else unclear)
     return found
 
 
@@ -96,7 +96,7 @@ class _Scan:
             covered[circle], tried = True, tried + 1
             for lends in self._lending:
                 evidence, members = self._grown(circle, lends)
-                if (evidence := evidence - np.log(n_raw)) > 0:
+                if (evidence := evidence - np.log(n_raw)) > thresholds.STRANGERS_ASKED:
                     covered[members] |= not self.similarity.small
                     yield evidence, members
 

@@ -71,13 +71,19 @@ def hide(bank: Path, split: int = 0) -> tuple[dict[str, Any], dict[str, set[str]
     q = read_q(bank / "q.csv")
     order = np.random.default_rng(split // 4).permutation(len(q.items))
     hidden = {q.items[at]: set(names_in(q.rows[at], q.attributes)) for at in order[split % 4 :: 4]}
-    table = pd.DataFrame(q.entries, list(q.items), list(q.attributes))
-    arguments = {"q": table.drop(list(hidden))}
+    arguments = whole(bank)
+    return arguments | {"q": arguments["q"].drop(list(hidden))}, hidden
+
+
+def whole(bank: Path) -> dict[str, Any]:
+    """The arguments of `check`."""
+    q = read_q(bank / "q.csv")
+    arguments = {"q": pd.DataFrame(q.entries, list(q.items), list(q.attributes))}
     for path in bank.glob("responses.csv*"):
         arguments["responses"] = pd.read_csv(path)
     if (bank / "items.csv").exists():
         arguments["text"] = pd.read_csv(bank / "items.csv", index_col="item")["text"]
-    return arguments, hidden
+    return arguments
 
 
 def tags(options: argparse.Namespace) -> bool:

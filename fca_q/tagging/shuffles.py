@@ -110,13 +110,13 @@ class Shuffles:
 
 @one_blas_thread()
 def against_shuffles(sources: Sources) -> Shuffles | None:
-    """None with neither answers nor wording for the expert's items.
+    """None with neither answers nor wording for the expert's items, or if all rows are one.
 
     Wording is heard only where the answers are absent, or so few that they show nothing.
     """
     known = sources.similarities
     worded = [name for name in FROM_TEXT if name in known]
-    if RESIDUALS not in known and not worded:
+    if (RESIDUALS not in known and not worded) or len(set(sources.bank.q.rows)) == 1:
         return None
     shared = _explained(sources, RESIDUALS) if RESIDUALS in known else None
     answers = np.median(sources.bank.answers.counts[sources.table.expert].sum(axis=1))

@@ -85,7 +85,6 @@ def test_validate_changes_nothing_where_one_ability_explains_the_answers():
     result = fca_q.validate(*one_ability())
     assert result.changes.empty
     assert any("in doubt" in note for note in result.notes)
-    assert any("most doubtful first" in note for note in result.notes)
 
 
 @pytest.mark.parametrize("people", [30, 800])

@@ -85,7 +85,7 @@ class RowTable:
         return sums.reshape(rows.shape).astype(np.float32)
 
     def sizes(self, rows: Integers) -> Singles:
-        """How many attributes each has; 1 for no row, or one whose attributes no expert item has."""
+        """How many attributes each has; 1 for no row, or one of unused attributes."""
         return np.array([*map(len, self._members), 1], np.float32)[rows].clip(1)
 
 

@@ -128,7 +128,7 @@ def _notes(problem: Problem, tagging: Tagging, found: Suggestion) -> list[str]:
     doubtful = sorted(
         (chance, tagging.bank.items[problem.columns[at]])
         for at, chance in enumerate(found.suggested.tolist())
-        if chance < 0.5 and found.rows[at] == problem.rows[at]
+        if chance < thresholds.DOUBTED and found.rows[at] == problem.rows[at]
     )
     if doubtful:
         names = quoted([name for _, name in doubtful], _RANKED)

@@ -97,9 +97,6 @@ WRONG_ROWS = 0.06
 """The share of an expert's rows that are taken to be wrong before the evidence on all of them is
 seen, within a factor of two. Studies of Q-matrix validation assume 5 to 20%."""
 
-SUSPECT = 2 * ERROR
-"""No row with a higher probability is a suspect, however sure the other suspects are."""
-
 DOUBTED = 0.7
 """A row with a lower probability is worth an expert's second look: one in three is wrong."""
 

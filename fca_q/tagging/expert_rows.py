@@ -9,10 +9,8 @@ from operator import or_
 from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fca_q import thresholds
-from fca_q.latent.answers import Floats
 from fca_q.tables import names_in
 from fca_q.tagging.diagnostic.rounds import Round
 from fca_q.tagging.pooling.tags import similar_items, telling_sources
@@ -52,7 +50,7 @@ class RowAudit:
         masks = [*found.pool.table.masks, 0]
         others = [masks[row] for row in found.other.tolist()]
         weighed = map(Weighed, found.chance.tolist(), others, found.other_chance.tolist())
-        sure = within_error(found.chance, thresholds.SUSPECT) & (found.other >= 0)
+        sure = (found.chance < thresholds.ERROR) & (found.other >= 0)
         by_column = dict(zip(found.columns.tolist(), weighed, strict=True))
         return cls(tagging, by_column, frozenset(found.columns[sure].tolist()), found)
 
@@ -89,13 +87,6 @@ class RowAudit:
             sources=telling_sources(written.pool, column) if favoured else (),
             similar=similar_items(pooled.sources.resemblance(pooled.names), column, bank.items),
         )
-
-
-def within_error(kept: Floats, most: float) -> NDArray[np.bool_]:
-    """The most rows that can be called wrong so that few were right, none likelier than `most`."""
-    ranked = np.sort(kept)
-    allowed = thresholds.ERROR * np.arange(1, len(kept) + 1)
-    return kept <= ranked[(np.cumsum(ranked) <= allowed) & (ranked < most)].max(initial=-1)
 
 
 def _under_the_model(last: Round, suspects: frozenset[int]) -> Iterator[tuple[int, Weighed]]:

@@ -6,14 +6,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fca_q import thresholds
 from fca_q.errors import LimitError
+from fca_q.latent.answers import Floats
 from fca_q.models.forms import CONJUNCTIVE, FREE
 from fca_q.sentences import counted, quoted
 from fca_q.tagging.diagnostic.row_search import Learnt, matched, relearn
 from fca_q.tagging.estimation.posterior import learn
-from fca_q.tagging.expert_rows import RowAudit, within_error
+from fca_q.tagging.expert_rows import RowAudit
 from fca_q.tagging.problem import Problem, Suggestion
 from fca_q.tagging.tagger import IN_DOUBT, Tagging, tag_items
 from fca_q.threads import one_blas_thread
@@ -82,8 +84,8 @@ def _corrected(problem: Problem, tagging: Tagging, start: Sequence[int]) -> Sugg
 
 
 def _is_known(chance: float, tagging: Tagging) -> bool:
-    """Whether a wrong row's replacement is sure enough. A model that holds has searched all."""
-    return tagging.model_holds or chance >= 1 - thresholds.SUSPECT
+    """A replacement may err in the old row being right, and as much in being the wrong one."""
+    return tagging.model_holds or chance >= 1 - 2 * thresholds.ERROR
 
 
 def _search(problem: Problem) -> Learnt:
@@ -105,7 +107,7 @@ def _relearnt(problem: Problem, best: Learnt, start: Sequence[int]) -> Suggestio
     weighing = best.weighing
     kept = weighing.chance_of(dict(enumerate(start)))
     differs = (weighing.confidence > 0) & (np.array(best.rows) != start)
-    rows = np.where(within_error(np.where(differs, kept, 1), 0.5), best.rows, start).tolist()
+    rows = np.where(_within_error(np.where(differs, kept, 1)), best.rows, start).tolist()
     note = (
         "Too many rows are in doubt to test each against the others, as `check` does, so all were "
         "searched for afresh. The model holds with the rows that were found."
@@ -113,6 +115,13 @@ def _relearnt(problem: Problem, best: Learnt, start: Sequence[int]) -> Suggestio
     suggested = weighing.chance_of(dict(enumerate(rows)))
     details = {"error_rate": float(best.prior.error)}
     return Suggestion(rows, "probability", suggested, kept, notes=(note,), details=details)
+
+
+def _within_error(kept: Floats) -> NDArray[np.bool_]:
+    """The most rows that can be changed so that few of them were right, by these chances."""
+    ranked = np.sort(kept)
+    passes = (np.cumsum(ranked) <= thresholds.ERROR * np.arange(1, len(kept) + 1)) & (ranked < 0.5)
+    return kept <= ranked[passes].max(initial=-1)
 
 
 def _notes(problem: Problem, tagging: Tagging, found: Suggestion) -> list[str]:

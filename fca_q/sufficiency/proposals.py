@@ -141,9 +141,8 @@ def proposals(tagging: Tagging, q: QMatrix) -> tuple[ProposedAttribute, ...]:
     """The strongest first, each as a change to `q` by itself. Near copies are no attribute."""
     groups = [group for group in (*tagging.groups, *tagging.unclear) if group.cause != "copies"]
     named = {column for group in groups for column in group.columns}
-    halved = [{*split.columns, *split.rest} for split in tagging.splits]
     found: list[Group | Split] = [
-        *(g for g in groups if not _is_a_half(g, halved, tagging)),
+        *(g for g in groups if not _is_a_half(g, tagging)),
         *tagging.splits,
         *(g for g in tagging.overlooked if named.isdisjoint(g.columns)),
     ]
@@ -153,10 +152,14 @@ def proposals(tagging: Tagging, q: QMatrix) -> tuple[ProposedAttribute, ...]:
     return tuple(_proposal(tagging, q, each, next(names)) for each in found)
 
 
-def _is_a_half(group: Group, halved: Sequence[set[int]], tagging: Tagging) -> bool:
-    """Whether the expert's items in a group are those of an attribute that is split."""
+def _is_a_half(group: Group, tagging: Tagging) -> bool:
+    """Whether a split that is as sure accounts for the expert's items in a group."""
     expert = {column for column in group.columns if column in tagging.bank.rows}
-    return any(2 * len(expert & users) > len(expert) > 0 for users in halved)
+    return any(
+        2 * len(expert & {*split.columns, *split.rest}) > len(expert) > 0
+        for split in tagging.splits
+        if split.sure or group.cause != "attribute"
+    )
 
 
 def _is_sure(found: Group | Split, tagging: Tagging) -> bool:

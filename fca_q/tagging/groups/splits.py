@@ -46,8 +46,8 @@ def splits(sources: Sources) -> list[Split]:
     seen = bank.answers.counts.sum(axis=1)
     usable = [c for c, row in bank.rows.items() if row and seen[c] >= thresholds.PAIR_PEOPLE]
     for column in usable:
-        if bank.varied[column] and (own := bank.order.own(bank.rows[column])).bit_count() == 1:
-            alone[own.bit_length() - 1].append(column)
+        if bank.varied[column] and (row := bank.order.own(bank.rows[column])).bit_count() == 1:
+            alone[row.bit_length() - 1].append(column)
     tried = {k: np.array(own) for k, own in alone.items() if len(own) >= 2 * thresholds.GROUP}
     most, found = max(int((_COMPARED / (len(tried) + 1)) ** 0.5), _FEWEST), []
     for attribute, own in tried.items():
@@ -64,14 +64,14 @@ def _split(sources: Sources, attribute: int, own: Integers, usable: list[int]) -
     if not tables[RESIDUALS].weights.any():
         return None
     steadied = [pairs.steadied() for pairs in tables.values()]
-    together = sum(table / (table.std() + 1e-9) for table in steadied)
+    together = np.sum([table / (table.std() + 1e-9) for table in steadied], axis=0)
     others = [c for c in usable if not bank.order.close(bank.rows[c]) >> attribute & 1]
     columns = np.array([*own, *others[:: len(others) // _OTHERS + 1]])
     passed = []
     for half in map(_halves, [together, *steadied[1:]]):
         if (
             min(half.sum(), (~half).sum()) >= thresholds.GROUP
-            and tables[RESIDUALS].contrast(half * 1.0) >= thresholds.BEYOND_NOISE
+            and tables[RESIDUALS].contrast(half.astype(float)) >= thresholds.BEYOND_NOISE
         ):
             side = np.append(half, np.full(len(columns) - len(own), 2))
             means = [_means(Pairs.of(sources, name, columns), side) for name in names]

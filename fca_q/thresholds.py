@@ -157,6 +157,10 @@ HALVES_APART = 0.5
 """An attribute may be two if its halves share, beyond what they share with other items, less than
 this of what each shares within itself: they are then nearer to two attributes than to one."""
 
+FAINT_HALVES_APART = 0.4
+"""The same, for answers that part the halves by less than `SHARED_CAUSE`. The topics within one
+broad attribute come that near to a half."""
+
 BOTH_HALVES = 0.2
 """Of the halves' mean closeness, the least for each. With less, one half is a topic or a passage,
 and the other is only what remains."""

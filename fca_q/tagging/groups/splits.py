@@ -80,7 +80,10 @@ def _split(sources: Sources, attribute: int, own: Integers, usable: list[int]) -
                 and _weaker(means[0]) < thresholds.SHARED_CAUSE
             ):
                 means[0] = _or_plain(means[0], _means(Pairs.plain(bank, columns), side))
-            if max(shares := [_shared(each) for each in means]) < thresholds.HALVES_APART:
+            shares, faint = list(map(_shared, means)), _weaker(means[0]) < thresholds.SHARED_CAUSE
+            if max(shares) < thresholds.HALVES_APART and not (
+                faint and shares[0] >= thresholds.FAINT_HALVES_APART
+            ):
                 passed.append((sum(shares), half, means[0]))
     if not passed:
         return None

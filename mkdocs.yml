@@ -35,6 +35,7 @@ nav:
       - command.md
   - Tasks:
       - check.md
+      - audit.md
       - attribute-advice.md
       - structure.md
       - tagging.md

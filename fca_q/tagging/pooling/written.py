@@ -21,7 +21,7 @@ _PRIOR = -(_SPREAD[:, None] ** 2 + _SPREAD**2) / 2
 _NEAR_MISSES = 0.3  # of an expert's errors are one attribute off, where rows have several
 _MISLEADING = 0.8  # a row with a lower probability is no evidence for the others
 _FEW = 0.01  # of the rows: leaving out fewer moves nothing
-_SMALL = 200  # items, among which one wrong row can hide another through a second pass
+_SMALL = 1000  # items, up to which a second pass, for rows that the first ones hid, is cheap
 
 
 @dataclass(frozen=True, eq=False)

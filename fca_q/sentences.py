@@ -104,6 +104,19 @@ def name_order(name: str) -> tuple[list[str | int], str]:
     return [int(part) if at % 2 else part for at, part in enumerate(parts)], name
 
 
+def sizes_read(people: int, items: int, attributes: int = 0) -> str:
+    """
+    >>> sizes_read(1200, 1, 0)
+    'Read 1,200 people, 1 item.'
+    """
+    counts = (
+        (people, "person", "people"),
+        (items, "item", "items"),
+        (attributes, "attribute", "attributes"),
+    )
+    return f"Read {', '.join(counted(*count) for count in counts if count[0])}."
+
+
 def row_of(attributes: Iterable[str]) -> str:
     """
     >>> row_of("ab"), row_of([])

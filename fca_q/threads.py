@@ -1,6 +1,8 @@
 """Run kernels that release the GIL on every core."""
 
 import os
+import sys
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -41,14 +43,44 @@ def in_parallel(work: Callable[[Task], Outcome], tasks: Sequence[Task]) -> list[
 
 
 @cache
-def _libraries() -> Any:
+def _libraries(with_scipy: bool) -> Any:
+    """The BLAS libraries that are loaded. SciPy brings its own, once its linear algebra is used."""
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()
 
 
+class _Limit:
+    """BLAS's thread count belongs to the process, so the last caller to leave restores it."""
+
+    def __init__(self) -> None:
+        self.lock, self.callers, self.limits = threading.Lock(), 0, dict[bool, Any]()
+
+    def enter(self) -> None:
+        with self.lock:
+            with_scipy = "scipy.linalg" in sys.modules
+            if with_scipy not in self.limits:
+                self.limits[with_scipy] = _libraries(with_scipy).limit(limits=1, user_api="blas")
+            self.callers += 1
+
+    def leave(self) -> None:
+        with self.lock:
+            self.callers -= 1
+            while self.limits and not self.callers:
+                self.limits.popitem()[1].restore_original_limits()
+
+
+_limit = _Limit()
+
+
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    """Keep BLAS's own threads from spinning on the cores that the kernels use."""
-    with _libraries().limit(limits=1, user_api="blas"):
+    """Keep BLAS's own threads from spinning on the cores that the kernels use.
+
+    Code that imports `scipy.linalg` late enters this again afterwards.
+    """
+    _limit.enter()
+    try:
         yield
+    finally:
+        _limit.leave()

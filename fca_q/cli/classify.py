@@ -39,4 +39,5 @@ def run(
     writer = Writer("classification", [fit, model, responses, reading], force)
     writer.check([out])
     people = model.classify(responses, method, reading)
-    print_people(people, method, out, as_json, writer)
+    q = model.estimates.q
+    print_people(people, (len(q.items), len(q.attributes)), method, out, as_json, writer)

@@ -56,8 +56,9 @@ def run(
             raise fca_q.InputError("--fit scores with a saved model: leave out --model and --se.")
         target = None if out is None else Path(out, PEOPLE)
         writer.check([target])
-        people = fca_q.irt.load(saved).scores(responses, method, reading)
-        print_people(people, method, target, as_json, writer)
+        fit = fca_q.irt.load(saved)
+        people = fit.scores(responses, method, reading)
+        print_people(people, (len(fit.categories), 0), method, target, as_json, writer)
         return
 
     models = list(TITLES) if model == "all" else (model or "grm").split(",")

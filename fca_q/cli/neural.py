@@ -7,7 +7,7 @@ import typer
 
 import fca_q
 from fca_q.cli.options import AsJson, Force, with_reading_flags
-from fca_q.cli.output import print_json, print_people, say_notes, say_written
+from fca_q.cli.output import print_json, print_people, say_notes, say_read, say_written
 from fca_q.progress import progress_bar
 from fca_q.writing import Writer
 
@@ -106,10 +106,11 @@ def run(
                 out, neural_files(fit, log, saved is None, scores, profile)
             )
     if saved is not None and scores is None:
-        people = people_table(fit, log)
+        people, sizes = people_table(fit, log), (len(fit.q.items), len(fit.q.attributes))
         if as_json or out is None:
-            print_people(people, fit.model, None, as_json, writer)
+            print_people(people, sizes, fit.model, None, as_json, writer)
         else:
+            say_read(len(people), *sizes)
             say_notes(people.attrs["notes"])
     elif as_json:
         found = fit.to_dict()

@@ -1,5 +1,6 @@
 """Results on standard output; progress and remarks on standard error."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import typer
 
 from fca_q.progress import progress_bar
+from fca_q.sentences import sizes_read
 from fca_q.writing import Writer
 
 if TYPE_CHECKING:
@@ -15,10 +17,11 @@ if TYPE_CHECKING:
 
 
 def print_json(data: Mapping[str, Any]) -> None:
-    """Print JSON as UTF-8, whatever the terminal's encoding."""
+    """Print JSON as UTF-8, whatever the terminal's encoding, with nothing that it would obey."""
     from fca_q.tables import json_text
 
-    typer.echo(json_text(data).encode())
+    text = re.sub("[\x7f-\x9f]", lambda found: f"\\u{ord(found[0]):04x}", json_text(data))
+    typer.echo(text.encode())
 
 
 def say_written(paths: Iterable[Path]) -> None:
@@ -37,17 +40,33 @@ def saving(out: str | None, save: Callable[[str], list[Path]]) -> Iterator[None]
         say_written(written)
 
 
+def say_read(people: int, items: int, attributes: int) -> None:
+    typer.echo(sizes_read(people, items, attributes), err=True)
+
+
 def say_notes(notes: Iterable[str]) -> None:
+    from fca_q.render.words import printable
+
     for note in notes:
-        typer.echo(f"Note: {note}", err=True)
+        typer.echo(f"Note: {printable(note)}", err=True)
 
 
 def print_people(
-    people: "pd.DataFrame", method: str, out: str | Path | None, as_json: bool, writer: Writer
+    people: "pd.DataFrame",
+    sizes: tuple[int, int],
+    method: str,
+    out: str | Path | None,
+    as_json: bool,
+    writer: Writer,
 ) -> None:
-    """A table with a row per person: saved to `out`, printed as JSON, or else printed as CSV."""
+    """A table with a row per person: saved to `out`, printed as JSON, or else printed as CSV.
+
+    `sizes` counts the items and the attributes.
+    """
+    from fca_q.render.words import printable
     from fca_q.tables.writing import csv_bytes, csv_text
 
+    say_read(len(people), *sizes)
     say_notes(people.attrs["notes"])
     if out is not None:
         say_written([writer.write_file(out, csv_bytes(people))])
@@ -55,7 +74,8 @@ def print_people(
         rows = people.reset_index().astype(object)
         print_json({"method": method, "people": rows.where(rows.notna(), None).to_dict("records")})
     elif out is None:
-        typer.echo(csv_text(people, "\n").encode(), nl=False)
+        shown = people.rename(index=lambda name: printable(str(name)), columns=printable)
+        typer.echo(csv_text(shown, "\n").encode(), nl=False)
 
 
 def vet_diagram_file(out: str | None) -> None:

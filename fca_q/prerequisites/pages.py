@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from fca_q.render.page import Block, Indented, Page, Table, titled
-from fca_q.sentences import counted, listed
+from fca_q.sentences import counted, listed, sizes_read
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -106,6 +106,8 @@ def hierarchy_page(result: HierarchyResult) -> Page:
         f"Hierarchy of {counted(len(result.attributes), 'attribute')}, "
         f"with {counted(len(result.evidence), 'prerequisite')}."
     )
+    if result.items:
+        size += f" {sizes_read(result.people, result.items)}"
     kept = [edge_table(result.evidence)] if result.evidence else []
     dropped = [edge_table(result.dropped)] if result.dropped else []
     linked = {name for group in (*result.edges, *result.inseparable) for name in group}

@@ -59,7 +59,7 @@ class HierarchyResult(Result):
 
     `dropped` holds edges that the expert's rows imply but the responses break. Each group in
     `inseparable` always occurs together and counts as one attribute; `unused` attributes are in
-    no expert item.
+    no expert item. `items` and `people` count what was read.
     """
 
     structure: Hierarchy
@@ -68,6 +68,8 @@ class HierarchyResult(Result):
     inseparable: tuple[tuple[str, ...], ...] = ()
     unused: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    items: int = 0
+    people: int = 0
 
     @property
     def attributes(self) -> tuple[str, ...]:

@@ -3,6 +3,7 @@
 import os
 import tempfile
 import threading
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -85,19 +86,31 @@ class Diagram(graphviz.Digraph):
         return self.source.encode() if kind == "dot" else self.pipe(kind)
 
     def pipe(
-        self, format: str | None = None, *, engine: str | None = None, encoding: str | None = None
+        self,
+        format: str | None = None,
+        renderer: str | None = None,
+        formatter: str | None = None,
+        neato_no_op: bool | int | None = None,
+        quiet: bool = False,
+        *,
+        engine: str | None = None,
+        encoding: str | None = None,
     ) -> Any:
-        """The picture as bytes, or as text if an encoding is given."""
+        """The picture as bytes, or as text if an encoding is given. As in `graphviz`."""
         import pygraphviz
 
         kind = format or self.format
         if kind in ("png", "pdf"):
             require_fonts(undrawable(self.source), kind.upper())
-        with _one_at_a_time, _without_font_warnings():
+        with _one_at_a_time, _without_font_warnings(), warnings.catch_warnings():
+            if quiet:
+                warnings.simplefilter("ignore")
             graph = pygraphviz.AGraph(string=self.source)
             if kind == "png" and not graph.graph_attr.get("dpi"):
                 graph.graph_attr["dpi"] = PNG_DPI
-            picture = graph.draw(format=kind, prog=engine or self.engine)
+            output = ":".join(filter(None, (kind, renderer, formatter)))
+            flags = f"-n{neato_no_op:d}" if neato_no_op else ""
+            picture = graph.draw(format=output, prog=engine or self.engine, args=flags)
         return picture.decode(encoding) if encoding else picture
 
     def render(

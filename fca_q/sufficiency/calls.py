@@ -150,9 +150,12 @@ def hierarchy(
         loop = Calibration(
             q, responses, hierarchy=given, families=families, testlets=testlets, reading=reading
         )
-        found, notes = loop.result.hierarchy, (*loop.result.alerts, *loop.notes)
+        result = loop.result
+        found, notes = result.hierarchy, (*result.alerts, *loop.notes)
+        people, items = result.people, len(result.q.items) + len(result.raw_items)
     else:
         table = read_q(q, reading)
         order = None if given is None else read_hierarchy(given, table.attributes, reading)
         found, notes = stated_hierarchy(table, order), table.notes
-    return replace(found, notes=(*notes, *found.notes))
+        people, items = 0, len(table.items)
+    return replace(found, notes=(*notes, *found.notes), items=items, people=people)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from fca_q.render.page import Page, Table
-from fca_q.sentences import counted, counted_items
+from fca_q.sentences import counted, counted_items, sizes_read
 
 if TYPE_CHECKING:
     from fca_q.tagging.calibration.results import CalibratedItems
@@ -143,7 +143,12 @@ def calibration_page(result: CalibratedItems, full: bool = False) -> Page:
     )
     raw = counted_items([new.item for new in result.rows], result.steps, "raw item")
     headlines = [
-        f"The {result.method} method calibrated {len(done):,} of {raw}, against a bank of {bank}."
+        f"The {result.method} method calibrated {len(done):,} of {raw}, against a bank of {bank}.",
+        sizes_read(
+            result.people,
+            result.n_given + result.n_fitted + len(result.rows),
+            len(result.attributes),
+        ),
     ]
     if result.hierarchy:
         headlines.append(f"Hierarchy: {'; '.join(map(' -> '.join, result.hierarchy))}.")

@@ -3,6 +3,7 @@ import json
 from pathlib import Path
 
 import pandas as pd
+import pytest
 
 BANK = Path(__file__).resolve().parents[2] / "examples" / "fractions"
 Q, RESPONSES = BANK / "q.csv", BANK / "responses.csv"
@@ -35,3 +36,20 @@ def test_partial_credit_from_simulation_to_classification(command):
     assert (chances.sum(axis=1).round(3) == 1).all()
     _, out, _ = command("classify", "out/fit.json", "bank/responses.csv")
     pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(out)), pd.read_csv("out/people.csv"))
+
+
+def test_classify_says_what_it_read_and_prints_no_control_character(command):
+    command("fit", Q, RESPONSES, "--out", "out")
+    table = pd.read_csv(RESPONSES).head(2)
+    table.iloc[:, 0] = ["a\x1b[2Jb", "c\x9bd"]
+    table.to_csv("new.csv", index=False)
+    for flags in ((), ("--json",)):
+        _, out, error = command("classify", "out/fit.json", "new.csv", *flags)
+        assert error.startswith("Read 2 people, 15 items, 5 attributes.")
+        assert not {"\x1b", "\x9b"} & set(out)
+    assert [row["person"] for row in json.loads(out)["people"]] == list(table.iloc[:, 0])
+
+
+@pytest.mark.parametrize("name", ["hierarchy", "calibrate"])
+def test_a_command_says_what_it_read(command, name):
+    assert "Read 1,000 people, 87 items" in command(name, Q, RESPONSES)[1]

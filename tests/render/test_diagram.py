@@ -192,3 +192,8 @@ def test_each_basis_has_its_own_stroke_and_legend_entry():
 def test_inseparable_attributes_share_a_box():
     result = hierarchy(list("abc"), [Edge("b", "c", "given")], inseparable=(("a", "b"),))
     assert sorted(texts(node) for node in nodes(result.draw()).values()) == [["a", "b"], ["c"]]
+
+
+def test_pipe_takes_the_arguments_of_graphviz():
+    diagram = Lattice([[1, 0], [1, 1]]).draw()
+    assert diagram.pipe("svg", quiet=True) == diagram.pipe("svg", "svg", "core")

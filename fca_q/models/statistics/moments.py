@@ -11,6 +11,8 @@ from itertools import combinations
 from math import sqrt
 
 import numpy as np
+from scipy.linalg import cholesky, eigh, solve_triangular, svd
+from scipy.special import chdtrc
 
 from fca_q.errors import LimitError
 from fca_q.latent.answers import Floats, Integers
@@ -19,6 +21,7 @@ from fca_q.models.parameters import Directions, n_parameters
 from fca_q.models.sampling import pattern_scores
 from fca_q.models.sequential import Chains, first_steps
 from fca_q.models.statistics.pairs import Pairs
+from fca_q.threads import one_blas_thread
 
 MOST_MARGINS = 5050  # 100 items and all their pairs
 MOST_PARAMETERS = 2500
@@ -41,11 +44,9 @@ class M2:
     rmsea_high: float
 
 
+@one_blas_thread()
 def margin_tests(solution: Solution, pairs: Pairs) -> tuple[M2, Floats]:
     """M2, and for each item the (statistic, df, p) of its own margins: (items, 3)."""
-    from scipy.linalg import cholesky, eigh, solve_triangular, svd
-    from scipy.special import chdtrc
-
     singles, chains = pairs.singles, pairs.chains
     # A single item is paired with a last one that everybody answers rightly.
     size = len(solution.table)

@@ -198,6 +198,7 @@ class FixedBank:
             n_given=self.n_given,
             n_fitted=len(self.problem.bank_rows) - self.n_given,
             notes=notes,
+            people=round(self.problem.answers.people),
         )
 
     def _after_earlier(self, new: NewItem, records: dict[str, NewItem]) -> NewItem:

@@ -48,6 +48,7 @@ class CalibratedItems(Result, SavedAsFolder):
     n_given: int
     n_fitted: int
     notes: list[str]
+    people: int = 0
 
     @property
     def q(self) -> pd.DataFrame:

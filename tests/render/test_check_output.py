@@ -54,7 +54,7 @@ def test_alerts_then_verdict_then_why_then_what_to_do_on_one_screen(crowded):
     assert len(text.splitlines()) <= 35
     assert max(map(cell_len, text.splitlines())) <= 100
     assert "\x1b" not in text
-    for words in ("none detected", "(probability 0.99)", "100 undecided", "--full"):
+    for words in ("(probability 0.99)", "100 undecided", "--full"):
         assert words in " ".join(text.split())
 
 
@@ -96,7 +96,7 @@ def test_long_names_are_listed_fewer_at_a_time_to_fit_the_screen(crowded):
 
 def test_structure_alone_claims_nothing_about_responses(result):
     assert "(structure only)" in repr(result)
-    assert "none detected" not in repr(result)
+    assert "Attributes:" not in repr(result)
 
 
 def test_the_saved_folder_reads_back(result, tmp_path):

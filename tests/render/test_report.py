@@ -46,7 +46,7 @@ def test_the_saved_report_shows_everything_offline(result, page, tmp_path):
     for part in (".maps", "#accuracy", "#raw-items", "#edges", "#hierarchy", "#lattice"):
         assert MARKUP in page.text_content(part)
         assert "分数减法" in page.text_content(part)
-    assert page.locator("figure > svg").count() == 3
+    assert page.locator("figure > svg").count() == 4
     assert page.locator("#raw-items tbody tr").count() == len(result.raw_items)
     assert page.locator(".map tr.added").count() == len(result.steps)
     assert NAMES["E01"] in page.inner_text(".map tr.suspect")

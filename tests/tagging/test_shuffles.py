@@ -106,7 +106,12 @@ def test_order_and_names_do_not_matter():
     assert (again.p_value, again.explained) == pytest.approx((found.p_value, found.explained))
 
 
-@pytest.mark.parametrize("rows", ["a " * 8, "a b c", "a b " * 2, "a b"])
+def test_equal_rows_have_no_shuffle():
+    bank = simulate("a " * 8)
+    assert judged(bank.q, bank.responses) is None
+
+
+@pytest.mark.parametrize("rows", ["a b c", "a b " * 2, "a b"])
 def test_too_few_items_to_shuffle(rows):
     bank = simulate(rows)
     found = judged(bank.q, bank.responses)

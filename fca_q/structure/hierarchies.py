@@ -346,11 +346,11 @@ def require_known(
         if name not in attributes:
             folded = {known.casefold(): known for known in attributes}
             near = get_close_matches(str(name).casefold(), folded, n=1)
-            hint = (
-                f"Did you mean {folded[near[0]]!r}?"
-                if near
-                else f"The attributes are {conjoined(list(attributes), 8)}."
-            )
+            hint = f"The attributes are {conjoined(list(attributes), 8)}."
+            if str(name).isdecimal():
+                hint += " Use their names: numbers of columns could count from 0 or from 1."
+            elif near:
+                hint = f"Did you mean {folded[near[0]]!r}?"
             raise InputError(f"{subject} names {name!r}, which is not an attribute. {hint}")
 
 

@@ -193,7 +193,7 @@ def _table(cells: Cells, known: Known) -> Edges:
         return _matrix(_labels_first(header, body, known), known)
     if len(header) != 2:
         raise InputError(f"The hierarchy is not in a known form. {FORMS}")
-    if body and all(name and name not in known for name in header):
+    if body and all(name and name not in known and not name.isdecimal() for name in header):
         raise InputError(
             f"The hierarchy starts with {header[0]!r} and {header[1]!r}, which are not attributes. "
             "If they are headings, call them 'before' and 'after' to show the direction."

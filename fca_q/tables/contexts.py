@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 from pathlib import Path
@@ -55,7 +55,7 @@ def read_context(source: Source, reading: Reading | None = None) -> Context:
     if isinstance(source, str | os.PathLike) and (context := read_context_file(source, reading)):
         return context
     notes: list[str] = []
-    blank: tuple[int, ...] = ()
+    blank: Sequence[int] = ()
     objects = attributes = entries = None
     called = "the context"
     if type(source) is np.ndarray and source.ndim == 2 and source.dtype.kind in "biuf":
@@ -64,7 +64,8 @@ def read_context(source: Source, reading: Reading | None = None) -> Context:
         table = load(source, reading, "q", called)
         if (column := step_column(table, reading)) and max(column[1]) > 1:
             return read_context(read_q(source, reading))
-        objects, attributes, entries, _, blank, *_ = read_incidence(table, reading)
+        objects, attributes, entries, _, rows, untagged, *_ = read_incidence(table, reading)
+        blank = rows if untagged else ()
         called, notes = table.source, table.notes
     if blank:
         names = [objects[at] if objects else str(at + 1) for at in blank]

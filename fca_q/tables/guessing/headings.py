@@ -45,6 +45,17 @@ ATTRIBUTE = _headings(
     "attribute attr skill concept kc knowledge knowledgecomponent knowledgepoint",
     "属性 知识点 技能",
 )
+# Other words for attributes, which may also stand in a longer heading, or for something else.
+TOPIC = ATTRIBUTE | _headings(
+    "tag topic objective lo standard outcome area domain strand cpt vector qvector",
+    "competency competencies kompetenz kompetenzen 考点",
+)
+# What a Q-matrix may say of an item in a number, which can be 1 for every item.
+POINTS = _headings(
+    "point mark weight total sum difficulty",
+    "pts max maximum maxscore maxpoints maxmarks pointspossible possiblepoints totalpoints "
+    "totalmarks itemweight pointvalue score punkte 分值 满分",
+)
 SCORE = _headings(
     "score response answer", "correct iscorrect result outcome resp value 得分 分数 作答 答案"
 )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -12,31 +13,34 @@ from numpy.typing import NDArray
 from fca_q.errors import InputError
 from fca_q.sentences import quoted
 from fca_q.tables.formats.cell_values import OTHER, UNKNOWN, is_cross, mark_of, number, tick_of
+from fca_q.tables.guessing import headings as known
 from fca_q.tables.guessing.columns import Table
-from fca_q.tables.guessing.headings import ATTRIBUTE, ITEM, NAME, REMARK, SERIAL, TOTAL, heading
+from fca_q.tables.guessing.headings import ATTRIBUTE, ITEM, NAME, SERIAL, heading, words_of
 from fca_q.tables.guessing.wording import prose_beside_ids, wording_column, wording_in
 from fca_q.tables.names import counts_up, folded, numbered, require
 from fca_q.tables.options import Reading, option
 from fca_q.tables.values import MISSING, Wording, check_shape
 
+_VECTOR = re.compile(r"[\[({]? ?[01](\.0?)?([ ,;]*[01](\.0?)?)+ ?[\])}]?")
+_TIME = re.compile(r"\d{10}|\d{4}-\d\d-\d\d|\d\d?[/.]\d\d?[/.]\d{4}")
+
 
 class Incidence(NamedTuple):
     """`entries` is (rows, columns). Names are None where the source has none.
 
-    `corner` is the heading over the rows' names. `untagged` are the rows left wholly blank in a
-    table that writes its zeros out. `unknown` marks the "?" cells, which are 0 in `entries`.
-    `steps` holds each row's step, where the table numbers them. `blank` are the other rows
-    with nothing written in them, which are zeros in `entries`.
+    `corner` is the heading over the rows' names. `blank` rows have nothing written in them, and
+    are `untagged` if the table writes its zeros out. `unknown` marks the "?" cells. All these are
+    0 in `entries`. `steps` holds each row's step, where the table numbers them.
     """
 
     rows: tuple[str, ...] | None
     columns: tuple[str, ...] | None
     entries: NDArray[np.uint8]
     corner: str = ""
-    untagged: tuple[int, ...] = ()
+    blank: Sequence[int] = ()
+    untagged: bool = False
     unknown: NDArray[np.bool_] | None = None
     steps: Sequence[int] = ()
-    blank: tuple[int, ...] = ()
     wording: Wording | None = None
 
 
@@ -60,58 +64,25 @@ def read_incidence(
     if worded:
         names = rows or numbered("Item", len(table.marks))
         # Under q_layout, columns with any heading may name the attributes.
-        listing = reading.q_layout in ("pairs", "lists")
+        listed = reading.q_layout in ("pairs", "lists")
         others = [at for at in usable if at in columns or table.names[at] != corner]
-        at = wording_column(table, others, names, headed_only=listing)
+        at = wording_column(table, others, names, headed_only=listed)
         if at is None and corner and corner in table.names:  # items named by their wording
             at = wording_column(table, [table.names.index(corner)], names, sentences_only=True)
         if at is not None:
             wording = wording_in(table, at, names, steps)
             columns = [other for other in columns if other != at]
-    found = _read_entries(table, columns, rows, corner, reading, unknown, steps)
-    return found._replace(wording=wording)
-
-
-def _read_entries(
-    table: Table,
-    columns: list[int],
-    rows: tuple[str, ...] | None,
-    corner: str,
-    reading: Reading,
-    unknown: bool,
-    steps: Sequence[int],
-) -> Incidence:
-    if rows is not None:
-        keys = tuple(f"{s}:{row}" for row, s in zip(rows, steps, strict=True)) if steps else rows
-        if found := _list_columns(table, columns, keys, reading):
-            lists = _from_lists(table, keys, found, columns, reading)
-            if not steps:
-                return lists
-            numbers, items = zip(*(key.split(":", 1) for key in lists.rows or ()), strict=True)
-            return lists._replace(rows=items, steps=tuple(map(int, numbers)))
+    keys = tuple(map("{}:{}".format, steps, rows)) if rows and steps else rows
+    if keys is not None and (listing := _list_columns(table, columns, keys, reading)):
+        found = _from_lists(table, keys, listing, columns, reading)
+        if steps:
+            numbers, items = zip(*(key.split(":", 1) for key in found.rows or ()), strict=True)
+            found = found._replace(rows=items, steps=tuple(map(int, numbers)))
+        return found._replace(wording=wording)
     if reading.q_layout in ("pairs", "lists"):
         raise InputError(f"{table.source} needs a column of items, then a column of attributes.")
-    unclear = set(table.unclear())
-    entries, untagged = _from_matrix(table, columns)
-    asked = np.zeros(entries.shape, bool) if unclear.intersection(columns) else None
-    if asked is not None:
-        for place, at in enumerate(columns):
-            if at in unclear:
-                asked[:, place] = table.column(at).marks(UNKNOWN.__contains__)
-        if asked.any() and not unknown:
-            row, place = np.argwhere(asked)[0]
-            raise InputError(
-                f"{table.where(row, columns[place])}: '?' is not 0 or 1. Only validate takes "
-                "unknown entries: let it fill them in, or write 0 or 1 there."
-            )
-        entries[asked] = 0
-    names = tuple(table.names[at] for at in columns) if table.headed else None
-    if names and "" in names:
-        raise InputError(f"{table.source}: {table.title(columns[names.index('')])} has no name.")
-    blank: list[int] = []
-    if not untagged and columns and not entries.any(axis=1).all():
-        blank = np.flatnonzero((table.marks[:, columns] == MISSING).all(axis=1)).tolist()
-    return Incidence(rows, names, entries, corner, untagged, asked, steps, tuple(blank))
+    found = _from_matrix(table, columns, unknown)
+    return found._replace(rows=rows, corner=corner, steps=steps, wording=wording)
 
 
 def _take_names(
@@ -130,23 +101,17 @@ def _take_names(
             worded = (stepped or len(texts) == len(table.marks)) and all(map(str.isalpha, texts))
             return odd > 0 or serial or worded or not texts or reading.q_layout == "pairs"
         if all(number(text) is not None for text in texts):  # names, or entries with a slip?
-            distinct = len(texts) == len(table.marks)
-            return (
-                distinct
-                and odd > 1
-                and (counts_up(texts) or (table.headed and odd >= min(len(texts), 3)))
-            )
+            ids = counts_up(texts) or (table.headed and odd >= min(len(texts), 3))
+            return len(texts) == len(table.marks) and odd > 1 and ids
         marks = table.column(at).marks(tick_of)
         return odd > 0 and 2 * int((marks == OTHER).sum()) > int((marks != MISSING).sum())
 
-    unclear = table.unclear()
     telling = [at for at in columns if heading(table.names[at]) in ITEM and holds_names(at)]
     leading = None
     if columns and table.labels is None:
-        first = columns[0]
-        suspect = first in unclear or (table.headed and heading(table.names[first]) in SERIAL)
-        if (suspect or heading(table.names[first]) in NAME) and holds_names(first):
-            leading = first
+        first, word = columns[0], heading(table.names[columns[0]])
+        if first in table.unclear() or (table.headed and word in SERIAL | NAME):
+            leading = first if holds_names(first) else None
     chosen = telling[0] if telling and heading(table.corner) not in ITEM else leading
     if chosen == leading == 0 and _numbers_then_names(table, columns):
         chosen = columns[1]
@@ -155,7 +120,7 @@ def _take_names(
     if leading is not None and heading(table.names[leading]) in ATTRIBUTE:
         leading = None
     columns[:] = [at for at in columns if at not in (chosen, leading)]
-    return tuple(table.filled(chosen, "name").cells()), table.names[chosen]
+    return tuple(table.filled(chosen, "name (is it a row of sums?)").cells()), table.names[chosen]
 
 
 def _numbers_then_names(table: Table, columns: list[int]) -> bool:
@@ -178,43 +143,68 @@ def _list_columns(
     """The columns whose cells name attributes; none in a matrix."""
     if not columns or reading.q_layout in ("items-in-rows", "attributes-in-rows"):
         return []
-    telling = [at for at in columns if heading(table.names[at]) in ATTRIBUTE]
-    if reading.q_layout and not telling:
-        if table.headed and not any(heading(name) in ITEM for name in table.names):
-            _refuse_unheaded(table, columns, rows)
-        return columns[:1] if reading.q_layout == "pairs" else columns
+    told, names, pairs = bool(reading.q_layout), table.names, len(set(rows)) < len(rows)
+    texts = {at: table.column(at).texts for at in (columns if told else table.unclear())}
+    odd = {at: {t for t in texts[at] if tick_of(t) == OTHER} for at in columns if at in texts}
+    odd = {at: found for at, found in odd.items() if found or told}
+    if not (told or pairs) and len(columns) - len(odd) > max(1, sum(bool(names[a]) for a in odd)):
+        return []  # mostly columns of marks, though one may describe each item's skill in words
+    series = [at for at in odd if re.sub(r"\d+$", "", heading(names[at])) in known.TOPIC]
+    if any(names[at][-1].isdigit() for at in series):  # skill 1, skill 2
+        if told or all(set(texts[at]) - {""} == odd[at] for at in series):
+            return series
+        odd = {}
+    telling = [at for at in (columns if pairs else odd) if heading(names[at]) in ATTRIBUTE]
+    # Under a looser heading, a single odd text is a slip in a matrix, and 0 is one of its entries.
+    loose = [
+        a
+        for a in odd
+        if told or (len(odd[a]) > 1 and ("0" not in texts[a] or a == columns[-1] == columns[0]))
+    ]
+    telling = telling or [at for at in loose if words_of(names[at]) & known.TOPIC]
     if not telling:
-        several = all(heading(table.names[at]).rstrip("0123456789") in ATTRIBUTE for at in columns)
-        texts = [text for at in columns for text in table.column(at).texts] if several else []
-        if any(texts) and all(tick_of(text) == OTHER for text in texts if text):
-            return columns
-        if len(columns) == 1 and any(text[:1] == "[" for text in table.column(columns[0]).texts):
-            if table.names[columns[0]].startswith("["):
-                _refuse_unheaded(table, columns, rows)
-            return columns
-        return []
-    plain = (table.column(telling[0]).marks(tick_of) != OTHER).all()
-    if plain and len(set(rows)) == len(rows) and not reading.q_layout:
-        return []
-    others = [at for at in columns if at not in telling and table.names[at]]
-    if len(others) > 1 and len(set(rows)) == len(rows) and set(others).isdisjoint(table.unclear()):
-        return []  # a matrix, with a column that describes each item's skill in words
-    if len(telling) > 1:  # skill_id beside skill_name
-        left = [table.names[at] for at in telling[1:]]
-        if not reading.q_layout and len({len(table.column(at).texts) for at in telling}) > 1:
-            raise InputError(
-                f"{table.source}: both {table.title(telling[0])} and {quoted(left)} name "
-                f"attributes. Leave one out with {option('q_ignore', left)}."
-            )
-    return [telling[0], *(at for at in columns if at > telling[0] and not table.names[at])]
+        return _untitled_columns(table, columns, rows, reading) if told or len(columns) == 1 else []
+    exact = heading(names[telling[0]]) in ATTRIBUTE and (  # skill_id beside skill_name
+        told or len({len(table.column(at).texts) for at in telling}) == 1
+    )
+    if len(telling) > 1 and not exact:
+        raise rivals(table, telling, "name the attributes")
+    return [telling[0], *(at for at in columns if at > telling[0] and not names[at])]
 
 
-def _refuse_unheaded(table: Table, columns: list[int], rows: tuple[str, ...]) -> None:
-    """Raise if the row that was taken for a header looks like the rest."""
-    first = table.names[columns[0]]
-    alike = first in table.column(columns[0]).texts or re.search(r"^\[|^\d|[,;|]", first)
-    if alike or table.names[0] in rows or re.search(r"\d", table.names[0]):
-        raise InputError(f'{table.source} needs a header. Put "item,attribute" on its first line.')
+def _untitled_columns(
+    table: Table, columns: list[int], rows: tuple[str, ...], reading: Reading
+) -> list[int]:
+    """Where no heading tells: a column of brackets or vectors, or those that `q_layout` implies."""
+    columns = (
+        [at for at in columns if not all(map(_TIME.match, table.column(at).texts))]
+        if reading.q_layout
+        else columns
+    )
+    if not columns:
+        return []
+    name, texts = table.names[columns[0]], table.column(columns[0]).texts
+    if not reading.q_layout and not any(
+        t[:1] == "[" or (tick_of(t) == OTHER and _VECTOR.fullmatch(t)) for t in texts
+    ):
+        return []
+    if table.headed and not any(heading(name) in ITEM for name in table.names):
+        alike = name in texts or re.search(r"^\[|^\d|[,;|]", name)
+        if alike or table.names[0] in rows or re.search(r"\d", table.names[0]):
+            raise InputError(f'{table.source} needs a header. Put "item,attribute" above it.')
+    if reading.q_layout == "pairs":
+        return columns[:1]
+    words = {text for text in texts if text and number(text) is None}
+    if any(table.names[at] and words.isdisjoint(table.column(at).texts) for at in columns[1:]):
+        raise rivals(table, columns, "name the attributes")
+    return columns
+
+
+def rivals(table: Table, columns: list[int], role: str) -> InputError:
+    """The error for several columns that could each play a `role`."""
+    names = [table.names[at] for at in columns]
+    remedy = f"Leave out all but one, as with {option('q_ignore', names[1:])}."
+    return InputError(f"{table.source}: {quoted(names)} could each {role}. {remedy}")
 
 
 def _from_lists(
@@ -227,40 +217,49 @@ def _from_lists(
     flags = [at for at in rest if set(table.column(at).marks(mark_of).tolist()) <= {0, 1}]
     if flags and pairs:
         if len(flags) > 1:
-            names = [table.names[at] for at in flags]
-            raise InputError(
-                f"{table.source}: {quoted(names)} could each say whether a pair holds. "
-                f"Leave out all but one with {option('q_ignore')}."
-            )
+            raise rivals(table, flags, "say whether a pair holds")
         held = table.column(flags[0]).marks(mark_of) == 1
-        rest.remove(flags[0])
         table.notes.append(f"Kept the pairs of {table.source} with 1 in {table.title(flags[0])}.")
-    if rest:
-        table.notes.append(
-            f"Left out {quoted([table.names[at] for at in rest])} of {table.source}."
-        )
+    if left := [table.names[at] for at in rest if not (pairs and at in flags)]:
+        table.notes.append(f"Left out {quoted(left)} of {table.source}.")
 
     lines = zip(*(table.column(at).cells() for at in found), strict=True)
     # Without quotes round it, a list such as [1, 4] is split over several cells.
     joined = [[",".join(filter(None, line))] if line[0][:1] == "[" else line for line in lines]
+    cells = dict.fromkeys(cell for line in joined for cell in line)
+    vectors = {} if pairs else _vectors(table, [c for c in cells if mark_of(c) != MISSING], reading)
+    names = list(numbered("A", max(map(len, vectors.values()), default=0)))
+    lists = {c: [*compress(names, vectors[c])] if c in vectors else _split(c, pairs) for c in cells}
+    whole = dict.fromkeys([*names, *(name for cell in lists.values() for name in cell)])
+    parts = {} if reading.q_layout == "pairs" else _parts(table, list(whole), pairs)
     spelt: dict[str, str] = {}
-    links = [
-        (row, spelt.setdefault(folded(name), name))
-        for row, line in enumerate(joined)
-        for cell in line
-        for name in _split(cell, pairs)
-    ]
-    names = list(spelt.values())
-    if all(name.isdecimal() for name in names):
-        names.sort(key=int)
+    own = {n: [spelt.setdefault(folded(p), p) for p in parts.get(n, [n])] for n in whole}
+    names = sorted(spelt.values(), key=int) if "".join(spelt).isdecimal() else [*spelt.values()]
     check_shape(len(items), len(names), table.source)
     place = {name: at for at, name in enumerate(names)}
-    entries = np.zeros((len(items), len(names)), np.uint8)
-    for row, name in links:
-        entries[items[rows[row]], place[name]] |= held[row]
-    linked = {rows[row] for row, _ in links}
-    blank = tuple(at for item, at in items.items() if item not in linked)
-    return Incidence(tuple(items), tuple(names), entries, "item", blank=blank)
+    entries, blank = np.zeros((len(items), len(names)), np.uint8), dict(items)
+    for item, line, holds in zip(rows, joined, held, strict=True):
+        for name in (part for cell in line for name in lists[cell] for part in own[name]):
+            entries[items[item], place[name]] |= holds
+            blank.pop(item, None)
+    return Incidence(tuple(items), tuple(names), entries, "item", list(blank.values()))
+
+
+def _vectors(table: Table, cells: list[str], reading: Reading) -> dict[str, list[bool]]:
+    """Each cell's entries, if all are q-vectors such as 011 or [0, 1, 1]."""
+    if len(cells) < 2 or not all(mark_of(c) != OTHER or _VECTOR.fullmatch(c) for c in cells):
+        return {}
+    found = {c: [digit == "1" for digit in re.findall(r"([01])(?:\.0?)?", c)] for c in cells}
+    lengths, bare = set(map(len, found.values())), all(re.fullmatch("1[01]*", c) for c in cells)
+    if len(lengths) == 1 and max(lengths) > 1 and not bare:
+        return found
+    if max(lengths) > 2 or (bare and len(cells) > 2):
+        if not (bare and reading.q_layout):
+            raise InputError(
+                f"{table.source}: if {quoted(cells)} are q-vectors, write each in full, as "
+                f"[0, 1, 1]. If they are numbers of attributes, use {option('q_layout', 'pairs')}."
+            )
+    return {}
 
 
 def _split(text: str, whole: bool) -> list[str]:
@@ -274,10 +273,8 @@ def _split(text: str, whole: bool) -> list[str]:
         text = text[1:-1]
         if re.match("['\"]", text):
             return [name.strip() for _, name in re.findall(r"""(['"])(.*?)\1""", text)]
-    if re.fullmatch(r"[\d\s,;]*", text):
+    if re.fullmatch(r"[\d\s,;]*", text) or mark_of(text) == MISSING:
         return re.findall(r"\d+", text)
-    if mark_of(text) == MISSING:
-        return []
     if whole and not bracketed:
         return [text]
     separator = next((s for s in ("~~", "\n", ";", "\uff1b", "|") if s in text), None)
@@ -285,44 +282,85 @@ def _split(text: str, whole: bool) -> list[str]:
     return [name.strip() for name in names if name.strip()]
 
 
-def _from_matrix(table: Table, columns: list[int]) -> tuple[NDArray[np.uint8], tuple[int, ...]]:
-    """The entries, and the rows left blank. Columns of prose and totals leave `columns`."""
-    marks, ticks, unclear = table.marks, set[str](), set(table.unclear())
+def _parts(table: Table, names: list[str], pairs: bool) -> dict[str, list[str]]:
+    """The names that join others, by a sign that may also stand within a name.
+
+    Their parts must all stand alone elsewhere. For numbers, and for + in lists, one is enough.
+    """
+    alone, found, likely = set(map(folded, names)), {}, {}
+    for name in names:
+        sign = next((sign for sign in ("+", "&", "/", " and ", "_", " ") if sign in name), "+")
+        parts = [part.strip() for part in name.split(sign)]
+        if all(parts) and len(set(parts)) == len(parts) > 1:
+            if (sign == "+" and not pairs) or "".join(parts).isdecimal():
+                likely[name] = parts
+            elif alone.issuperset(map(folded, parts)):
+                found[name] = parts
+    if any(folded(part) in alone for parts in likely.values() for part in parts):
+        found |= likely
+    elif likely:
+        table.notes.append(f"Read {quoted([*likely])} as one attribute each. A ; would part them.")
+    if found:
+        keep = f"To keep them whole, use {option('q_layout', 'pairs')}."
+        table.notes.append(f"Split {quoted([*found])} in {table.source} into attributes. {keep}")
+    return found
+
+
+def _from_matrix(table: Table, columns: list[int], unknown: bool) -> Incidence:
+    """The entries of the columns that are attributes, and not prose, sums, points or empty."""
+    marks, unclear = table.marks, set(table.unclear())
+    texts = {at: table.column(at).texts for at in columns if at in unclear}
+    for at in texts:
+        marks[:, at] = table.column(at).marks(tick_of)
+    zeros = marks.min(initial=0) == MISSING and bool((marks[:, columns] == 0).any())
+    lowest, highest = marks.min(axis=0, initial=OTHER), marks.max(axis=0, initial=MISSING)
     for at in list(columns):
-        name, texts = table.names[at], []
-        if at in unclear:
-            marks[:, at] = table.column(at).marks(tick_of)
-            texts = [text for text in table.column(at).texts if tick_of(text) != MISSING]
-            ticks.update(text for text in texts if tick_of(text) == 1 and text not in UNKNOWN)
-        prose = all(tick_of(text) == OTHER and number(text) is None for text in texts)
-        wordy = len(texts) > 1 and max(map(len, texts)) > 3
-        prose = prose and (wordy or (bool(texts) and heading(name) in REMARK))
-        if prose or (heading(name) in TOTAL and OTHER in marks[:, at]):
-            columns.remove(at)
-            table.notes.append(f"Left out {table.title(at)} of {table.source}: not an attribute.")
-        elif texts and OTHER in marks[:, at]:
-            row = int(marks[:, at].argmax())
-            raise InputError(
-                f"{table.where(row, at)}: {table.cell(row, at)[:60]!r} is not 0 or 1. Correct it, "
-                f"or leave the column out with {option('q_ignore', [name] if name else None)}."
-            )
+        name, word = table.names[at], heading(table.names[at])
+        if highest[at] == OTHER:
+            words = [text for text in texts[at] if tick_of(text) != MISSING]
+            prose = all(tick_of(text) == OTHER and number(text) is None for text in words)
+            wordy = word in known.REMARK or (len(words) > 1 and max(map(len, words)) > 3)
+            if not (prose and wordy) and word not in known.TOTAL | known.POINTS:
+                row = int(marks[:, at].argmax())
+                raise InputError(
+                    f"{table.where(row, at)}: {table.cell(row, at)[:60]!r} is not 0 or 1. Correct "
+                    f"it. If the column holds sums or the like, use {option('q_ignore', [name] if name else None)}; "
+                    f"if it lists attributes, {option('q_layout', 'lists')}."
+                )
+        elif not (zeros and highest[at] == MISSING) and not (
+            word in known.POINTS and lowest[at] == 1 and len(marks) > 1
+        ):
+            continue
+        columns.remove(at)
+        table.notes.append(f"Left out {table.title(at)} of {table.source}: not an attribute.")
+    ticks = {t for at in columns for t in texts.get(at, ()) if tick_of(t) == 1 and t not in UNKNOWN}
     if any(map(is_cross, ticks)) and not all(is_cross(t) or mark_of(t) == 1 for t in ticks):
         raise InputError(f"{table.source} has both {quoted(sorted(ticks))} as marks. Use 1 and 0.")
-    if not columns and len(table.names) > 1:
+    if not columns and marks.size:
         raise InputError(
-            f"No column of {table.source} holds 0 and 1. If its cells name attributes, put "
-            f'"item,attribute" on its first line, or use {option("q_layout", "lists")}.'
+            f"There are no attributes in {table.source}: it needs a column of 0 and 1 for each, "
+            'so part digits such as 101. If its cells name attributes, put "item,attribute" on '
+            f"its first line, or use {option('q_layout', 'lists')}."
         )
-    marks = marks.take(columns, axis=1)
-    untagged: list[int] = []
-    if marks.min(initial=0) == MISSING and (marks == 0).any():
-        blank = marks == MISSING
-        untagged = np.flatnonzero(blank.all(axis=1)).tolist()
-        blank[untagged] = False
-        if blank.any():
-            row, at = np.argwhere(blank)[0]
-            raise InputError(
-                f"{table.where(row, columns[at])} has no entry, where other cells say 0. "
-                "Write 0 or 1 there."
-            )
-    return (marks == 1).view(np.uint8), tuple(untagged)
+    names = tuple(table.names[at] for at in columns) if table.headed else None
+    if names and "" in names:
+        raise InputError(f"{table.source}: {table.title(columns[names.index('')])} has no name.")
+    marks, asked, blank = marks.take(columns, axis=1), None, []
+    if columns and lowest[columns].min() == MISSING:
+        blank = np.flatnonzero((marks == MISSING).all(axis=1)).tolist()
+        zeros, marks[blank] = (marks == 0).any(), 0
+        for row, place in np.argwhere(marks == MISSING)[:1] if zeros else ():
+            where = table.where(row, columns[place])
+            raise InputError(f"{where} has no entry, where other cells say 0. Write 0 or 1 there.")
+    if not unclear.isdisjoint(columns):
+        asked = np.zeros(marks.shape, bool)
+    for place, at in enumerate(columns):
+        if asked is not None and not set(UNKNOWN).isdisjoint(texts.get(at, ())):
+            asked[:, place] = table.column(at).marks(UNKNOWN.__contains__)
+            marks[asked[:, place], place] = 0
+            if not unknown:
+                raise InputError(
+                    f"{table.where(int(asked[:, place].argmax()), at)}: '?' is not 0 or 1. Only "
+                    "validate takes unknown entries: let it fill them in, or write 0 or 1 there."
+                )
+    return Incidence(None, names, (marks == 1).view(np.uint8), "", blank, bool(zeros), asked)

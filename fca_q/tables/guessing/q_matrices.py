@@ -12,8 +12,8 @@ from fca_q.errors import InputError, LimitError
 from fca_q.sentences import quoted
 from fca_q.tables.formats.cell_values import mark_of, number
 from fca_q.tables.guessing.columns import Table, load
-from fca_q.tables.guessing.headings import ATTRIBUTE, ITEM, SERIAL, STEP, heading
-from fca_q.tables.guessing.incidence import Incidence, read_incidence
+from fca_q.tables.guessing.headings import ATTRIBUTE, ITEM, SERIAL, STEP, TOPIC, heading, words_of
+from fca_q.tables.guessing.incidence import Incidence, read_incidence, rivals
 from fca_q.tables.names import counts_up, folded, numbered, places_of, refuse_repeats
 from fca_q.tables.options import DEFAULT, MAX_SCORE, Reading, Source, option
 from fca_q.tables.steps import Steps, spelt_steps
@@ -75,15 +75,12 @@ def _read_steps(
             f"{called} numbers steps in column {name!r}, but names no items. Add a column headed "
             f"item, or use {option('q_ignore', [name])}."
         )
-    items, steps = list(found.rows), list(found.steps)
-    order, names, named = named_steps(items, steps, called, name)
-    place = {row: at for at, row in enumerate(order)}
+    order, names, named = named_steps(found.rows, found.steps, called, name)
     found = found._replace(
         rows=names,
         entries=found.entries[order],
         corner="item",
-        untagged=tuple(sorted(place[row] for row in found.untagged)),
-        blank=tuple(place[row] for row in found.blank),
+        blank=np.flatnonzero(np.isin(order, found.blank)).tolist(),
         unknown=None if found.unknown is None else found.unknown[order],
     )
     if not named:
@@ -94,35 +91,35 @@ def _read_steps(
         q,
         named=not counts_up(list(dict.fromkeys(whole))),
         steps=named.among(q.items),
-        counted=frozenset(item for item, row in zip(whole, order, strict=True) if steps[row]),
+        counted=frozenset(item for item, row in zip(whole, order, strict=True) if found.steps[row]),
     )
 
 
 def _matrix(found: Incidence, called: str, notes: list[str], reading: Reading) -> QMatrix:
-    items, attributes, entries, corner, untagged, asked, *_ = found
-    blank, wording = [items[row] for row in found.blank] if items else [], found.wording
+    items, attributes, entries, corner, rows, untagged, asked, _, wording = found
+    blank = [items[row] for row in rows] if items else []
     numbers = items is not None and heading(corner) in SERIAL and counts_up(items)
-
-    if reading.q_layout == "attributes-in-rows" or (not reading.q_layout and _sideways(found)):
+    layout = reading.q_layout
+    turned = layout == "attributes-in-rows" or (not layout and _sideways(found, called))
+    if rows and untagged and (turned or not items):
+        raise InputError(f"Row {rows[0] + 1} of the entries of {called} is blank. Fill it in.")
+    if turned:
         items, attributes, entries = attributes, items, np.ascontiguousarray(entries.T)
         numbers, asked = False, None if asked is None else asked.T
         if wording:
             notes.append(f"Left out the column of prose in {called}: it describes attributes.")
         blank, wording = [], None
-        if not reading.q_layout:
+        if not layout:
+            other = option("q_layout", "items-in-rows")
             notes.append(
-                f"Read the rows of {called} as attributes. If they are items, use "
-                f"{option('q_layout', 'items-in-rows')}."
+                f"Read the rows of {called} as attributes. If they are items, use {other}."
             )
-    elif items and untagged:
-        names = quoted([items[row] for row in untagged])
-        notes.append(f"Blank in {called}, so taken to be untagged: {names}.")
-        items = tuple(np.delete(np.array(items, object), untagged))
-        entries, untagged = np.delete(entries, untagged, axis=0), ()
+    elif items and rows and untagged:
+        notes.append(f"Blank in {called}, so taken to be untagged: {quoted(blank)}.")
+        items = tuple(np.delete(np.array(items, object), rows))
+        entries, blank = np.delete(entries, rows, axis=0), []
         numbers = numbers and counts_up(items)
-        asked = None if asked is None else np.delete(asked, found.untagged, axis=0)
-    if untagged:
-        raise InputError(f"Row {untagged[0] + 1} of the entries of {called} is blank. Fill it in.")
+        asked = None if asked is None else np.delete(asked, rows, axis=0)
     if not entries.size:
         lacking = "attributes" if len(entries) else "items"
         raise InputError(f"There are no {lacking} in {called}: it needs rows of 0 and 1.")
@@ -141,18 +138,25 @@ def _matrix(found: Incidence, called: str, notes: list[str], reading: Reading) -
     )
 
 
-def _sideways(found: Incidence) -> bool:
+def _sideways(found: Incidence, called: str) -> bool:
     """Whether the names say that the attributes are in the rows."""
-
-    def are(words: frozenset[str], names: Sequence[str] | None) -> bool:
-        return bool(names) and all(
-            re.sub(r"(?<=\D)\d+[a-z]?$", "", heading(name)) in words for name in names or ()
-        )
-
-    corner = heading(found.corner)
+    corner, (height, width) = heading(found.corner), found.entries.shape
     if corner in ITEM or corner in ATTRIBUTE:
         return corner in ATTRIBUTE
-    return are(ITEM, found.columns) and not are(ITEM, found.rows)
+    rows, columns = (
+        {re.sub(r"\d+[a-z]?$", "#", heading(name)) for name in names or ()} for names in found[:2]
+    )
+    rows_are, columns_are = ({stem.rstrip("#") for stem in s} <= ITEM for s in (rows, columns))
+    if columns and columns_are and not (rows and rows_are):
+        if not rows and height > width:
+            raise InputError(
+                f"The columns of {called} are named like items, but it has more rows. If they are "
+                f"items, use {option('q_layout', 'items-in-rows')}; if the columns are, "
+                f"{option('q_layout', 'attributes-in-rows')}."
+            )
+        return True
+    skills = words_of(found.corner) & TOPIC or (width > height and "#" not in "".join(rows))
+    return bool(rows and skills) and columns in ({"#"}, {"q#"})
 
 
 def step_column(table: Table, reading: Reading) -> tuple[int, list[int]] | None:
@@ -173,10 +177,7 @@ def step_column(table: Table, reading: Reading) -> tuple[int, list[int]] | None:
     if not found:
         return None
     if len(found) > 1:
-        raise InputError(
-            f"{table.source}: {quoted([table.names[at] for at in found])} could each number the "
-            f"steps. Leave out all but one with {option('q_ignore')}."
-        )
+        raise rivals(table, found, "number the steps")
     at, steps = found[0], []
     for row, text in enumerate(table.column(at).cells()):
         step = _step_in(text) or 0.0

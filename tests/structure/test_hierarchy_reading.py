@@ -111,3 +111,9 @@ def test_errors_name_the_file(tmp_path, text, message):
     path.write_text(text)
     with pytest.raises(InputError, match=rf"h\.txt.*{message}"):
         read_hierarchy(path, NAMES)
+
+
+@pytest.mark.parametrize("source", ["1 -> 2", [(1, 2), (2, 3)], [("from", "to"), (0, 1)]])
+def test_numbers_of_columns_are_not_taken_for_names(source):
+    with pytest.raises(InputError, match="from 0 or from 1"):
+        read_hierarchy(source, ["A1", "A2", "A3"])

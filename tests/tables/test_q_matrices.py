@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from fca_q.errors import InputError
-from fca_q.tables import Reading, read_q
+from fca_q.tables import Reading, read_bank, read_context, read_q
 
 CLEAN = "item,add,carry\nI1,1,0\nI2,1,1\nI3,0,1\n"
 ENTRIES = [[1, 0], [1, 1], [0, 1]]
@@ -114,3 +114,95 @@ def test_one_attribute_and_zero_rows_and_columns(save):
 def test_bad_input_names_the_cause(save, text, message):
     with pytest.raises(InputError, match=message):
         read_q(save(text))
+
+
+def listed(cells, head="skills"):
+    return [["item", head], *([f"I{at}", cell] for at, cell in enumerate(cells.split("|"), 1))]
+
+
+@pytest.mark.parametrize(
+    ("head", "cells", "attributes"),
+    [
+        ("skills", "add|add + carry|carry", "add carry"),
+        ("skills", "add|add/carry|carry", "add carry"),
+        ("KC (Default)", "add|add_carry|carry", "add carry"),
+        ("Learning objectives", "add|add and carry|carry", "add carry"),
+        ("skills", "find_lcd|find_lcd+add_up|add_up", "find_lcd add_up"),
+        ("skill_id", "8|8_12|12", "8 12"),
+        ("Tags", "10|10;11|11", "10 11"),
+        ("cpt_seq:token_seq", "0|0,1|1", "0 1"),
+        ("skills", "10|11|01", "A1 A2"),
+        ("pattern", "1 0|1 1|0 1", "A1 A2"),
+        ("q-vector", "(1,0)|(1,1)|(0,1)", "A1 A2"),
+        ("knowledge_code", "[1. 0.]|[1. 1.]|[0. 1.]", "A1 A2"),
+    ],
+)
+def test_several_skills_in_a_cell(head, cells, attributes):
+    q = read_q(listed(cells, head))
+    assert (q.attributes, q.entries.tolist()) == (tuple(attributes.split()), ENTRIES)
+
+
+@pytest.mark.parametrize(
+    "cells", ["add|add_fractions|find_common_denominator", "1_1|1_2|2_1", "C|C++|x + y", "10|11"]
+)
+def test_names_with_signs_in_them_stay_whole(cells):
+    assert read_q(listed(cells)).attributes == tuple(cells.split("|"))
+
+
+def test_a_flag_picks_the_other_reading():
+    assert read_q(listed("8|8_12"), Reading(q_layout="pairs")).attributes == ("8", "8_12")
+    assert read_q(listed("101|110"), Reading(q_layout="lists")).attributes == ("101", "110")
+    assert read_q(listed("2|2,3", "Bereich"), Reading(q_layout="lists")).attributes == ("2", "3")
+
+
+@pytest.mark.parametrize(
+    ("text", "layout"),
+    [
+        ("item,Marks,a,b\nI1,1,1,0\nI2,1,1,1\nI3,1,0,1\n", None),
+        ("item,a,b,Max points\nI1,1,0,2\nI2,1,1,0.5\nI3,0,1,1\n", None),
+        ("item,a,spare,b\nI1,1,,0\nI2,1,,1\nI3,0,,1\n", None),
+        ("item,topic,source,a,b\nI1,sums,book,1,0\nI2,sums,exam,1,1\nI3,other,book,0,1\n", None),
+        ("item,key,part,tags\nI1,c,1,a\nI2,d,2,a;b\nI3,c,3,b\n", None),
+        ("item,key,part,tags\nI1,c,1,a\nI2,d,2,a;b\nI3,c,3,b\n", "lists"),
+        ("item,made,needs\nI1,2020-01-05,a\nI2,2020-01-06,a;b\nI3,2020-01-07,b\n", "lists"),
+        ("item,main,other\nI1,a,\nI2,a,b\nI3,b,\n", "lists"),
+        ("item,tag 1,tag 2,level\nI1,a,,3\nI2,a,b,4\nI3,b,,2\n", None),
+        ("Objective,1,2,3\na,1,1,\nb,,1,1\n", None),
+        (",Q1,Q2,Q3\na,1,1,0\nb,0,1,1\n", None),
+    ],
+)
+def test_only_attributes_are_read_as_attributes(save, text, layout):
+    q = read_q(save(text), Reading(q_layout=layout))
+    assert (q.attributes, q.entries.tolist()) == (("a", "b"), ENTRIES)
+
+
+@pytest.mark.parametrize(
+    ("text", "layout", "message"),
+    [
+        ("item,skills\nI1,100\nI2,10\nI3,1\n", None, "q-vectors.*--q-layout lists"),
+        ("item,Bereich\nI1,2\nI2,3\n", None, "--q-layout lists"),
+        ("item,area,volume\nI1,2,0\nI2,1,1\n", None, "'2' is not 0 or 1"),
+        ("item,topic,tags\nI1,sums,a\nI2,other,b\n", None, "could each.*--q-ignore tags"),
+        ("item,key,needs\nI1,c,add\nI2,d,carry\n", "lists", "could each"),
+        ("Item 1,Item 2\n1,0\n1,1\n0,1\n", None, "items-in-rows.*attributes-in-rows"),
+        ("skill,I1,I2\nadd,1,0\npoints,1,1\n", None, "'points'"),
+        (CLEAN + ",2,2\n", None, "sums"),
+    ],
+)
+def test_a_doubtful_reading_is_refused(save, text, layout, message):
+    with pytest.raises(InputError, match=message):
+        read_q(save(text), Reading(q_layout=layout))
+
+
+@pytest.mark.parametrize("text", ["3\n4\n000\n100\n110\n111\n", "name\nfrog\nreed\n"])
+def test_a_context_needs_attributes(save, text):
+    with pytest.raises(InputError, match="no attributes"):
+        read_context(save(text))
+
+
+def test_a_transposition_never_drops_answered_items():
+    q = [["skill", 1, 2], [1, 1, 0], [2, 1, 1], [3, 0, 1]]
+    responses = [["id", 1, 2, 3], ["ann", 1, 0, 1], ["bo", 0, 1, 1]]
+    with pytest.raises(InputError, match=r"items-in-rows.*attributes-in-rows"):
+        read_bank(q, responses)
+    assert read_bank(q, responses, Reading(q_layout="items-in-rows")).q.entries.tolist() == ENTRIES

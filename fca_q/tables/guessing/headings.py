@@ -69,6 +69,10 @@ WORDING = _headings(
     "itemstem itemcontent questiontext questionwording questionstem questioncontent problemtext "
     "frage fragetext aufgabe aufgabentext 题干 题目 试题 题面 题目内容 试题内容 题目文本",
 )
+NO_WORDING = (REMARK - {"description", "descriptions"}) | TOPIC | SCORE
+NO_WORDING |= _headings(
+    "", "key solution rationale explanation feedback hint source author reviewer 解析 来源"
+)
 NAME = ITEM | {"id", "name"}
 TOTAL = _headings("total sum", "totalscore sumscore rawscore count mean average 总分 合计 总计")
 _ABOUT_PEOPLE = _headings(

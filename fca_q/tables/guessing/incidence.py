@@ -21,7 +21,7 @@ from fca_q.tables.names import counts_up, folded, numbered, require
 from fca_q.tables.options import Reading, option
 from fca_q.tables.values import MISSING, Wording, check_shape
 
-_VECTOR = re.compile(r"[\[({]? ?[01](\.0?)?([ ,;]*[01](\.0?)?)+ ?[\])}]?")
+_VECTOR = re.compile(r"[01]+|[\[({]? ?[01](\.0?)?([ ,;]+[01](\.0?)?)* ?[\])}]?")
 _TIME = re.compile(r"\d{10}|\d{4}-\d\d-\d\d|\d\d?[/.]\d\d?[/.]\d{4}")
 
 
@@ -56,16 +56,15 @@ def read_incidence(
     If `worded`, the column of prose that words the rows is kept.
     """
     ignored = require(reading.q_ignore, table.names, table.source, option("q_ignore"))
-    columns = [at for at in range(len(table.names)) if at not in ignored]
-    usable, questions = columns, prose_beside_ids(table, columns) if worded else []
+    usable = [at for at in range(len(table.names)) if at not in ignored]
+    questions = prose_beside_ids(table, usable) if worded else []
     columns = [at for at in usable if at not in questions]
     rows, corner = _take_names(table, columns, reading, bool(steps))
-    wording = None
+    wording, listed = None, reading.q_layout in ("pairs", "lists")
     if worded:
         names = rows or numbered("Item", len(table.marks))
-        # Under q_layout, columns with any heading may name the attributes.
-        listed = reading.q_layout in ("pairs", "lists")
         others = [at for at in usable if at in columns or table.names[at] != corner]
+        # Where `listed`, columns with any heading may name the attributes.
         at = wording_column(table, others, names, headed_only=listed)
         if at is None and corner and corner in table.names:  # items named by their wording
             at = wording_column(table, [table.names.index(corner)], names, sentences_only=True)
@@ -79,7 +78,7 @@ def read_incidence(
             numbers, items = zip(*(key.split(":", 1) for key in found.rows or ()), strict=True)
             found = found._replace(rows=items, steps=tuple(map(int, numbers)))
         return found._replace(wording=wording)
-    if reading.q_layout in ("pairs", "lists"):
+    if listed:
         raise InputError(f"{table.source} needs a column of items, then a column of attributes.")
     found = _from_matrix(table, columns, unknown)
     return found._replace(rows=rows, corner=corner, steps=steps, wording=wording)
@@ -113,28 +112,20 @@ def _take_names(
         if first in table.unclear() or (table.headed and word in SERIAL | NAME):
             leading = first if holds_names(first) else None
     chosen = telling[0] if telling and heading(table.corner) not in ITEM else leading
-    if chosen == leading == 0 and _numbers_then_names(table, columns):
-        chosen = columns[1]
+    if chosen == leading == 0 and heading(table.names[0]) in ("", "unnamed0") and len(columns) > 2:
+        # R and pandas put row numbers before the column that names a matrix's rows.
+        numbers, names, entries = (table.column(at).texts for at in columns[:3])
+        titled = heading(table.names[columns[1]]) in ATTRIBUTE | SERIAL | NAME | {"x"}
+        matrix = len(names) == len(numbers) and OTHER not in map(tick_of, entries)
+        words = all(tick_of(name) == OTHER and name[0] != "[" for name in names)
+        if table.headed and counts_up(numbers) and titled and words and matrix:
+            chosen = columns[1]
     if chosen is None:
         return (None if table.labels is None else tuple(table.labels)), table.corner
     if leading is not None and heading(table.names[leading]) in ATTRIBUTE:
         leading = None
     columns[:] = [at for at in columns if at not in (chosen, leading)]
     return tuple(table.filled(chosen, "name (is it a row of sums?)").cells()), table.names[chosen]
-
-
-def _numbers_then_names(table: Table, columns: list[int]) -> bool:
-    """Whether R or pandas put row numbers before the column that names a matrix's rows."""
-    if len(columns) < 3 or not table.headed or heading(table.names[0]) not in ("", "unnamed0"):
-        return False
-    word, names = heading(table.names[columns[1]]), table.column(columns[1]).texts
-    return (
-        word in ATTRIBUTE | SERIAL | NAME | {"x"}
-        and counts_up(table.column(0).texts)
-        and len(names) == len(table.marks)
-        and all(tick_of(name) == OTHER and name[0] != "[" for name in names)
-        and all(tick_of(text) != OTHER for text in table.column(columns[2]).texts)
-    )
 
 
 def _list_columns(
@@ -147,57 +138,39 @@ def _list_columns(
     texts = {at: table.column(at).texts for at in (columns if told else table.unclear())}
     odd = {at: {t for t in texts[at] if tick_of(t) == OTHER} for at in columns if at in texts}
     odd = {at: found for at, found in odd.items() if found or told}
-    if not (told or pairs) and len(columns) - len(odd) > max(1, sum(bool(names[a]) for a in odd)):
-        return []  # mostly columns of marks, though one may describe each item's skill in words
+    marked = 0 if pairs else sum(bool(names[at]) for at in columns if at not in odd)
+    if marked > max(1, len(odd)):  # though one column may describe each item's skill in words
+        return []
     series = [at for at in odd if re.sub(r"\d+$", "", heading(names[at])) in known.TOPIC]
     if any(names[at][-1].isdigit() for at in series):  # skill 1, skill 2
-        if told or all(set(texts[at]) - {""} == odd[at] for at in series):
-            return series
-        odd = {}
+        numbers = any(set(texts[at]) - {""} != odd[at] for at in series)
+        return series if told or not (numbers or marked > 1) else []
     telling = [at for at in (columns if pairs else odd) if heading(names[at]) in ATTRIBUTE]
+    if len(telling) > 1 and (told or len({len(table.column(at).texts) for at in telling}) == 1):
+        del telling[1:]  # skill_id beside skill_name
     # Under a looser heading, a single odd text is a slip in a matrix, and 0 is one of its entries.
-    loose = [
-        a
-        for a in odd
-        if told or (len(odd[a]) > 1 and ("0" not in texts[a] or a == columns[-1] == columns[0]))
-    ]
-    telling = telling or [at for at in loose if words_of(names[at]) & known.TOPIC]
-    if not telling:
-        return _untitled_columns(table, columns, rows, reading) if told or len(columns) == 1 else []
-    exact = heading(names[telling[0]]) in ATTRIBUTE and (  # skill_id beside skill_name
-        told or len({len(table.column(at).texts) for at in telling}) == 1
-    )
-    if len(telling) > 1 and not exact:
+    loose = [at for at in odd if len(odd[at]) > 1 and ("0" not in texts[at] or len(columns) == 1)]
+    if not telling and marked < 2:
+        telling = [at for at in (odd if told else loose) if words_of(names[at]) & known.TOPIC]
+    if len(telling) > 1:
         raise rivals(table, telling, "name the attributes")
-    return [telling[0], *(at for at in columns if at > telling[0] and not names[at])]
+    if telling:
+        return [telling[0], *(at for at in columns if at > telling[0] and not names[at])]
 
-
-def _untitled_columns(
-    table: Table, columns: list[int], rows: tuple[str, ...], reading: Reading
-) -> list[int]:
-    """Where no heading tells: a column of brackets or vectors, or those that `q_layout` implies."""
-    columns = (
-        [at for at in columns if not all(map(_TIME.match, table.column(at).texts))]
-        if reading.q_layout
-        else columns
-    )
-    if not columns:
+    # With no heading to tell: a lone column of brackets or vectors, or those that q_layout implies.
+    shaped = any(t[0] == "[" or _VECTOR.fullmatch(t) for t in odd.get(columns[0], ()) if t)
+    found = [at for at in odd if not all(map(_TIME.match, texts[at]))]
+    if not found or not (told or (shaped and len(columns) == 1)):
         return []
-    name, texts = table.names[columns[0]], table.column(columns[0]).texts
-    if not reading.q_layout and not any(
-        t[:1] == "[" or (tick_of(t) == OTHER and _VECTOR.fullmatch(t)) for t in texts
-    ):
-        return []
-    if table.headed and not any(heading(name) in ITEM for name in table.names):
-        alike = name in texts or re.search(r"^\[|^\d|[,;|]", name)
-        if alike or table.names[0] in rows or re.search(r"\d", table.names[0]):
+    first = found[0]
+    if table.headed and ITEM.isdisjoint(map(heading, names)):
+        alike = names[first] in texts[first] or re.search(r"^\[|^\d|[,;|]", names[first])
+        if alike or names[0] in rows or re.search(r"\d", names[0]):
             raise InputError(f'{table.source} needs a header. Put "item,attribute" above it.')
-    if reading.q_layout == "pairs":
-        return columns[:1]
-    words = {text for text in texts if text and number(text) is None}
-    if any(table.names[at] and words.isdisjoint(table.column(at).texts) for at in columns[1:]):
-        raise rivals(table, columns, "name the attributes")
-    return columns
+    found = found[:1] if reading.q_layout == "pairs" else found
+    if any(names[at] and odd[first].isdisjoint(texts[at]) for at in found[1:] if any(texts[at])):
+        raise rivals(table, found, "name the attributes")
+    return found
 
 
 def rivals(table: Table, columns: list[int], role: str) -> InputError:
@@ -239,26 +212,25 @@ def _from_lists(
     place = {name: at for at, name in enumerate(names)}
     entries, blank = np.zeros((len(items), len(names)), np.uint8), dict(items)
     for item, line, holds in zip(rows, joined, held, strict=True):
-        for name in (part for cell in line for name in lists[cell] for part in own[name]):
-            entries[items[item], place[name]] |= holds
+        for part in (part for cell in line for name in lists[cell] for part in own[name]):
+            entries[items[item], place[part]] |= holds
             blank.pop(item, None)
     return Incidence(tuple(items), tuple(names), entries, "item", list(blank.values()))
 
 
 def _vectors(table: Table, cells: list[str], reading: Reading) -> dict[str, list[bool]]:
     """Each cell's entries, if all are q-vectors such as 011 or [0, 1, 1]."""
-    if len(cells) < 2 or not all(mark_of(c) != OTHER or _VECTOR.fullmatch(c) for c in cells):
+    if not all(map(_VECTOR.fullmatch, cells)):
         return {}
     found = {c: [digit == "1" for digit in re.findall(r"([01])(?:\.0?)?", c)] for c in cells}
-    lengths, bare = set(map(len, found.values())), all(re.fullmatch("1[01]*", c) for c in cells)
-    if len(lengths) == 1 and max(lengths) > 1 and not bare:
+    lengths, numbers = set(map(len, found.values())), all(re.fullmatch(r"1\d*", c) for c in cells)
+    if len(lengths) == 1 and lengths != {1} and not numbers:
         return found
-    if max(lengths) > 2 or (bare and len(cells) > 2):
-        if not (bare and reading.q_layout):
-            raise InputError(
-                f"{table.source}: if {quoted(cells)} are q-vectors, write each in full, as "
-                f"[0, 1, 1]. If they are numbers of attributes, use {option('q_layout', 'pairs')}."
-            )
+    if not reading.q_layout and len(cells) > 1 and max(len(cells) * numbers, *lengths) > 2:
+        raise InputError(
+            f"{table.source}: if {quoted(cells)} are q-vectors, write each in full, as "
+            f"[0, 1, 1]. If they are numbers of attributes, use {option('q_layout', 'lists')}."
+        )
     return {}
 
 
@@ -308,31 +280,29 @@ def _parts(table: Table, names: list[str], pairs: bool) -> dict[str, list[str]]:
 
 def _from_matrix(table: Table, columns: list[int], unknown: bool) -> Incidence:
     """The entries of the columns that are attributes, and not prose, sums, points or empty."""
-    marks, unclear = table.marks, set(table.unclear())
-    texts = {at: table.column(at).texts for at in columns if at in unclear}
-    for at in texts:
+    marks, texts = table.marks, {at: table.column(at).texts for at in table.unclear()}
+    for at in texts.keys() & columns:
         marks[:, at] = table.column(at).marks(tick_of)
     zeros = marks.min(initial=0) == MISSING and bool((marks[:, columns] == 0).any())
     lowest, highest = marks.min(axis=0, initial=OTHER), marks.max(axis=0, initial=MISSING)
     for at in list(columns):
         name, word = table.names[at], heading(table.names[at])
-        if highest[at] == OTHER:
-            words = [text for text in texts[at] if tick_of(text) != MISSING]
-            prose = all(tick_of(text) == OTHER and number(text) is None for text in words)
-            wordy = word in known.REMARK or (len(words) > 1 and max(map(len, words)) > 3)
-            if not (prose and wordy) and word not in known.TOTAL | known.POINTS:
-                row = int(marks[:, at].argmax())
-                raise InputError(
-                    f"{table.where(row, at)}: {table.cell(row, at)[:60]!r} is not 0 or 1. Correct "
-                    f"it. If the column holds sums or the like, use {option('q_ignore', [name] if name else None)}; "
-                    f"if it lists attributes, {option('q_layout', 'lists')}."
-                )
-        elif not (zeros and highest[at] == MISSING) and not (
-            word in known.POINTS and lowest[at] == 1 and len(marks) > 1
-        ):
-            continue
-        columns.remove(at)
-        table.notes.append(f"Left out {table.title(at)} of {table.source}: not an attribute.")
+        words = [text for text in texts.get(at, ()) if tick_of(text) != MISSING]
+        prose = words and all(tick_of(text) == OTHER and number(text) is None for text in words)
+        prose = prose and (word in known.REMARK or (len(words) > 1 and max(map(len, words)) > 3))
+        points = word in known.POINTS and lowest[at] == 1 and len(marks) > 1
+        sums = highest[at] == OTHER and word in known.TOTAL | known.POINTS
+        if prose or points or sums or (zeros and highest[at] == MISSING):
+            columns.remove(at)
+            table.notes.append(f"Left out {table.title(at)} of {table.source}: not an attribute.")
+        elif highest[at] == OTHER:
+            row = int(marks[:, at].argmax())
+            leave_out = option("q_ignore", [name] if name else None)
+            raise InputError(
+                f"{table.where(row, at)}: {table.cell(row, at)[:60]!r} is not 0 or 1. Correct it, "
+                f"or leave out a column of sums or the like with {leave_out}. If the cells name "
+                f"attributes, use {option('q_layout', 'lists')}."
+            )
     ticks = {t for at in columns for t in texts.get(at, ()) if tick_of(t) == 1 and t not in UNKNOWN}
     if any(map(is_cross, ticks)) and not all(is_cross(t) or mark_of(t) == 1 for t in ticks):
         raise InputError(f"{table.source} has both {quoted(sorted(ticks))} as marks. Use 1 and 0.")
@@ -352,15 +322,13 @@ def _from_matrix(table: Table, columns: list[int], unknown: bool) -> Incidence:
         for row, place in np.argwhere(marks == MISSING)[:1] if zeros else ():
             where = table.where(row, columns[place])
             raise InputError(f"{where} has no entry, where other cells say 0. Write 0 or 1 there.")
-    if not unclear.isdisjoint(columns):
-        asked = np.zeros(marks.shape, bool)
-    for place, at in enumerate(columns):
-        if asked is not None and not set(UNKNOWN).isdisjoint(texts.get(at, ())):
-            asked[:, place] = table.column(at).marks(UNKNOWN.__contains__)
-            marks[asked[:, place], place] = 0
-            if not unknown:
-                raise InputError(
-                    f"{table.where(int(asked[:, place].argmax()), at)}: '?' is not 0 or 1. Only "
-                    "validate takes unknown entries: let it fill them in, or write 0 or 1 there."
-                )
+    for at in (at for at in columns if not set(UNKNOWN).isdisjoint(texts.get(at, ()))):
+        cells = table.column(at).marks(UNKNOWN.__contains__) == 1
+        if not unknown:
+            raise InputError(
+                f"{table.where(int(cells.argmax()), at)}: '?' is not 0 or 1. Only validate takes "
+                "unknown entries: let it fill them in, or write 0 or 1 there."
+            )
+        asked = np.zeros(marks.shape, bool) if asked is None else asked
+        asked[cells, columns.index(at)], marks[cells, columns.index(at)] = True, 0
     return Incidence(None, names, (marks == 1).view(np.uint8), "", blank, bool(zeros), asked)

@@ -11,8 +11,9 @@ import numpy as np
 from fca_q.errors import InputError, LimitError
 from fca_q.sentences import quoted
 from fca_q.tables.formats.cell_values import mark_of, number
+from fca_q.tables.guessing import headings as known
 from fca_q.tables.guessing.columns import Table, load
-from fca_q.tables.guessing.headings import ATTRIBUTE, ITEM, SERIAL, STEP, TOPIC, heading, words_of
+from fca_q.tables.guessing.headings import ATTRIBUTE, ITEM, SERIAL, STEP, heading, words_of
 from fca_q.tables.guessing.incidence import Incidence, read_incidence, rivals
 from fca_q.tables.names import counts_up, folded, numbered, places_of, refuse_repeats
 from fca_q.tables.options import DEFAULT, MAX_SCORE, Reading, Source, option
@@ -109,6 +110,9 @@ def _matrix(found: Incidence, called: str, notes: list[str], reading: Reading) -
         if wording:
             notes.append(f"Left out the column of prose in {called}: it describes attributes.")
         blank, wording = [], None
+        for name, column in zip(attributes or (), entries.T, strict=False):
+            if heading(name) in known.POINTS and len(column) > 1 and column.all():
+                raise InputError(f"Row {name!r} of {called} seems to hold points. Remove it.")
         if not layout:
             other = option("q_layout", "items-in-rows")
             notes.append(
@@ -148,15 +152,18 @@ def _sideways(found: Incidence, called: str) -> bool:
     )
     rows_are, columns_are = ({stem.rstrip("#") for stem in s} <= ITEM for s in (rows, columns))
     if columns and columns_are and not (rows and rows_are):
-        if not rows and height > width:
-            raise InputError(
-                f"The columns of {called} are named like items, but it has more rows. If they are "
-                f"items, use {option('q_layout', 'items-in-rows')}; if the columns are, "
-                f"{option('q_layout', 'attributes-in-rows')}."
-            )
+        if rows <= {"#"} and height > width:
+            raise _either_way(f"The columns of {called} are named like items, but it has more rows")
         return True
-    skills = words_of(found.corner) & TOPIC or (width > height and "#" not in "".join(rows))
+    skills = words_of(found.corner) & known.TOPIC or (width > height and "#" not in "".join(rows))
     return bool(rows and skills) and columns in ({"#"}, {"q#"})
+
+
+def _either_way(doubt: str) -> InputError:
+    return InputError(
+        f"{doubt}. If the file's rows are items, use {option('q_layout', 'items-in-rows')}; if "
+        f"its columns are, {option('q_layout', 'attributes-in-rows')}."
+    )
 
 
 def step_column(table: Table, reading: Reading) -> tuple[int, list[int]] | None:
@@ -168,11 +175,9 @@ def step_column(table: Table, reading: Reading) -> tuple[int, list[int]] | None:
     for at, name in enumerate(table.names):
         if heading(name) not in STEP or at in ignored:
             continue
-        texts = [text for text in table.column(at).texts if mark_of(text) != MISSING]
-        values = [_step_in(text) for text in texts]
-        numbers = [value for value in values if value is not None]
+        values = [_step_in(text) for text in table.column(at).texts if mark_of(text) != MISSING]
         sure = heading(name).startswith(("step", "categor"))
-        if max(numbers, default=0) > 1 or (sure and values == [1]):
+        if any(value > 1 for value in values) or (sure and values == [1]):
             found.append(at)
     if not found:
         return None
@@ -180,7 +185,7 @@ def step_column(table: Table, reading: Reading) -> tuple[int, list[int]] | None:
         raise rivals(table, found, "number the steps")
     at, steps = found[0], []
     for row, text in enumerate(table.column(at).cells()):
-        step = _step_in(text) or 0.0
+        step = _step_in(text)
         if mark_of(text) != MISSING and (step < 1 or not step.is_integer()):
             leave_out = option("q_ignore", [table.names[at]])
             raise InputError(
@@ -191,10 +196,10 @@ def step_column(table: Table, reading: Reading) -> tuple[int, list[int]] | None:
     return at, steps
 
 
-def _step_in(text: str) -> float | None:
-    """The number in "2", "Cat 2" or "step2"."""
+def _step_in(text: str) -> float:
+    """The number in "2", "Cat 2" or "step2"; 0 if there is none."""
     word = text.rstrip("0123456789")
-    return number(text[len(word) :] if heading(word) in STEP else text)
+    return number(text[len(word) :] if heading(word) in STEP else text) or 0.0
 
 
 def named_steps(
@@ -228,32 +233,23 @@ def named_steps(
 
 def facing(q: QMatrix, given: Responses, reading: Reading) -> QMatrix:
     """`q`, turned if it is its columns that name the items answered."""
-    if given.named and reading.q_layout is None and _is_sideways(q, given):
+    if not given.named:
+        return q
+    numbers = not q.named or "".join(q.attributes).isdecimal()  # these match by chance
+    free = reading.q_layout is None and (len(q.attributes) > len(q.items) or not numbers)
+    answered = free and None not in places_of(q.attributes, given.items)
+    if answered and set(places_of(q.items, given.items)) == {None}:
         note = f"Read the rows of {q.source} as attributes, since its columns name the items."
         entries = np.ascontiguousarray(q.entries.T)
         asked = None if q.unknown is None else q.unknown.T
         q = QMatrix(q.attributes, q.items, entries, q.source, notes=(*q.notes, note), unknown=asked)
-    if given.named and _swapped(q, given):
+    elif answered and len(q.items) < len(q.attributes) == len(given.items):
+        raise _either_way(f"Both the rows and the columns of {q.source} name items answered")
+    people = given.people or ()
+    few = len(people) <= len(q.attributes) and {*q.items, *q.attributes}.isdisjoint(given.items)
+    if few and any(person in q.attributes for person in people if not person.isdecimal()):
         raise InputError(
             f"The columns of {q.source} are the rows of {given.source}: the two seem to be the "
             "wrong way round. Give the Q-matrix first."
         )
     return q
-
-
-def _is_sideways(q: QMatrix, given: Responses) -> bool:
-    if len(q.attributes) <= len(q.items) and (not q.named or "".join(q.attributes).isdecimal()):
-        return False
-    return None not in places_of(q.attributes, given.items) and all(
-        place is None for place in places_of(q.items, given.items)
-    )
-
-
-def _swapped(q: QMatrix, given: Responses) -> bool:
-    """Whether each is the other. Attributes in rows would instead name the items answered."""
-    people = given.people or ()
-    if not set(q.items).isdisjoint(given.items) or not set(q.attributes).isdisjoint(given.items):
-        return False
-    return len(people) <= len(q.attributes) and any(
-        person in q.attributes for person in people if not person.isdecimal()
-    )

@@ -10,16 +10,7 @@ from fca_q.errors import InputError
 from fca_q.sentences import quoted
 from fca_q.tables.formats.cell_values import OTHER, mark_of, number, text_of, tick_of
 from fca_q.tables.guessing.columns import Table, load
-from fca_q.tables.guessing.headings import (
-    ATTRIBUTE,
-    ITEM,
-    NAME,
-    REMARK,
-    SCORE,
-    WORDING,
-    heading,
-    words_of,
-)
+from fca_q.tables.guessing.headings import ITEM, NAME, NO_WORDING, WORDING, heading, words_of
 from fca_q.tables.names import DIGIT, counts_up
 from fca_q.tables.options import DEFAULT, Reading, Text
 from fca_q.tables.steps import step_name
@@ -27,13 +18,6 @@ from fca_q.tables.values import MISSING, Wording
 
 _SAMPLE = 200  # distinct texts from which a column is judged
 _SHARING = 4  # items to a text, under a heading of wording, past which the texts are labels
-_NO_WORDING = (
-    ATTRIBUTE
-    | SCORE
-    | (REMARK - {"description", "descriptions"})
-    | {"key", "solution", "rationale", "explanation", "feedback", "hint", "source", "author"}
-    | {"topic", "objective", "standard", "reviewer", "解析", "来源"}
-)
 _WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u9fff]{1,2}|[^\s\u0e00-\u0e7f\u3040-\u9fff]+")
 _CALLED = "the wording"
 
@@ -57,9 +41,13 @@ def _sample(table: Table, at: int) -> list[str]:
     return [text for text in table.column(at).texts[:_SAMPLE] if mark_of(text) != MISSING]
 
 
+def _asks(table: Table, at: int) -> bool:
+    return heading(table.names[at]) in WORDING and holds_sentences(table, at)
+
+
 def prose_beside_ids(table: Table, columns: Sequence[int]) -> list[int]:
     """The columns headed like "question" that hold sentences, where others name the items."""
-    prose = [a for a in columns if heading(table.names[a]) in WORDING and holds_sentences(table, a)]
+    prose = [at for at in columns if _asks(table, at)]
     naming = [at for at in columns if heading(table.names[at]) in NAME and at not in prose]
     ids = [at for at in naming if not counts_up(table.column(at).texts)]
     return prose if table.labels is not None or not set(ids).isdisjoint(table.unclear()) else []
@@ -91,13 +79,11 @@ def wording_column(
         sentences = holds_sentences(table, at)
         if word in WORDING:
             fits = _SHARING * distinct >= worded and (sentences or not sentences_only)
-            telling = True
         else:
-            other = word in _NO_WORDING or words_of(table.names[at]) & _NO_WORDING
+            other = word in NO_WORDING or words_of(table.names[at]) & NO_WORDING
             fits = sentences and 2 * distinct > n_items and not (other or headed_only)
-            telling = False
         if fits:
-            ranks[at] = (telling, sentences, sum(map(len, column.texts)))
+            ranks[at] = (word in WORDING, sentences, sum(map(len, column.texts)))
     return max(sorted(ranks), key=ranks.__getitem__, default=None)
 
 
@@ -170,14 +156,10 @@ def _name_column(table: Table) -> int | None:
     """The column that names the items, or None if a DataFrame's index does."""
     if table.labels is not None and heading(table.corner) in NAME:
         return None
-    for words in (ITEM, NAME):
-        for at, name in enumerate(table.names):
-            if heading(name) in words and not (
-                heading(name) in WORDING and holds_sentences(table, at)
-            ):
-                return at
-    if table.labels is not None:
-        return None
+    free = [at for at in range(len(table.names)) if not _asks(table, at)]
+    titled = [at for words in (ITEM, NAME) for at in free if heading(table.names[at]) in words]
+    if titled or table.labels is not None:
+        return next(iter(titled), None)
     return 1 if heading(table.names[0]) in WORDING and len(table.names) > 1 else 0
 
 

@@ -13,8 +13,9 @@ from fca_q.irt.designs import ONE_SLOPE, design_of
 from fca_q.irt.solution import STEEPEST, Solution
 from fca_q.latent.answers import Answers, Floats
 from fca_q.sentences import quoted
+from fca_q.tables import MAX_SCORE
 
-MOST_CATEGORIES = 30
+MOST_CATEGORIES = MAX_SCORE + 1
 
 
 def require_fittable(coded: Coded, model: str) -> None:

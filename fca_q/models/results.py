@@ -365,7 +365,7 @@ class Fit(Result, SavedAsFile):
             "hierarchy": [list(edge) for edge in self.hierarchy],
             "named": found.q.named,
             "steps": self.steps,
-            "lowest_score": found.q.steps.lowest,
+            **found.q.steps.saved(),
             "items": [
                 row | {"probabilities": summaries.pattern_rows(found, row["item"])}
                 for row in summaries.item_rows(found)

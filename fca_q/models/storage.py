@@ -85,7 +85,7 @@ def _estimates(data: dict[str, Any], source: str) -> Estimates:
     q = QMatrix(tuple(saved), attributes, entries.astype(np.uint8), source, bool(data["named"]))
     stated = data["steps"]
     tops = {str(item): len(names) for item, names in stated.items()}
-    steps = Steps.up_to(tops, (0, 1).index(data["lowest_score"]))
+    steps = Steps.from_saved(tops, data)
     if {item: list(names) for item, names in steps.among(saved).of.items()} != stated:
         raise ValueError("the steps must be those of its items, in order")
     return Estimates(replace(q, steps=steps), order, curves, classes, prior)

@@ -115,7 +115,7 @@ class Record:
             "notes": list(self.bank.notes),
             "items": list(responses.items),
             "steps": {item: len(own) for item, own in responses.steps.of.items()},
-            "lowest_score": responses.steps.lowest,
+            **responses.steps.saved(),
             "named": responses.named,
             "people": None if responses.people is None else list(responses.people),
             "answers": log_lines(responses),
@@ -135,7 +135,7 @@ class Record:
         held = (read_mark_lines if first else read_log_lines)(data["answers"], items)
         wording = {} if first else {item: text.strip() for item, text in data["wording"].items()}
         counts = {item: min(count, len(items) + 1) for item, count in data["steps"].items()}
-        steps = Steps.up_to(counts, (0, 1)[data["lowest_score"]])
+        steps = Steps.from_saved(counts, data)
         named = {
             *decided,
             *wording,

@@ -10,6 +10,7 @@ import numpy as np
 
 from fca_q.arguments import one_of
 from fca_q.errors import InputError, LimitError
+from fca_q.tables.names import require
 from fca_q.tables.values import Context, Log, QMatrix, Responses
 from fca_q.writing import FilePath as FilePath
 
@@ -22,7 +23,7 @@ Source: TypeAlias = (
 )
 Text: TypeAlias = "FilePath | pd.Series | pd.DataFrame | Mapping[Any, Any]"
 
-MAX_SCORE = 20
+MAX_SCORE = 29  # so that an item has at most 30 categories
 CHOICES = {
     "layout": ("people-in-rows", "items-in-rows", "log"),
     "q_layout": ("items-in-rows", "attributes-in-rows", "pairs", "lists"),
@@ -40,7 +41,7 @@ class Reading:
     missing: codes for "no answer", besides a blank and NA.
     max_score: the highest score of partial-credit items: one number for all, or one by item.
     key: the right answers to letter responses: a mapping, a file, or text such as "ABDC".
-    repeats: which answer counts where a log has several that differ.
+    repeats: which answer counts of several in a log, or which attempt in an export.
     layout, q_layout: how the responses and the Q-matrix are laid out.
     log_columns: the person, item and score columns of a log.
     sheet, q_sheet: the sheet (its name, or its number from 1) of the responses and the Q-matrix.
@@ -106,6 +107,22 @@ def _top(given: Any) -> int:
 
 
 DEFAULT = Reading()
+
+
+def declared_tops(responses: Responses, reading: Reading) -> dict[int, int]:
+    """The highest score that `max_score` allows each item, by place."""
+    if not isinstance(reading.max_score, Mapping):
+        top = reading.max_score
+        return {} if top is None else dict.fromkeys(range(len(responses.items)), top)
+    names = list(reading.max_score)
+    places = require(names, responses.items, responses.source, option("max_score"))
+    return dict(zip(places, reading.max_score.values(), strict=True))
+
+
+def max_score_option(item: str, top: int) -> str:
+    """`max_score` for one item, as it is written in Python and on the command line."""
+    flag = option("max_score", f"{item}={top}").rpartition(") or ")[2]
+    return f"Reading(max_score={{{item!r}: {top}}}) or {flag}"
 
 
 def option(field: str, value: str | Sequence[str] | None = None) -> str:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from fca_q.errors import InputError
 from fca_q.tables.names import folded, places_of
 
 if TYPE_CHECKING:
-    from fca_q.tables.values import Responses
+    from fca_q.tables.values import Responses, Scored
 
 MISSING = -1
 _STEP_NAME = re.compile(r"(.+?)\s+step\s*([1-9]\d?)", re.IGNORECASE | re.DOTALL)
@@ -39,7 +39,8 @@ def parse_step(name: str) -> tuple[str, int]:
 class Steps:
     """`of` holds the names of the steps, in order, of each item that has two or more.
 
-    `lowest` is the score, as written, of someone who passed no step: 0 or 1.
+    `lowest` is the score, as written, of someone who passed no step: 0 or 1. `full` holds the
+    score, as written, of a right answer to each item that is right or wrong and worth more than 1.
 
     >>> steps = Steps.up_to({"I6": 1, "I7": 2})
     >>> steps.of, steps.before("I7 step 2"), steps.item_of("I7 step 2")
@@ -48,6 +49,7 @@ class Steps:
 
     of: Mapping[str, tuple[str, ...]] = field(default_factory=dict, hash=False)
     lowest: int = 0
+    full: Mapping[str, int] = field(default_factory=dict, hash=False)
 
     @classmethod
     def up_to(cls, counts: Mapping[str, int], lowest: int = 0) -> Self:
@@ -57,6 +59,16 @@ class Steps:
 
     def __bool__(self) -> bool:
         return bool(self.of)
+
+    def saved(self) -> dict[str, Any]:
+        """How scores were written, as fields of a saved file."""
+        return {"lowest_score": self.lowest} | ({"full_marks": {**self.full}} if self.full else {})
+
+    @classmethod
+    def from_saved(cls, counts: Mapping[str, int], data: Mapping[str, Any]) -> Self:
+        """The steps of items with these `counts`, from a file that has the fields of `saved`."""
+        full = {str(i): max(int(top), 1) for i, top in data.get("full_marks", {}).items()}
+        return replace(cls.up_to(counts, (0, 1).index(data["lowest_score"])), full=full)
 
     @cached_property
     def _items(self) -> dict[str, str]:
@@ -124,6 +136,31 @@ class Steps:
                 f"not a score from {self.lowest} to {tops[log.item[at]]}. Correct it, or if it "
                 "means no answer, use Reading(missing=...) or --missing."
             )
+
+
+def rescaled(scored: Scored, scales: Mapping[int, tuple[int, int]]) -> Scored:
+    """The scores, where the items at some places go from 0 to one top and are to go to another."""
+    given = scored.responses
+    scales = {at: (old, new) for at, (old, new) in scales.items() if old != new}
+    if not scales:
+        return scored
+    held = given.held
+    old, new = np.ones((2, len(given.items)), np.int16)
+    old[list(scales)], new[list(scales)] = zip(*scales.values(), strict=True)
+    scores, own = (held, slice(None)) if isinstance(held, np.ndarray) else (held.score, held.item)
+    steps, rest = np.divmod(scores.clip(0) * new[own], old[own])
+    if rest.any():
+        log = given.log
+        at = (log.score * new[log.item] % old[log.item]).astype(bool).argmax()
+        item = int(log.item[at])
+        raise InputError(
+            f"{scored.where(int(log.person[at]), item)}: this is not full marks, nor one of the "
+            f"item's steps to them, of which it has {new[item]}. Correct it, or if it is partial "
+            "credit, give the Q-matrix a row for each step of the item."
+        )
+    scores = np.where(scores < 0, scores, steps.clip(max=127).astype(np.int8))
+    held = scores if isinstance(held, np.ndarray) else replace(held, score=scores)
+    return scored._replace(responses=replace(given, held=held))
 
 
 def spelt_steps(names: Sequence[str]) -> Steps:

@@ -130,7 +130,7 @@ class Responses:
     `scores` and `log` give either form, whichever is held; nothing else here turns a log into a
     matrix. `people` holds the IDs, or is None where the source has none. `named` is false where the
     source gave no item names. `notes` is as in `Bank`. `steps` says which columns are an item's
-    steps.
+    steps. `tops` holds the score for full marks, of the items whose source states it.
 
     >>> given = Responses(("a", "b"), np.array([[1, -1], [0, 1]], np.int8)).take([1, 0])
     >>> given.items, given.log.item.tolist(), given.log.score.tolist()
@@ -144,6 +144,7 @@ class Responses:
     named: bool = True
     notes: tuple[str, ...] = ()
     steps: Steps = NO_STEPS
+    tops: Mapping[str, int] = field(default_factory=dict)
 
     @classmethod
     def of_log(cls, log: Log) -> Self:
@@ -204,6 +205,19 @@ class Responses:
             return replace(self, items=log.items, held=log)
         items = tuple(self.items[at] for at in places.tolist())
         return replace(self, items=items, held=self.held.take(places, axis=1))
+
+    def sample(self, answers: int) -> Log:
+        """All the answers of some people, drawn with a fixed seed: about so many, or fewer."""
+        held = self.held
+        size = len(held) if isinstance(held, Log) else held.size
+        if size <= answers:
+            return self.log
+        drawn = np.random.default_rng(0).random(self.n_people) < max(
+            answers / size, 100 / self.n_people
+        )
+        if isinstance(held, Log):
+            return held.take(drawn[held.person])
+        return replace(self, held=held[drawn], people=None).log
 
     def with_unanswered(self, items: Sequence[str]) -> Self:
         """The same answers, with more items after the others."""

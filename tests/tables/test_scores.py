@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import fca_q
 from fca_q.errors import InputError, LimitError
 from fca_q.tables import MAX_SCORE, Reading, read_bank, read_responses, read_scores, read_steps
 
@@ -162,3 +163,89 @@ def test_right_or_wrong_reading_refuses_partial_credit():
     for source in (scores(2), read_scores(scores(2))):
         with pytest.raises(InputError, match=r"not a score of 0 or 1.*partial credit"):
             read_responses(source)
+
+
+def related(top, people=400, items=8):
+    """Simulated scores that rise with one ability."""
+    rng = np.random.default_rng(top)
+    chance = 1 / (1 + np.exp(-1.5 * rng.normal(size=(people, 1))))
+    return pd.DataFrame(rng.binomial(top, chance, (people, items))).rename(
+        columns=lambda at: f"I{at + 1}"
+    )
+
+
+@pytest.mark.parametrize("worth", [2, 9, [1, 2, 1, 5, 1, 10], [2, 7, 3, 8, 4, 4]])
+def test_only_0_or_full_marks_is_right_or_wrong(worth):
+    right, top = scores(1), int(np.max(worth))
+    for source in (right * worth, as_log(right * worth)):
+        assert np.array_equal(read_responses(source).scores, right)
+        assert np.array_equal(read_scores(source).scores, right * worth)
+        for reading in (None, Reading(max_score=top), Reading(max_score={"I2": top})):
+            bank = read_bank(Q, source, reading)
+            assert np.array_equal(bank.responses.scores, right)
+            assert "full marks" in bank.notes[-1]
+
+
+def test_full_marks_beside_partial_credit():
+    frame = scores(2).assign(I2=3 * scores(1)["I2"])
+    assert list(read_steps(frame).steps.of) == ["I1", "I3", "I4", "I5", "I6"]
+    by_steps = [["item", "step", "a"], *(["I2", step, 1] for step in (1, 2, 3))]
+    assert len(read_bank(by_steps, frame).responses.steps.of["I2"]) == 3
+    with pytest.raises(InputError, match="--missing 9"):
+        read_steps(scores(1).assign(I2=3 * frame["I2"]))
+
+
+def test_a_fit_remembers_full_marks(tmp_path):
+    right, q = related(1), [["item", "a"], *([f"I{at + 1}", 1] for at in range(8))]
+    fca_q.fit(q, 2 * right, model="dina").save(tmp_path / "fit.json")
+    fit = fca_q.load_fit(tmp_path / "fit.json")
+    assert fit.classify(2 * right[:2]).equals(fit.classify(right[:2]))
+    for stray, message in ((1, "not full marks"), (9, "not full marks"), (4, "is above 1")):
+        with pytest.raises(InputError, match=message):
+            fit.classify((2 * right[:20]).assign(I3=stray))
+
+
+def test_a_calibration_remembers_full_marks(tmp_path):
+    right = related(1)
+    fca_q.Calibration(Q, 3 * right[:300]).save(tmp_path / "loop.json")
+    loop = fca_q.Calibration.load(tmp_path / "loop.json")
+    loop.add_responses(3 * right[300:])
+    with pytest.raises(InputError, match="not full marks"):
+        loop.add_responses(2 * right[:9])
+
+
+@pytest.mark.parametrize(("wrong", "right"), [("Incorrect", "Correct"), ("WRONG", "right"), "✗✓"])
+def test_words_are_scores(save, wrong, right):
+    words = scores(1).replace({0: wrong, 1: right})
+    for source in (words, as_log(words), save(words.to_csv(index=False))):
+        assert np.array_equal(read_responses(source).scores, scores(1))
+
+
+@pytest.mark.parametrize("credit", [0.5, 50, "1/2", "Partially correct"])
+def test_credit_is_never_called_a_missing_code(credit):
+    frame = scores(1).astype(object)
+    frame.iloc[::3, 1] = credit
+    with pytest.raises(InputError, match="rescale") as raised:
+        read_bank(Q, frame)
+    assert "--missing" not in str(raised.value)
+
+
+@pytest.mark.parametrize("read", READERS)
+@pytest.mark.parametrize("top", [1, 2])
+def test_a_code_that_fills_booklets(read, top):
+    frame = scores(top)
+    frame.iloc[::2, :2] = frame.iloc[1::2, 4:] = top + 1
+    for source in (frame, as_log(frame)):
+        with pytest.raises(InputError, match=rf"fills booklets.*--missing {top + 1}"):
+            read(source)
+    assert read(frame, Reading(max_score=top + 1))
+
+
+@pytest.mark.parametrize("top", [1, 2])
+@pytest.mark.parametrize("people", [400, 20_000])
+def test_a_code_that_is_unrelated_to_the_rest(top, people):
+    frame = related(top, people)
+    coded = frame.mask(np.random.default_rng(0).random(frame.shape) < 0.15, top + 1)
+    with pytest.raises(InputError, match=rf"unrelated.*--missing {top + 1}.*--max-score"):
+        read_bank(Q, coded)
+    assert len(read_steps(related(top + 1, people)).steps.of) == 8

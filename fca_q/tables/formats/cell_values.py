@@ -18,14 +18,21 @@ _SPELLINGS = {
     0: ("0", "0.0", "0,0", "false", "falsch", "faux", "falso", "onwaar"),
     1: ("1", "1.0", "1,0", "true", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar"),
 }
+_VERDICTS = {
+    0: ("incorrect", "wrong", "incorrecto", "incorrecta", "incorreto", "errado", "错", "错误"),
+    1: ("correct", "right", "richtig", "correcto", "correcta", "correto", "certo", "对", "正确"),
+}
 MARKS = {
     spelt: mark
-    for mark, words in _SPELLINGS.items()
+    for mark, words in (*_SPELLINGS.items(), *_VERDICTS.items())
     for word in words
     for spelt in (word, word.lower(), word.upper(), word.title())
 }
-SCORES = MARKS | {
-    f"{score}{end}": score for score in range(2, MAX_SCORE + 1) for end in ("", ".0", ",0")
+SCORES = {
+    **MARKS,
+    **{f"{score}{end}": score for score in range(2, MAX_SCORE + 1) for end in ("", ".0", ",0")},
+    **dict.fromkeys("✓✔√", 1),
+    **dict.fromkeys("\u00d7✗✘", 0),
 }
 UNKNOWN = ("?", "\uff1f")  # an entry of a Q-matrix that is left open
 _TICKS = {
@@ -35,6 +42,7 @@ _TICKS = {
 }
 _CROSSES = "\u00d7✗✘"  # a mark in some tables, and the opposite of a tick in others
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
+_CREDIT = re.compile(r"correct|partial|\d ?%|\d ?/ ?\d|^(yes|no|pass|fail|½)$", re.IGNORECASE)
 _FORMULA = re.compile(r"'*\s*[=+\-@\t\r\uff1d\uff0b\uff0d\uff20]")
 
 
@@ -61,6 +69,18 @@ def score_of(text: str) -> int:
         return SCORES[text]
     value = number(text)
     return int(value) if value is not None and value in range(MAX_SCORE + 1) else UNREAD
+
+
+def is_points(text: str) -> bool:
+    """Whether a cell that `score_of` cannot read is plainly credit, and no code such as 99 or -9.
+
+    >>> [is_points(text) for text in ("0.5", "25", "1 / 2", "Partly correct", "99", "omit")]
+    [True, True, True, True, False, False]
+    """
+    value = number(text)
+    if value is None:
+        return bool(_CREDIT.search(text))
+    return bool(value % 1) or (value > 0 and value % 5 == 0)
 
 
 def tick_of(text: str) -> int:

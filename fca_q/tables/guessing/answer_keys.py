@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 
 from fca_q.errors import InputError
-from fca_q.tables.formats.cell_values import UNREAD, canonical, number, score_of, text_of
+from fca_q.tables.formats.cell_values import UNREAD, canonical, is_points, number, score_of, text_of
 from fca_q.tables.guessing.columns import Table
 from fca_q.tables.guessing.headers import read_cells
 from fca_q.tables.guessing.headings import ITEM, heading
@@ -111,6 +111,8 @@ def bad_score(table: Table, row: int, column: int, keyed: bool, droppable: bool)
     if not keyed and number(text) is not None:
         fault += f": those are whole numbers from 0 to {MAX_SCORE}"
     remedies = [f"If it means no answer, use {option('missing', [text])}."]
+    if not keyed and is_points(text):
+        remedies = ["If it is credit, rescale the item: half marks 0, 0.5, 1 become 0, 1, 2."]
     if not keyed and re.fullmatch(r"[^\W\d_]", text):
         remedies.append(f"If it is the option chosen, give the right answers with {option('key')}.")
     if droppable and name:

@@ -7,10 +7,10 @@ from dataclasses import replace
 
 from fca_q.sentences import quoted
 from fca_q.tables.guessing.responses import scores_to
-from fca_q.tables.guessing.score_ranges import Tally, max_score_option
+from fca_q.tables.guessing.score_ranges import Tally, right_or_wrong
 from fca_q.tables.names import places_of
-from fca_q.tables.options import DEFAULT, Reading, Source, option
-from fca_q.tables.steps import Steps
+from fca_q.tables.options import DEFAULT, Reading, Source, declared_tops, max_score_option, option
+from fca_q.tables.steps import Steps, rescaled
 from fca_q.tables.values import Responses, Scored
 
 
@@ -61,17 +61,22 @@ def in_steps(
 ) -> tuple[Responses, tuple[str, ...]]:
     """The scores in steps, and notes. Some items, by place, have `exact` or at `least` so many."""
     given, least = scored.responses, least or {}
-    if given.steps or given.steps.lowest:
+    if given.steps != Steps():
         return given, ()
+    scored, exact = _out_of(scored, reading, exact, least, known)
+    if known is None:
+        scored = right_or_wrong(scored, reading, {*least, *(a for a in exact if exact[a] > 1)})
+    remarks, given = scored.responses.notes[len(given.notes) :], scored.responses
+    full = (given.steps if known is None else known).full
     plain = not (least or reading.max_score or (known is not None and known.lowest))
     if plain and max(exact.values(), default=1) == 1 and given.top_score <= 1:
-        return given, ()
+        return replace(given, steps=Steps(full=full)), remarks
     tally = Tally(scored, reading)
     lowest = _lowest(tally, {**least, **exact}) if known is None else known.lowest
     counts = {item: int(top) - lowest for item, top in zip(given.items, tally.tops, strict=True)}
     by_item = isinstance(reading.max_score, Mapping)
     for at, item in enumerate(given.items):
-        declared = tally.declared[at] - lowest if by_item and at in tally.declared else 0
+        declared = tally.declared.get(at, lowest) - lowest if by_item and item not in full else 0
         count = exact.get(at, 0 if known is None or at in tally.declared else 1)
         if count > 1 or (count and not declared):
             remedy = "If it is a score, give the Q-matrix a row for each step of the item."
@@ -103,7 +108,27 @@ def in_steps(
         new = {item: steps.of[item] for item in names if item in steps.of}
         steps = Steps({**new, **known.of}, lowest)
     found = steps.split(given)
-    return found, _notes(found.steps, given)
+    found = replace(found, steps=replace(found.steps, full=full))
+    return found, (*remarks, *_notes(found.steps, given))
+
+
+def _out_of(
+    scored: Scored,
+    reading: Reading,
+    exact: Mapping[int, int],
+    least: Mapping[int, int],
+    known: Steps | None,
+) -> tuple[Scored, dict[int, int]]:
+    """Scores whose full marks the source or `known` states, as steps passed; and `exact`."""
+    given = scored.responses
+    tops = {**(known.full if known is not None and given.top_score > 1 else {}), **given.tops}
+    free = declared_tops(given, reading)
+    scales = {
+        at: (top, exact.get(at) or max(least.get(at, 1), top if known is None or at in free else 1))
+        for at, top in zip(places_of(tuple(tops), given.items), tops.values(), strict=True)
+        if at is not None
+    }
+    return rescaled(scored, scales), {**exact, **{at: new for at, (_, new) in scales.items()}}
 
 
 def _lowest(tally: Tally, counts: Mapping[int, int]) -> int:

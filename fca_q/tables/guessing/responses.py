@@ -11,12 +11,13 @@ import numpy as np
 
 from fca_q.errors import InputError
 from fca_q.sentences import quoted
+from fca_q.tables.exports import read_export
 from fca_q.tables.formats.cell_values import OTHER, UNREAD, canonical, mark_of, number
 from fca_q.tables.guessing.answer_keys import bad_score, read_key, scorers
 from fca_q.tables.guessing.columns import Table, load, table_of_array
 from fca_q.tables.guessing.headings import BACKGROUND, ITEM, PERSON, SERIAL, SEX, heading, words_of
 from fca_q.tables.guessing.logs import log_columns, read_log
-from fca_q.tables.guessing.score_ranges import Tally
+from fca_q.tables.guessing.score_ranges import Tally, right_or_wrong
 from fca_q.tables.names import (
     DIGIT,
     SERIES,
@@ -57,7 +58,7 @@ def read_responses(source: Source, reading: Reading | None = None) -> Responses:
 
 def binary(scored: Scored) -> Responses:
     """The responses, once it is clear that no score is above 1."""
-    found, where, _ = scored
+    found, where, _ = right_or_wrong(scored, DEFAULT)
     if found.top_score > 1:
         log = found.log
         at = log.score.argmax()
@@ -109,6 +110,8 @@ def scores_to(tagged: Sequence[str], source: Source, reading: Reading) -> Scored
     table = load(source, reading, "responses", "the responses")
     if not table.marks.size:
         raise InputError(f"There are no answers in {table.source}: it needs rows of 0 and 1.")
+    if exported := read_export(table, tagged, reading):
+        return exported
     if columns := log_columns(table, reading):
         return read_log(table, columns, reading, tagged)
     return _read_table(table, tagged, reading)

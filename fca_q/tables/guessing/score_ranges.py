@@ -4,30 +4,24 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 from _fca_q import cells as kernel
 
 from fca_q.errors import InputError
+from fca_q.sentences import quoted
 from fca_q.tables.guessing.headings import BACKGROUND, PERSON, words_of
-from fca_q.tables.names import DIGIT, folded, require
-from fca_q.tables.options import MAX_SCORE, Reading, option
+from fca_q.tables.names import DIGIT, folded
+from fca_q.tables.options import MAX_SCORE, Reading, declared_tops, max_score_option, option
+from fca_q.tables.steps import Steps, rescaled
 from fca_q.tables.values import Log, Responses, Scored
 
 _FEW, _RARE = 2, 0.005  # so many people, or such a share of them, could be slips of the hand
+_MANY = 30  # among so many answers, a score that nobody got is not left out by chance
 _CODES = (7, 8, 9)  # scores that often stand for no answer
-_NO_ITEMS = BACKGROUND | PERSON
-
-
-def declared_tops(responses: Responses, reading: Reading) -> dict[int, int]:
-    """The highest score that `max_score` allows each item, by place."""
-    if not isinstance(reading.max_score, Mapping):
-        top = reading.max_score
-        return {} if top is None else dict.fromkeys(range(len(responses.items)), top)
-    names = list(reading.max_score)
-    places = require(names, responses.items, responses.source, option("max_score"))
-    return dict(zip(places, reading.max_score.values(), strict=True))
+_SAMPLE = 50_000  # answers that are compared with the rest of their people's
 
 
 def _score_counts(given: Responses) -> np.ndarray:
@@ -37,6 +31,20 @@ def _score_counts(given: Responses) -> np.ndarray:
         return kernel.tally(np.ascontiguousarray(given.held, np.int8), width - 1)
     cells = given.held.item.astype(np.intp) * width + given.held.score
     return np.bincount(cells, minlength=len(given.items) * width).reshape(-1, width)
+
+
+def right_or_wrong(scored: Scored, reading: Reading, stepped: Collection[int] = ()) -> Scored:
+    """The scores, with 1 for full marks on items that have no others, but for those `stepped`."""
+    if scored.responses.top_score <= 1:
+        return scored
+    tally = Tally(scored, reading)
+    tops = {at: int(tally.tops[at]) for at in tally.all_or_nothing() if at not in stepped}
+    if not tops:
+        return scored
+    found = rescaled(scored, {at: (top, 1) for at, top in tops.items()}).responses
+    full = {found.items[at]: top for at, top in tops.items()}
+    notes = (*found.notes, f"Only 0 or full marks, so read as wrong or right: {quoted(full, 12)}.")
+    return scored._replace(responses=replace(found, notes=notes, steps=Steps(full=full)))
 
 
 class Tally:
@@ -66,29 +74,46 @@ class Tally:
         if self.tops[at] > top:
             raise self.error(at, self.tops[at], fault, _if_missing(self.tops[at]), remedy)
 
+    def all_or_nothing(self) -> list[int]:
+        """The items that are worth more than 1, and scored only 0 or that."""
+        tops, counts = self.tops, self.counts
+        only = (tops > 1) & (self.used[:, 1:].sum(axis=1) == 1)
+        if (only != (tops > 1)).any() or isinstance(self.reading.max_score, Mapping):
+            only &= counts.sum(axis=1) >= _MANY
+        plain = self.used[:, 0] & ~self.rare[:, 2] & ~np.isin(tops, _CODES)
+        return [
+            at
+            for at in np.flatnonzero(only).tolist()
+            if tops[at] <= self.declared.get(at, MAX_SCORE)
+            and (plain[at] or self.declared.get(at) == tops[at] or self._most_others(at, only))
+            and self.used[only, 0].any()
+        ]
+
     def check(self, items: Collection[str], settled: Collection[int], as_steps: bool) -> None:
         """Raise at a score that nothing vouches for.
 
         `items` are known to be items, and the range of those at `settled` is known too.
         """
-        known = {*map(folded, items), *map(folded, self.reading.raw)}
-        if isinstance(self.reading.max_score, Mapping):
-            known.update(map(folded, self.reading.max_score))
-        partial = np.flatnonzero(self.tops > 1).tolist()
-        for at in partial:
-            if at in self.declared:
-                top = self.declared[at]
-                remedy = f"If it is a score, raise {option('max_score')}."
-                self.refuse_above(at, top, f"is above the highest score, {top}", remedy)
+        by_item = self.reading.max_score if isinstance(self.reading.max_score, Mapping) else {}
+        stated = {*map(folded, self.scored.responses.tops)}
+        known = {*map(folded, (*items, *self.reading.raw, *by_item)), *stated}
+        partial = [a for a in np.flatnonzero(self.tops > 1) if folded(self.items[a]) not in stated]
+        settled = {*settled, *self.all_or_nothing()}
+        for at, top in self.declared.items():
+            remedy = f"If it is a score, raise {option('max_score')}."
+            self.refuse_above(at, top, f"is above the highest score, {top}", remedy)
+        unvouched = [at for at in partial if at not in self.declared and at not in settled]
         for at in partial:
             doubtful = folded(self.items[at]) not in known
             if at not in self.declared and at not in settled:
                 self._refuse_strays(at, as_steps, doubtful)
                 self._refuse_choices(at, as_steps, doubtful)
-            elif at not in settled and not isinstance(self.reading.max_score, Mapping):
-                self._refuse_code(at)
+            elif at not in settled and not by_item and self._is_lone_code(at):
+                raise self._code_error(at, "stands apart from the item's other scores")
             if doubtful:
                 self._refuse_background(at)
+        if unvouched:
+            self._refuse_unearned(np.array(unvouched), as_steps)
 
     def _remedies(self, at: int, doubtful: bool) -> list[str]:
         item, top = self.items[at], int(self.tops[at])
@@ -130,12 +155,48 @@ class Tally:
                 continue
             raise self.error(at, score, fault, _if_missing(score), *self._remedies(at, doubtful))
 
-    def _refuse_code(self, at: int) -> None:
+    def _is_lone_code(self, at: int) -> bool:
         """One `max_score` for all items does not vouch for a 9 among an item's 0s and 1s."""
         top = self.tops[at]
-        if top in _CODES and top < self.declared[at] and not self.used[at, top - 4 : top].any():
-            fault = "stands apart from the item's other scores"
-            raise self.error(at, top, fault, _if_missing(top), *self._remedies(at, False))
+        return top in _CODES and top < self.declared[at] and not self.used[at, top - 4 : top].any()
+
+    def _code_error(self, at: int, fault: str) -> InputError:
+        top = self.tops[at]
+        return self.error(at, top, fault, _if_missing(top), *self._remedies(at, False))
+
+    def _refuse_unearned(self, places: np.ndarray, as_steps: bool) -> None:
+        """Raise at a top score that fills booklets or, for steps, that abler people do not get."""
+        log = self.scored.responses.sample(_SAMPLE)
+        person, item, size = log.person, log.item, len(self.items)
+        gap = np.minimum(self.tops[item] - log.score, 2)  # 0 at the top, 1 just below, 2 further
+        mix = np.sqrt(person + 2.0)  # its sum over some people stands for that set of people
+        who, whole = (np.bincount(item, mix * part, size) for part in (gap == 0, log.score))
+        cell = item * 3 + gap
+        n = np.bincount(cell, minlength=3 * size).reshape(-1, 3)[places]
+        twins: dict[float, int] = {}
+        for at in places[n.min(axis=1) >= _MANY // 3]:
+            if whole[other := twins.setdefault(who[at], at)] != whole[at]:
+                fault = f"fills booklets: the very same people have it on {self.items[at]!r}"
+                raise self._code_error(other, fault)
+        if not as_steps:  # the categories of a nominal item have no order
+            return
+        kept = (gap > 0) | ~np.isin(item, places)
+        mean = np.bincount(item, log.score * kept, size) / np.bincount(item, kept, size).clip(1)
+        own = (log.score - mean[item]) * kept
+        rest = np.bincount(person, own)[person] - own
+        rest /= (np.bincount(person, kept)[person] - kept).clip(1)
+        means = np.bincount(cell, rest, 3 * size).reshape(-1, 3)[places] / n.clip(1)
+        # How much better the rest is at the next score than at the top, and than further below.
+        weight = n[:, [1]] * n[:, ::2] / (n[:, [1]] + n[:, ::2]).clip(1)
+        lead = weight * (means[:, [1]] - means[:, ::2]) / (rest.std() or 1)
+        z = (lead / np.sqrt(weight.clip(1))).min(axis=1)
+        for top in np.unique(self.tops[places]):
+            alike = self.tops[places] == top
+            pooled = lead[alike].sum(axis=0) / np.sqrt(weight[alike].sum(axis=0).clip(1))
+            # Earned scores give a lead well below 0. One item of many needs more standard errors.
+            if (pooled > (2, 3)).all() or z[alike].max() > 4:
+                fault = f"is unrelated to the other scores: people with {top - 1} do better on them"
+                raise self._code_error(places[alike][z[alike].argmax()], fault)
 
     def _refuse_choices(self, at: int, as_steps: bool, doubtful: bool) -> None:
         """Raise at an item with no 0 among items scored from 0, or where 0 may mean no answer."""
@@ -150,52 +211,28 @@ class Tally:
         """Raise at a column of numbers that may describe the people."""
         if self.scored.log:
             return
-        name, numbered = self.items[at], self.numbered
-        if (
-            len(self.items) > 3
-            and np.count_nonzero(self.tops >= self.tops[at]) == 1
-            and self._is_total(at)
-        ):
+        name, numbered, given = self.items[at], self.numbered, self.scored.responses
+        about_people = words_of(name) & (BACKGROUND | PERSON)
+        if len(self.items) > 3 and (self.tops >= self.tops[at]).sum() == 1 and self._is_total(at):
             fault = "is the total of the other columns"
         elif (not numbered[at] and self._most_others(at, numbered | (self.tops <= 1))) or (
-            words_of(name) & _NO_ITEMS and not self._named_alike(at)
+            about_people and max(self._uses[w] for w in words_of(name)) < min(3, len(self.items))
         ):
             fault = "is in a column that may describe the people"
         else:
             return
-        raise self.error(
-            at,
-            self.tops[at],
-            fault,
-            f"If the column is not an item, use {option('ignore', [name])}."
-            if self.scored.responses.named
-            else "If the column is not an item, remove it.",
-            f"If it is one, use {max_score_option(name, int(self.tops[at]))}.",
-        )
+        remedy = f"use {option('ignore', [name])}" if given.named else "remove it"
+        kept = f"If it is one, use {max_score_option(name, int(self.tops[at]))}."
+        raise self.error(at, self.tops[at], fault, f"If the column is not an item, {remedy}.", kept)
 
     def _is_total(self, at: int) -> bool:
-        """Whether a column is the sum of the others, for the first people."""
-        given = self.scored.responses
-        if isinstance(given.held, Log):
-            totals = np.bincount(given.held.person, given.held.score, given.n_people)[:200]
-        else:
-            totals = given.held[:200].clip(0).sum(axis=1)
-        return bool((totals == 2 * given.column(at)[:200].clip(0)).all())
-
-    def _named_alike(self, at: int) -> bool:
-        """Whether several other items share a word with this one's name."""
-        most = max((self._uses[word] for word in words_of(self.items[at])), default=0)
-        return most > min(2, len(self.items) - 1)
+        """Whether a column is the sum of the others, for a sample of the people."""
+        log = self.scored.responses.sample(_SAMPLE)
+        return not np.bincount(log.person, np.where(log.item == at, -log.score, log.score)).any()
 
     @cached_property
     def _uses(self) -> Counter[str]:
         return Counter(word for item in self.items for word in words_of(item))
-
-
-def max_score_option(item: str, top: int) -> str:
-    """`max_score` for one item, as it is written in Python and on the command line."""
-    flag = option("max_score", f"{item}={top}").rpartition(") or ")[2]
-    return f"Reading(max_score={{{item!r}: {top}}}) or {flag}"
 
 
 def _if_missing(score: int) -> str:

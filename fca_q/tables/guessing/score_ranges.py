@@ -97,8 +97,9 @@ class Tally:
         by_item = self.reading.max_score if isinstance(self.reading.max_score, Mapping) else {}
         stated = {*map(folded, self.scored.responses.tops)}
         known = {*map(folded, (*items, *self.reading.raw, *by_item)), *stated}
-        partial = [a for a in np.flatnonzero(self.tops > 1) if folded(self.items[a]) not in stated]
+        partial = np.flatnonzero(self.tops > 1).tolist()
         settled = {*settled, *self.all_or_nothing()}
+        settled.update(at for at in partial if folded(self.items[at]) in stated)
         for at, top in self.declared.items():
             remedy = f"If it is a score, raise {option('max_score')}."
             self.refuse_above(at, top, f"is above the highest score, {top}", remedy)

@@ -6,6 +6,7 @@ from fca_q.errors import FcaQError
 
 _EXTRAS = {
     "neural": ("Neural diagnosis", ("torch", "safetensors")),
+    "formats": ("Reading this format", ("pyarrow", "pyreadstat", "rdata")),
     "text": ("A sentence model", ("sentence_transformers",)),
 }
 
@@ -14,8 +15,9 @@ class MissingExtraError(FcaQError, ImportError):
     """A library of an extra is not installed."""
 
 
-def require_extra(extra: str) -> None:
-    job, libraries = _EXTRAS[extra]
+def require_extra(extra: str, job: str = "", *libraries: str) -> None:
+    """Refuse to go on without an extra, or without those of its `libraries` that a `job` needs."""
+    job, libraries = job or _EXTRAS[extra][0], libraries or _EXTRAS[extra][1]
     for name in libraries:
         try:
             import_module(name)

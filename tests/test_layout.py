@@ -79,7 +79,13 @@ def test_the_architecture_page_gives_the_same_order():
 def test_the_declared_libraries_are_those_imported():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
     extras = project["optional-dependencies"]
-    lines = [*project["dependencies"], *extras["neural"], *extras["dask"], *extras["text"]]
+    lines = [
+        *project["dependencies"],
+        *extras["formats"],
+        *extras["neural"],
+        *extras["dask"],
+        *extras["text"],
+    ]
     declared = {re.match(r"(?:dask\[)?([\w-]+)", line)[1].replace("-", "_") for line in lines}
     declared = declared - {"scikit_learn"} | {"sklearn"}
     trees = [ast.parse(path.read_text("utf-8")) for path in PACKAGE.rglob("*.py")]

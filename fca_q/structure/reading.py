@@ -16,7 +16,7 @@ import numpy as np
 from fca_q.errors import InputError
 from fca_q.structure.hierarchies import Hierarchy, require_known
 from fca_q.tables import Reading, Source, read_cells, read_text
-from fca_q.tables.guessing.sheets import is_workbook
+from fca_q.tables.formats.files import kind_of_file
 from fca_q.tables.names import folded
 
 if TYPE_CHECKING:
@@ -102,7 +102,7 @@ def read_hierarchy(
 
 
 def _from_file(path: Path, known: Known, reading: Reading | None) -> Hierarchy:
-    text = "" if is_workbook(path) else read_text(path, reading)
+    text = read_text(path, reading) if kind_of_file(path) == "text" else ""
     if text.strip().casefold() == "independent":
         return Hierarchy.independent(known)
     cells = [] if ARROW.search(text) else read_cells(path, reading)

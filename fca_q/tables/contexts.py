@@ -14,7 +14,7 @@ import numpy as np
 from fca_q.errors import InputError
 from fca_q.sentences import quoted
 from fca_q.tables.formats.contexts import context_json, parse_cxt, read_context_json
-from fca_q.tables.formats.files import read_noted_text
+from fca_q.tables.formats.files import kind_of_file, read_noted_text
 from fca_q.tables.formats.fimi import as_fimi, fimi_text, is_fimi, parse_fimi
 from fca_q.tables.guessing.columns import load, marks_of
 from fca_q.tables.guessing.incidence import read_incidence
@@ -80,9 +80,13 @@ def read_context(source: Source, reading: Reading | None = None) -> Context:
 def read_context_file(path: FilePath, reading: Reading) -> Context | None:
     """The context in a file of one of the formats for contexts; None for a table."""
     source = os.fspath(path)
-    extension = os.path.splitext(source)[1].lower()
-    if extension == ".json":
+    extension, kind = os.path.splitext(source)[1].lower(), kind_of_file(path)
+    if kind == "Burmeister":
+        extension = ".cxt"
+    elif kind == "context":
         return read_context_json(path)
+    elif kind != "text":
+        return None
     if extension not in (".cxt", ".fimi", ".dat") or (extension == ".dat" and reading.q_layout):
         return None
     text, notes = read_noted_text(path, reading)

@@ -10,6 +10,7 @@ import numpy as np
 
 from fca_q.errors import InputError
 from fca_q.results import opened
+from fca_q.tables.formats.delimited import Grid, grid_of_rows
 from fca_q.tables.formats.files import read_text
 from fca_q.tables.options import FilePath
 from fca_q.tables.values import Context, check_shape
@@ -33,6 +34,17 @@ def read_context_json(path: FilePath) -> Context:
     """Read what `context_json` gives."""
     with opened(path, read_text(path), KIND) as data:
         return _restored(data, os.fspath(path))
+
+
+def grid_of_context(text: str, source: str, kind: str) -> Grid:
+    """A context of either format as the cells of a Q-matrix."""
+    if kind == "Burmeister":
+        context = parse_cxt(text.replace("\r\n", "\n"), source)
+    else:
+        with opened(source, text, KIND) as data:
+            context = _restored(data, source)
+    rows = zip(context.objects, context.entries.tolist(), strict=True)
+    return grid_of_rows([["item", *context.attributes], *([n, *row] for n, row in rows)], source)
 
 
 def _restored(data: dict[str, Any], source: str) -> Context:

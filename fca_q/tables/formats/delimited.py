@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -65,6 +66,19 @@ def split_text(text: bytes, delimiter: str, source: str) -> tuple[Grid, NDArray[
         blank = np.setdiff1d(rows[widths == width], grid.row_numbers)
         grid = replace(grid, blank_rows=tuple(blank.tolist()))
     return grid, widths
+
+
+def with_doubled_quotes(text: bytes, delimiter: str) -> bytes:
+    r"""Text in which a quote that R's write.table escaped is as CSV has it.
+
+    >>> with_doubled_quotes(rb'"the \"x\" rule" "C:\" "b"', " ").decode()
+    '"the ""x"" rule" "C:\\" "b"'
+    """
+    if b'\\"' not in text:
+        return text
+    inside = b"[^\r\n" + re.escape(delimiter.encode()) + b"]"
+    cell = rb'(?<!%s)"((?:\\"|[^"\n])*)"(?!%s)' % (inside, inside)
+    return re.sub(cell, lambda found: b'"%s"' % found[1].replace(b'\\"', b'""'), text)
 
 
 def grid_of_rows(rows: Iterable[Iterable[Any]], source: str) -> Grid:

@@ -2,57 +2,49 @@
 
 from __future__ import annotations
 
-import bz2
-import gzip
-import lzma
 import os
-import zlib
-from collections.abc import Callable
-from functools import partial
-from itertools import islice
-from typing import Any, BinaryIO
 
 from fca_q.errors import InputError, LimitError
+from fca_q.tables.formats.archives import unpacked
+from fca_q.tables.formats.kinds import kind_of
 from fca_q.tables.options import DEFAULT, FilePath, Reading, option
 
 MAX_BYTES = 2**30
-_UNPACKERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
-_CHUNK = 2**22  # bytes unpacked at a time
 _EXAMINED = 2**22  # bytes that the encoding is told from
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-_LEGACY = {"gb18030": "Chinese (GBK)", "cp1252": "Windows-1252"}
+_LEGACY = {
+    "gb18030": "Chinese (GBK)",
+    "cp1252": "Windows-1252",
+    "big5hkscs": "Chinese (Big5)",
+    "cp932": "Japanese (Shift JIS)",
+}
 
 
 def read_bytes(path: FilePath) -> bytes:
-    """The whole of a file that is not empty, unpacked if it ends in .gz, .bz2 or .xz."""
-    unpack = _UNPACKERS.get(os.path.splitext(path)[1].lower())
+    """The whole of a file that is not empty, unpacked if it is compressed."""
     try:
         with open(os.path.expanduser(path), "rb") as file:
             size = os.fstat(file.fileno()).st_size  # 0 for a pipe
-            if unpack:
-                size, data = 0, _unpacked(unpack(file), path)
-            else:
-                data = b"" if size > MAX_BYTES else file.read(size or MAX_BYTES + 1)
+            data = b"" if size > MAX_BYTES else file.read(size or MAX_BYTES + 1)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+    what = os.fspath(path)
+    for outermost in (True, False):  # R's files are compressed, and may be zipped as well
+        if not 0 < len(data) <= MAX_BYTES:
+            break
+        if (inside := unpacked(data, os.fspath(path), MAX_BYTES, outermost)) is not None:
+            size, data, what = 0, inside, f"{path}, unpacked,"
     if max(size, len(data)) > MAX_BYTES:
-        what = f"{path}, unpacked," if unpack else path
         raise LimitError(f"{what} is past the limit of {MAX_BYTES:,} bytes. Use a part of it.")
     if not data:
         raise InputError(f"{path} is empty.")
     return data
 
 
-def _unpacked(file: BinaryIO, path: FilePath) -> bytes:
-    """All that a compressed file holds, or enough to show that it is past the limit."""
-    try:
-        with file:
-            return b"".join(islice(iter(partial(file.read, _CHUNK), b""), MAX_BYTES // _CHUNK + 1))
-    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
-        raise InputError(
-            f"{path} is damaged, or not compressed as its name says ({error}). Compress it again, "
-            "or give the plain file."
-        ) from None
+def kind_of_file(path: FilePath) -> str:
+    """`kind_of` a file. A pipe, which can be read only once, counts as text."""
+    is_file = os.path.isfile(os.path.expanduser(path))
+    return kind_of(read_bytes(path), os.fspath(path)) if is_file else "text"
 
 
 def as_utf8(data: bytes, source: str, encoding: str | None) -> tuple[bytes, tuple[str, ...]]:

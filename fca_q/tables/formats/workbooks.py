@@ -1,75 +1,159 @@
-"""Refuse a workbook that is small as a file but would fill the memory once opened."""
+"""The sheets of a workbook, with merged cells filled in and formulas that have no value refused."""
 
 from __future__ import annotations
 
 import io
 import re
-import zlib
-from functools import reduce
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
 
-from fca_q.errors import LimitError
+from fca_q.errors import InputError
+from fca_q.tables.formats.books import Book
+from fca_q.tables.formats.cell_values import OTHER, UNREAD, score_of, text_of, tick_of
+from fca_q.tables.formats.delimited import Grid, grid_of_rows
+from fca_q.tables.formats.workbook_limits import check_extent, check_workbook
+from fca_q.writing import SHEET
 
-MAX_BYTES = 100 * 2**20
-MAX_UNPACKED_BYTES = 2**30
-MAX_SHEET_CELLS = 25_000_000
-_ALWAYS_UNPACKED, _MAX_RATIO = 64 * 2**20, 400
-_ADDRESS = re.compile(rb'<c [^>]*?\br="([A-Z]{1,3})(\d{1,9})"')
-_ROWS_REPEATED = re.compile(rb'[^>]*rows-repeated="(\d{1,18})"')
-_COLUMNS_REPEATED = re.compile(rb'columns-repeated="(\d{1,18})"')
+Merge = tuple[tuple[int, int], tuple[int, int]]  # the first and last cell, from 0
 
-
-def check_extent(rows: int, columns: int, source: str) -> None:
-    """Refuse a sheet whose last entry is too far from its first cell."""
-    if rows * columns > MAX_SHEET_CELLS:
-        raise LimitError(
-            f"The entries of {source} reach row {rows:,} and column {columns:,}, past the limit "
-            f"of {MAX_SHEET_CELLS:,} cells in a sheet. Delete any stray cell far from the table, "
-            "or save it as CSV."
-        )
+_FORMULA = re.compile(rb"<c ([^>]*)><f\b(?:[^>]*/>|[^>]*>[^<]*</f>)(?:<v[^>/]*>([^<]*)|(<is))?")
+_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
 
-def check_workbook(data: bytes, source: str) -> None:
-    """Check the sizes first, since the reader holds every cell up to the last, even if empty."""
-    import zipfile
+def open_workbook(data: bytes, source: str) -> Book:
+    """An .xlsx, .xls, .xlsb or .ods file."""
+    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-    if len(data) > MAX_BYTES:
-        raise LimitError(f"{source} is past {MAX_BYTES:,} bytes. Save it as CSV.")
-    most = min(MAX_UNPACKED_BYTES, max(_ALWAYS_UNPACKED, _MAX_RATIO * len(data)))
+    def grid(name: str) -> Grid:
+        with _opening(source):
+            found = book.get_sheet_by_name(name, load_merged_cells=not content)
+            called, (row, column) = f"{source}{SHEET}{name!r}", found.end or (0, 0)
+            check_extent(row + 1, column + 1, called)
+            rows = found.to_python(skip_empty_area=False, preserve_errors=True)
+            merges = (
+                [*_open_document_merges(content, name)] if content else found.merged_cell_ranges
+            )
+        _fill(rows, merges, called)
+        return grid_of_rows((row if row.count("") < len(row) else () for row in rows), called)
+
+    def check(name: str) -> None:
+        with _opening(source):
+            cell = _open_document_formula(content, name) if content else _excel_formula(data, name)
+        if cell:
+            raise InputError(
+                f"{source}{SHEET}{name!r}: {cell} is a formula that was never calculated. Open "
+                "the workbook in a spreadsheet program, recalculate it and save it."
+            )
+
+    check_workbook(data, source)
+    with _opening(source):
+        book, content = CalamineWorkbook.from_filelike(io.BytesIO(data)), _part(data, "content.xml")
+    sheets = [s for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
+    hidden = {s.name for s in sheets if s.visible != SheetVisibleEnum.Visible}
+    return Book([s.name for s in sheets], grid, hidden, check)
+
+
+@contextmanager
+def _opening(source: str) -> Iterator[None]:
+    from zipfile import BadZipFile
+
+    from python_calamine import CalamineError
+
     try:
-        with zipfile.ZipFile(io.BytesIO(data)) as book:
-            if (size := sum(part.file_size for part in book.infolist())) > most:
-                raise LimitError(
-                    f"{source} unpacks to {size:,} bytes, past the limit of {most:,} for a "
-                    "workbook of its size. Save it as CSV."
-                )
-            for name in book.namelist():
-                if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
-                    check_extent(*_excel_extent(book.read(name)), source)
-                elif name == "content.xml":
-                    for sheet in book.read(name).split(b"<table:table "):
-                        check_extent(*_open_document_extent(sheet), source)
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
-        return  # an .xls file is no archive, and the reader reports one that is damaged
+        yield
+    except (CalamineError, BadZipFile, SyntaxError) as error:
+        raise InputError(
+            f"{source} cannot be opened as a workbook ({error}). Unpack it or remove its "
+            "password, and save it as .xlsx or CSV."
+        ) from None
 
 
-def _excel_extent(sheet: bytes) -> tuple[int, int]:
-    """The last row and column that hold a value; cells that are only formatted do not count."""
-    height = width = 0
-    for row in sheet.split(b"</row>"):
-        value = max(row.rfind(b"</v>"), row.rfind(b"</is>"), 0)
-        if cell := _ADDRESS.match(row, max(row.rfind(b"<c ", 0, value), 0), value):
-            column = reduce(lambda place, letter: 26 * place + letter - 64, cell[1], 0)
-            height, width = max(height, int(cell[2])), max(width, column)
-    return height, width
+def _part(data: bytes, name: str) -> bytes:
+    """A part of the archive, or nothing."""
+    from zipfile import ZipFile
+
+    if not data.startswith(b"PK"):
+        return b""
+    with ZipFile(io.BytesIO(data)) as archive:
+        return archive.read(name) if name in archive.namelist() else b""
 
 
-def _open_document_extent(sheet: bytes) -> tuple[int, int]:
-    """The same, where rows and cells have no addresses but may be repeated."""
-    height = width = passed = 0
-    for row in re.split(rb"<table:table-row\b", sheet)[1:]:
-        passed += int(repeated[1]) if (repeated := _ROWS_REPEATED.match(row)) else 1
-        if (value := row.rfind(b"office:value-type=")) >= 0:
-            cells = row[: row.find(b">", value)]
-            copies = sum(int(times) - 1 for times in _COLUMNS_REPEATED.findall(cells))
-            height, width = passed, max(width, cells.count(b"<table:table-cell") + copies)
-    return height, width
+def _fill(rows: list[list[Any]], merges: list[Merge], source: str) -> None:
+    """Give a merged cell's value to the cells that it covers. Words across columns are a title."""
+    height, width = len(rows), len(rows[0]) if rows else 0
+    spans = [
+        (range(top, min(bottom + 1, height)), range(left, min(right + 1, width)), rows[top][left])
+        for (top, left), (bottom, right) in merges
+        if top < height and left < width
+    ]
+    check_extent(sum(len(down) * len(across) for down, across, _ in spans), 1, source)
+    used = [row.count("") < width for row in rows] if spans else []
+    titles = {
+        (down[0], across[0])
+        for down, across, value in spans
+        if len(across) > 1 and tick_of(text := text_of(value)) == OTHER and score_of(text) == UNREAD
+    }
+    titled = {top for top, _ in titles}
+    marks = (at for at, row in enumerate(rows) if any(tick_of(text_of(c)) in (0, 1) for c in row))
+    marked = next(marks, height) if titled else 0
+    for down, across, value in spans:
+        if (down[0], across[0]) in titles:
+            continue
+        filled = [at for at in down if used[at]]
+        for at in filled:
+            # A heading beside a title belongs to the header below it.
+            moved = at != filled[-1] and at in titled and at < marked
+            rows[at][across.start : across.stop] = ["" if moved else value] * len(across)
+
+
+def _excel_formula(data: bytes, name: str) -> str | None:
+    """The first cell of a sheet whose formula has no value."""
+    from xml.etree.ElementTree import fromstring
+
+    book, links = _part(data, "xl/workbook.xml"), _part(data, "xl/_rels/workbook.xml.rels")
+    if not book or not links:
+        return None
+    paths = {link.get("Id"): link.get("Target", "") for link in fromstring(links)}
+    sheets = (s for s in fromstring(book).iterfind(".//{*}sheet") if s.get("name") == name)
+    ids = [value for sheet in sheets for key, value in sheet.items() if key.endswith("}id")]
+    path = "".join(paths.get(found, "") for found in ids[:1])
+    sheet = _part(data, path[1:] if path.startswith("/") else f"xl/{path}")
+    cells = _FORMULA.findall(sheet) if b"<f" in sheet else []
+    # XlsxWriter stores 0 for every formula, and asks for them to be calculated on opening.
+    zeros = b'fullCalcOnLoad="1"' in book and all(value == b"0" for _, value, _ in cells)
+    for about, value, inline in cells:
+        if zeros or not (value or inline or b't="str"' in about):
+            address = re.search(rb'\br="(\w+)"', about)
+            return f"cell {address[1].decode()}" if address else "a cell"
+    return None
+
+
+def _open_document_cells(content: bytes, name: str) -> Iterator[tuple[int, int, dict[str, str]]]:
+    """The row, column and XML attributes of each cell of a sheet."""
+    from xml.etree.ElementTree import fromstring
+
+    for sheet in fromstring(content).iter(f"{_TABLE}table"):
+        top = 0
+        for row in sheet.iter(f"{_TABLE}table-row") if sheet.get(f"{_TABLE}name") == name else ():
+            left = 0
+            for cell in row:
+                yield top, left, {key.split("}")[-1]: value for key, value in cell.items()}
+                left += int(cell.get(f"{_TABLE}number-columns-repeated", 1))
+            top += int(row.get(f"{_TABLE}number-rows-repeated", 1))
+
+
+def _open_document_merges(content: bytes, name: str) -> Iterator[Merge]:
+    for top, left, cell in _open_document_cells(content, name) if b"-spanned=" in content else ():
+        down, across = (int(cell.get(f"number-{way}-spanned", 1)) for way in ("rows", "columns"))
+        if min(down, across) > 0 and down * across > 1:
+            yield (top, left), (top + down - 1, left + across - 1)
+
+
+def _open_document_formula(content: bytes, name: str) -> str | None:
+    """A formula whose value is empty text has no type either, so all must lack one."""
+    cells = _open_document_cells(content, name) if b":formula=" in content else ()
+    formulas = [(top, left, cell) for top, left, cell in cells if "formula" in cell]
+    if not formulas or any("value-type" in cell for *_, cell in formulas):
+        return None
+    return f"row {formulas[0][0] + 1}, column {formulas[0][1] + 1}"

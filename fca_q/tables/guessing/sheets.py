@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 import os
 import re
 from collections.abc import Iterable
@@ -14,24 +13,27 @@ from numpy.typing import NDArray
 
 from fca_q.errors import InputError
 from fca_q.sentences import quoted
+from fca_q.tables.formats.books import Book
 from fca_q.tables.formats.cell_values import OTHER, UNREAD, score_of, tick_of
-from fca_q.tables.formats.delimited import Grid, grid_of_rows, split_text
+from fca_q.tables.formats.contexts import grid_of_context
+from fca_q.tables.formats.data_files import LIBRARIES, open_data_file
+from fca_q.tables.formats.delimited import Grid, split_text, with_doubled_quotes
 from fca_q.tables.formats.files import as_utf8, read_bytes
-from fca_q.tables.formats.workbooks import check_extent, check_workbook
+from fca_q.tables.formats.json_tables import open_json
+from fca_q.tables.formats.kinds import kind_of
+from fca_q.tables.formats.workbooks import open_workbook
 from fca_q.tables.guessing.headings import ATTRIBUTE, ITEM, PERSON, heading
 from fca_q.tables.names import places_of
 from fca_q.tables.options import FilePath, Reading, option
-from fca_q.writing import SHEET
 
 Role = Literal[
     "q", "responses", "wording", "hierarchy", "key", "parameters", "testlets", "families"
 ]
 
-_WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _SHEET_OPTIONS = {"q": "q_sheet", "responses": "sheet"}
 _SHEET_NAMES = {
     "q": {"q", "qmatrix", "qmat", "context", "q矩阵"},
-    "responses": {"responses", "response", "answers", "scores", "data", "作答", "作答数据"},
+    "responses": {"responses", "response", "answers", "scores", "data", "dat", "作答", "作答数据"},
     "wording": {"wording", "text", "items", "questions", "题干", "题目"},
     "hierarchy": {"hierarchy", "prerequisites", "层级"},
     "key": {"key", "answerkey", "答案"},
@@ -48,71 +50,55 @@ def _looks_like_data(grid: Grid) -> bool:
     return 4 * marks >= len(cells) or headed > 1
 
 
-def _grid_of_workbook(data: bytes, source: str, reading: Reading, role: Role) -> Grid:
-    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+def _grid_of_book(book: Book, source: str, reading: Reading, role: Role) -> Grid:
+    def filled(names: Iterable[str]) -> dict[str, Grid]:
+        return {name: grid for name in names if (grid := book.grid(name)).codes.size}
 
-    def sheet(name: str) -> Grid:
-        found = book.get_sheet_by_name(name, load_merged_cells=False)
-        called, (row, column) = f"{source}{SHEET}{name!r}", found.end or (0, 0)
-        check_extent(row + 1, column + 1, called)
-        rows = found.to_python(skip_empty_area=False, preserve_errors=True)
-        return grid_of_rows((row if row.count("") < len(row) else () for row in rows), called)
-
-    def only(grids: Iterable[Grid]) -> Grid:
-        filled = [grid for grid in grids if grid.codes.size]
-        tables = [grid for grid in filled if min(grid.codes.shape) > 1]
-        for likely in (filled, tables, [grid for grid in tables if _looks_like_data(grid)]):
-            if len(likely) == 1:
-                return likely[0]
-        if not filled:
-            raise InputError(f"{source} is empty.")
-        raise InputError(f"{source} has the sheets {quoted(names, 20)}. {remedy}")
-
-    check_workbook(data, source)
-    field = _SHEET_OPTIONS.get(role)
-    wanted = getattr(reading, field) if field else None
-    remedy = f"Choose with {option(field)}." if field else f"Name the one to read {role!r}."
-    try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheets = [s for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
-        names = [s.name for s in sheets]
-        if field and wanted is not None:
-            for labels in (names, [str(place + 1) for place in range(len(names))]):
-                if (place := places_of([str(wanted)], labels)[0]) is not None:
-                    return sheet(names[place])
-            raise InputError(
-                f"{source} has no sheet {wanted!r}. Give {option(field)} one of {quoted(names)}."
-            )
-        shown = [s.name for s in sheets if s.visible == SheetVisibleEnum.Visible]
-        telling = [sheet(name) for name in shown if heading(name) in _SHEET_NAMES[role]]
-        grid = only([grid for grid in telling if grid.codes.size] or map(sheet, shown))
-    except CalamineError as error:
+    names, field = book.names, _SHEET_OPTIONS.get(role)
+    wanted = getattr(reading, field) if field and names != [""] else None
+    if field and wanted is not None:
+        for labels in (names, [str(place + 1) for place in range(len(names))]):
+            if (place := places_of([str(wanted)], labels)[0]) is not None:
+                book.check(names[place])
+                return book.grid(names[place])
         raise InputError(
-            f"{source} cannot be opened as a workbook ({error}). Unpack it or remove its "
-            "password, and save it as .xlsx or CSV."
-        ) from None
-    note = f"Read {grid.source}." + (f" For another sheet use {option(field)}." if field else "")
-    return replace(grid, notes=(note,)) if len(names) > 1 else grid
+            f"{source} has no sheet {wanted!r}. Give {option(field)} one of {quoted(names)}."
+        )
+    shown = [name for name in names if name not in book.hidden]
+    grids = filled(n for n in shown if heading(n) in _SHEET_NAMES[role]) or filled(shown)
+    tables = [name for name, grid in grids.items() if min(grid.codes.shape) > 1]
+    for likely in (list(grids), tables, [n for n in tables if _looks_like_data(grids[n])]):
+        if len(likely) == 1:
+            book.check(likely[0])
+            grid = grids[likely[0]]
+            other = f" For another sheet use {option(field)}." if field else ""
+            return replace(grid, notes=(f"Read {grid.source}.{other}",)) if names[1:] else grid
+    if not grids:
+        raise InputError(f"{source} is empty.")
+    remedy = f"Choose with {option(field)}." if field else f"Name the one to read {role!r}."
+    raise InputError(f"{source} has the sheets {quoted(names, 20)}. {remedy}")
 
 
 def read_grid(path: FilePath, reading: Reading, role: Role) -> Grid:
     """The grid of a file, whose kind is told from its bytes."""
     data, source = read_bytes(path), os.fspath(path)
-    if data.startswith(_WORKBOOK_SIGNATURES):
-        grid = _grid_of_workbook(data, source, reading, role)
-    else:
+    kind, notes = kind_of(data, source), tuple[str, ...]()
+    if kind != "workbook" and kind not in LIBRARIES:
         data, notes = as_utf8(data, source, reading.encoding)
-        grid = replace(grid_of_text(data, source), notes=notes)
+        kind = kind_of(data, source)
+    if kind == "text":
+        grid = grid_of_text(data, source)
+    elif kind in ("Burmeister", "context"):
+        grid = grid_of_context(data.decode(), source, kind)
+    elif kind in LIBRARIES:
+        book = open_data_file(data, source, kind, lambda n: heading(n) in ITEM | PERSON | ATTRIBUTE)
+        grid = _grid_of_book(book, source, reading, role)
+    else:
+        book = (open_json if kind == "JSON" else open_workbook)(data, source)
+        grid = _grid_of_book(book, source, reading, role)
     if not grid.codes.size:
         raise InputError(f"{grid.source} is empty.")
-    return grid
-
-
-def is_workbook(path: FilePath) -> bool:
-    """Whether `read_grid` takes a file for a workbook."""
-    return os.path.isfile(os.path.expanduser(path)) and read_bytes(path).startswith(
-        _WORKBOOK_SIGNATURES
-    )
+    return replace(grid, notes=(*notes, *grid.notes))
 
 
 def _delimiter(text: bytes) -> str:
@@ -137,7 +123,8 @@ def grid_of_text(text: bytes, source: str) -> Grid:
         delimiter = _delimiter(text)
     if not delimiter.isascii():
         text, delimiter = text.replace(delimiter.encode(), b","), ","
-    grid, widths = split_text(text.rstrip(b"\x1a"), delimiter, source)
+    text = with_doubled_quotes(text.rstrip(b"\x1a"), delimiter)
+    grid, widths = split_text(text, delimiter, source)
     filled = widths[grid.row_numbers[: None if delimiter == " " else 2] - 1]
     if len(filled) > 1 and filled[0] == filled[1] - 1 == widths.max() - 1:
         grid = _with_row_names(grid, widths[grid.row_numbers - 1])

@@ -27,7 +27,7 @@ _DOCUMENTS = {
     "word/document.xml": "a Word document",
     "ppt/presentation.xml": "a PowerPoint presentation",
     "Index/Document.iwa": "an Apple Numbers or Pages document",
-    "data.pkl": "a Python pickle, which could run code when opened",
+    "data.pkl": "a Python pickle, which can run code",
 }
 _WORKBOOK_PARTS = {"[Content_Types].xml", "content.xml"}
 _CHUNK = 2**22  # bytes unpacked at a time

@@ -117,7 +117,7 @@ def _grid(table: Any, source: str) -> Grid:
         raise InputError(f"The columns of {source} have several levels. Save it with one.")
     headed = not isinstance(frame.columns, pd.RangeIndex)
     named = any(frame.index.names) or frame.index.dtype.kind not in "iu"
-    frame = frame.convert_dtypes(convert_string=False, convert_floating=False)
+    frame = frame.convert_dtypes()
     for at in np.flatnonzero(frame.dtypes == np.dtype(object)):
         frame.isetitem(at, frame.iloc[:, at].map(text_of, na_action="ignore"))
     text = frame.to_csv(header=headed, index=named, lineterminator="\r\n")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -14,11 +15,18 @@ from fca_q.tables.formats.delimited import Grid, grid_of_rows
 from fca_q.tables.values import check_shape
 
 MAX_BYTES = 2**28  # parsed JSON takes about ten times its size
+_VALUES = {
+    "q": "skills",
+    "wording": "text",
+    "key": "key",
+    "testlets": "testlet",
+    "families": "family",
+}
 _COLUMN_NAMES = {"columns", "colnames", "header", "attributes", "skills"}
 
 
-def open_json(data: bytes, source: str) -> Book:
-    """The tables in UTF-8 JSON."""
+def open_json(data: bytes, source: str, role: str) -> Book:
+    """The tables in UTF-8 JSON. `role` says what the values of a plain mapping are."""
     if len(data) > MAX_BYTES:
         raise LimitError(f"{source} is past {MAX_BYTES:,} bytes of JSON. Save it as CSV.")
     try:
@@ -34,7 +42,7 @@ def open_json(data: bytes, source: str) -> Book:
         raise InputError(f"{source} is not valid JSON ({error}). Correct it, or use CSV.") from None
     if not isinstance(value, list | dict):
         raise InputError(f"{source} is JSON that holds no table. Give a list of records or rows.")
-    return book_of(tables or {"": value}, _grid, source)
+    return book_of(tables or {"": value}, partial(_grid, role=role), source)
 
 
 def _parsed(data: bytes) -> Any:
@@ -77,12 +85,12 @@ def _is_named_matrix(value: Any) -> bool:
     return sum(_all(p, list) for p in parts) == 1 and any(_all(p, str | int) for p in parts)
 
 
-def _grid(value: Any, source: str) -> Grid:
+def _grid(value: Any, source: str, role: str) -> Grid:
     notes: tuple[str, ...] = ()
     if _is_named_matrix(value):
         rows = _named_matrix(value, source)
     elif isinstance(value, dict):
-        rows, axis = _mapping(value, source)
+        rows, axis = _mapping(value, source, role)
         notes = (f"Read each key of {source} as a {axis}.",)
     elif _all(value, dict):
         rows = _records([flat for record in value for flat in _flat(record, source)], source)
@@ -140,11 +148,17 @@ def _named_matrix(value: dict[str, Any], source: str) -> list[list[Any]]:
     return header + rows
 
 
-def _mapping(value: dict[str, Any], source: str) -> tuple[list[list[Any]], str]:
+def _mapping(value: dict[str, Any], source: str, role: str) -> tuple[list[list[Any]], str]:
     """The rows of a mapping, and what its keys name: the longer side of a table runs down."""
     parts = list(value.values())
+    ambiguous = InputError(
+        f"{source} is a JSON mapping that could be read either way round. Give a list of records "
+        "or of rows."
+    )
     if _all(parts, dict):
         inner = list(dict.fromkeys(chain.from_iterable(parts)))
+        if value.keys() & set(inner) and role == "hierarchy":
+            raise ambiguous
         if inner == [str(at) for at in range(len(inner))]:  # pandas' own row numbers
             check_shape(len(inner), len(parts), source)
             return [list(value), *([part.get(at) for part in parts] for at in inner)], "column"
@@ -155,6 +169,8 @@ def _mapping(value: dict[str, Any], source: str) -> tuple[list[list[Any]], str]:
     if _all(parts, list) and len(set(map(len, parts))) == 1:
         if len(parts[0]) > len(parts) or len({_all(part, str) for part in parts}) > 1:
             return [list(value), *map(list, zip(*parts, strict=True))], "column"
-        if all(cell in (0, 1, None) for part in parts for cell in part):
+        if role == "responses" or all(cell in (0, 1, None) for part in parts for cell in part):
             return [[key, *part] for key, part in value.items()], "row"
-    return [[key, part] for key, part in value.items()], "row"
+    if role not in _VALUES:
+        raise ambiguous
+    return [["item", _VALUES[role]], *map(list, value.items())], "row"

@@ -23,7 +23,7 @@ _REFUSED = {
     "XML": rb"\s*<(?:\?xml|!--|[\w:]+ [\w:]+=|[\w:]+>\s*<\w)",
     "a PDF document": rb"%PDF-",
     "a document in rich text (RTF)": rb"\{\\rtf",
-    "a Python pickle, which could run code when opened": rb"\x80[\x02-\x05]",
+    "a Python pickle, which can run code": rb"\x80[\x02-\x05]|\([dl]p\d\n|ccopy_reg\n",
     "a NumPy array file": rb"\x93NUMPY",
     "an image": rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|(?s:RIFF.{4}WEBP|.{4}ftyphei)",
     "a SAS file": rb"\0{12}\xc2\xea\x81|HEADER RECORD\*{7}",

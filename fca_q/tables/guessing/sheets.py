@@ -94,7 +94,7 @@ def read_grid(path: FilePath, reading: Reading, role: Role) -> Grid:
         book = open_data_file(data, source, kind, lambda n: heading(n) in ITEM | PERSON | ATTRIBUTE)
         grid = _grid_of_book(book, source, reading, role)
     else:
-        book = (open_json if kind == "JSON" else open_workbook)(data, source)
+        book = open_json(data, source, role) if kind == "JSON" else open_workbook(data, source)
         grid = _grid_of_book(book, source, reading, role)
     if not grid.codes.size:
         raise InputError(f"{grid.source} is empty.")

@@ -332,13 +332,10 @@ def test_merged_cells(tmp_path):
 def test_merged_cells_and_formulas_in_open_document(tmp_path):
     pytest.importorskip("odf")
     path = tmp_path / "q.ods"
-    Q.assign(carry=["", "x", "", ""]).to_excel(path, engine="odf", index=False)
+    Q.set_index(["carry", "item"]).iloc[[1, 2, 0]].to_excel(path, engine="odf")
+    assert [row[0] for row in read_cells(path)] == ["carry", "1", "1", "0"]
     with zipfile.ZipFile(path) as archive:
         parts = {name: archive.read(name) for name in archive.namelist()}
-    mark = b'office:string-value="x"'
-    merged = parts["content.xml"].replace(mark, mark + b' table:number-rows-spanned="3"')
-    path.write_bytes(zipped(parts | {"content.xml": merged}))
-    assert [row[2] for row in read_cells(path)] == ["carry", "", "x", "x", "x"]
     end = b"</table:table-row>"
     formula = b'<table:table-cell table:formula="of:=1"/>'
     parts["content.xml"] = parts["content.xml"].replace(end, formula + end, 1)

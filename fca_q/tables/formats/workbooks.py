@@ -130,7 +130,7 @@ def _excel_formula(data: bytes, name: str) -> str | None:
 
 
 def _open_document_cells(content: bytes, name: str) -> Iterator[tuple[int, int, dict[str, str]]]:
-    """The row, column and XML attributes of each cell of a sheet."""
+    """The row, column and XML attributes of each cell of a sheet that no other covers."""
     from xml.etree.ElementTree import fromstring
 
     for sheet in fromstring(content).iter(f"{_TABLE}table"):
@@ -138,16 +138,23 @@ def _open_document_cells(content: bytes, name: str) -> Iterator[tuple[int, int, 
         for row in sheet.iter(f"{_TABLE}table-row") if sheet.get(f"{_TABLE}name") == name else ():
             left = 0
             for cell in row:
-                yield top, left, {key.split("}")[-1]: value for key, value in cell.items()}
+                if cell.tag == f"{_TABLE}table-cell":
+                    yield top, left, {key.split("}")[-1]: value for key, value in cell.items()}
                 left += int(cell.get(f"{_TABLE}number-columns-repeated", 1))
             top += int(row.get(f"{_TABLE}number-rows-repeated", 1))
 
 
 def _open_document_merges(content: bytes, name: str) -> Iterator[Merge]:
-    for top, left, cell in _open_document_cells(content, name) if b"-spanned=" in content else ():
+    """pandas writes spans of 0, and spans that run on into the next value, where they must end."""
+    cells = [*_open_document_cells(content, name)] if b"-spanned=" in content else []
+    below: dict[int, int] = {}
+    for top, left, cell in reversed(cells):
         down, across = (int(cell.get(f"number-{way}-spanned", 1)) for way in ("rows", "columns"))
-        if min(down, across) > 0 and down * across > 1:
-            yield (top, left), (top + down - 1, left + across - 1)
+        if down > 1 or across > 1:
+            bottom = min(top + max(down, 1), below.get(left, top + down + 1)) - 1
+            yield (top, left), (bottom, left + max(across, 1) - 1)
+        if "value-type" in cell:
+            below[left] = top
 
 
 def _open_document_formula(content: bytes, name: str) -> str | None:

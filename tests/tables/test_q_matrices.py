@@ -167,6 +167,8 @@ def test_a_flag_picks_the_other_reading():
         ("item,made,needs\nI1,2020-01-05,a\nI2,2020-01-06,a;b\nI3,2020-01-07,b\n", "lists"),
         ("item,main,other\nI1,a,\nI2,a,b\nI3,b,\n", "lists"),
         ("item,tag 1,tag 2,level\nI1,a,,3\nI2,a,b,4\nI3,b,,2\n", None),
+        ("tags,item\na,I1\na;b,I2\nb,I3\n", None),
+        ("item,skill\nI1,a\nI2,a.\nI2,b\nI3,b\n", None),
         ("Objective,1,2,3\na,1,1,\nb,,1,1\n", None),
         (",Q1,Q2,Q3\na,1,1,0\nb,0,1,1\n", None),
     ],

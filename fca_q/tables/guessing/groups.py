@@ -54,12 +54,8 @@ def read_groups(
         if isinstance(group, os.PathLike) or (isinstance(group, str) and os.path.isfile(group)):
             found += read_groups(_in_file(group, option, reading), items, option)
             continue
-        names = (
-            group
-            if isinstance(group, Iterable) and not isinstance(group, str)
-            else str(group).split(",")
-        )
-        found.append(list(map(item_named, names)))
+        text = isinstance(group, str) or not isinstance(group, Iterable)
+        found.append(list(map(item_named, str(group).split(",") if text else group)))
         if len(found[-1]) < 2:
             raise InputError(
                 f"Each of the {option} needs two items or more, but one is just {found[-1]}. "

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from itertools import compress
+from functools import cache
+from itertools import compress, filterfalse
 from typing import NamedTuple
 
 import numpy as np
@@ -92,6 +93,7 @@ def _take_names(
     Where the rows are `stepped`, an item's name stands once for each step.
     """
 
+    @cache
     def holds_names(at: int) -> bool:
         texts = table.column(at).texts
         odd = sum(tick_of(text) == OTHER for text in texts)
@@ -122,8 +124,10 @@ def _take_names(
             chosen = columns[1]
     if chosen is None:
         return (None if table.labels is None else tuple(table.labels)), table.corner
-    if leading is not None and heading(table.names[leading]) in ATTRIBUTE:
-        leading = None
+    if leading not in (None, chosen):  # other names are passed over, unless they are attributes
+        name, lists = table.names[columns[0]], len(set(columns) - set(table.unclear())) < 2
+        if heading(name) in ATTRIBUTE or (lists and words_of(name) & known.TOPIC):
+            leading = None
     columns[:] = [at for at in columns if at not in (chosen, leading)]
     return tuple(table.filled(chosen, "name (is it a row of sums?)").cells()), table.names[chosen]
 
@@ -205,9 +209,12 @@ def _from_lists(
     lists = {c: [*compress(names, vectors[c])] if c in vectors else _split(c, pairs) for c in cells}
     whole = dict.fromkeys([*names, *(name for cell in lists.values() for name in cell)])
     parts = {} if reading.q_layout == "pairs" else _parts(table, list(whole), pairs)
-    spelt: dict[str, str] = {}
-    own = {n: [spelt.setdefault(folded(p), p) for p in parts.get(n, [n])] for n in whole}
-    names = sorted(spelt.values(), key=int) if "".join(spelt).isdecimal() else [*spelt.values()]
+    spelt: dict[str, str] = {}  # case, spaces and a closing full stop make no other attribute
+    own = {
+        n: [spelt.setdefault(folded(p).rstrip("."), p) for p in parts.get(n, [n])] for n in whole
+    }
+    numbers = all(map(str.isdecimal, spelt))
+    names = [spelt[key] for key in (sorted(spelt, key=int) if numbers else spelt)]
     check_shape(len(items), len(names), table.source)
     place = {name: at for at, name in enumerate(names)}
     entries, blank = np.zeros((len(items), len(names)), np.uint8), dict(items)
@@ -260,7 +267,7 @@ def _parts(table: Table, names: list[str], pairs: bool) -> dict[str, list[str]]:
     Their parts must all stand alone elsewhere. For numbers, and for + in lists, one is enough.
     """
     alone, found, likely = set(map(folded, names)), {}, {}
-    for name in names:
+    for name in filterfalse(str.isalnum, names):
         sign = next((sign for sign in ("+", "&", "/", " and ", "_", " ") if sign in name), "+")
         parts = [part.strip() for part in name.split(sign)]
         if all(parts) and len(set(parts)) == len(parts) > 1:
@@ -284,18 +291,20 @@ def _from_matrix(table: Table, columns: list[int], unknown: bool) -> Incidence:
     for at in texts.keys() & columns:
         marks[:, at] = table.column(at).marks(tick_of)
     zeros = marks.min(initial=0) == MISSING and bool((marks[:, columns] == 0).any())
-    lowest, highest = marks.min(axis=0, initial=OTHER), marks.max(axis=0, initial=MISSING)
+    empty = set(np.flatnonzero(marks.max(axis=0) == MISSING).tolist() if zeros else ())
     for at in list(columns):
         name, word = table.names[at], heading(table.names[at])
+        if not (at in texts or at in empty or word in known.POINTS):
+            continue
         words = [text for text in texts.get(at, ()) if tick_of(text) != MISSING]
         prose = words and all(tick_of(text) == OTHER and number(text) is None for text in words)
         prose = prose and (word in known.REMARK or (len(words) > 1 and max(map(len, words)) > 3))
-        points = word in known.POINTS and lowest[at] == 1 and len(marks) > 1
-        sums = highest[at] == OTHER and word in known.TOTAL | known.POINTS
-        if prose or points or sums or (zeros and highest[at] == MISSING):
+        points = word in known.POINTS and len(marks) > 1 and (marks[:, at] == 1).all()
+        sums = OTHER in marks[:, at] and word in known.TOTAL | known.POINTS
+        if prose or points or sums or at in empty:
             columns.remove(at)
             table.notes.append(f"Left out {table.title(at)} of {table.source}: not an attribute.")
-        elif highest[at] == OTHER:
+        elif OTHER in marks[:, at]:
             row = int(marks[:, at].argmax())
             leave_out = option("q_ignore", [name] if name else None)
             raise InputError(
@@ -316,13 +325,13 @@ def _from_matrix(table: Table, columns: list[int], unknown: bool) -> Incidence:
     if names and "" in names:
         raise InputError(f"{table.source}: {table.title(columns[names.index('')])} has no name.")
     marks, asked, blank = marks.take(columns, axis=1), None, []
-    if columns and lowest[columns].min() == MISSING:
+    if marks.min(initial=0) == MISSING:
         blank = np.flatnonzero((marks == MISSING).all(axis=1)).tolist()
         zeros, marks[blank] = (marks == 0).any(), 0
         for row, place in np.argwhere(marks == MISSING)[:1] if zeros else ():
             where = table.where(row, columns[place])
             raise InputError(f"{where} has no entry, where other cells say 0. Write 0 or 1 there.")
-    for at in (at for at in columns if not set(UNKNOWN).isdisjoint(texts.get(at, ()))):
+    for at in (at for at in texts if at in columns and set(UNKNOWN) & set(texts[at])):
         cells = table.column(at).marks(UNKNOWN.__contains__) == 1
         if not unknown:
             raise InputError(

@@ -147,16 +147,21 @@ def _sideways(found: Incidence, called: str) -> bool:
     corner, (height, width) = heading(found.corner), found.entries.shape
     if corner in ITEM or corner in ATTRIBUTE:
         return corner in ATTRIBUTE
-    rows, columns = (
-        {re.sub(r"\d+[a-z]?$", "#", heading(name)) for name in names or ()} for names in found[:2]
-    )
-    rows_are, columns_are = ({stem.rstrip("#") for stem in s} <= ITEM for s in (rows, columns))
-    if columns and columns_are and not (rows and rows_are):
+
+    def stems(names: Sequence[str] | None) -> set[str]:
+        return {re.sub(r"\d+[a-z]?$", "#", heading(name)) for name in names or ()}
+
+    columns = stems(found.columns)
+    titled = {stem.rstrip("#") for stem in columns} <= ITEM
+    if not columns or not (titled or columns in ({"#"}, {"q#"})):
+        return False
+    rows = stems(found.rows)
+    if titled and not (rows and {stem.rstrip("#") for stem in rows} <= ITEM):
         if rows <= {"#"} and height > width:
             raise _either_way(f"The columns of {called} are named like items, but it has more rows")
         return True
     skills = words_of(found.corner) & known.TOPIC or (width > height and "#" not in "".join(rows))
-    return bool(rows and skills) and columns in ({"#"}, {"q#"})
+    return bool(rows and skills) and not titled
 
 
 def _either_way(doubt: str) -> InputError:

@@ -9,6 +9,7 @@ from functools import cached_property
 
 import numpy as np
 from _fca_q import cells as kernel
+from numpy.typing import NDArray
 
 from fca_q.errors import InputError
 from fca_q.sentences import quoted
@@ -31,6 +32,16 @@ def _score_counts(given: Responses) -> np.ndarray:
         return kernel.tally(np.ascontiguousarray(given.held, np.int8), width - 1)
     cells = given.held.item.astype(np.intp) * width + given.held.score
     return np.bincount(cells, minlength=len(given.items) * width).reshape(-1, width)
+
+
+def _leads(log: Log, gap: NDArray, n: NDArray, scores: NDArray, kept: NDArray) -> NDArray:
+    """By item, the lead on other `kept` scores of those just below the top: over it, and the rest."""
+    mean = np.bincount(log.item, scores * kept) / np.bincount(log.item, kept).clip(1)
+    own = (scores - mean[log.item]) * kept
+    total, count = (np.bincount(log.person, part)[log.person] - part for part in (own, kept))
+    rest = total / count.clip(1)
+    means = np.bincount(log.item * 3 + gap, rest, n.size).reshape(-1, 3) / n.clip(1)
+    return (means[:, [1]] - means[:, ::2]) / (rest.std() or 1)
 
 
 def right_or_wrong(scored: Scored, reading: Reading, stepped: Collection[int] = ()) -> Scored:
@@ -167,37 +178,34 @@ class Tally:
 
     def _refuse_unearned(self, places: np.ndarray, as_steps: bool) -> None:
         """Raise at a top score that fills booklets or, for steps, that abler people do not get."""
-        log = self.scored.responses.sample(_SAMPLE)
-        person, item, size = log.person, log.item, len(self.items)
-        gap = np.minimum(self.tops[item] - log.score, 2)  # 0 at the top, 1 just below, 2 further
-        mix = np.sqrt(person + 2.0)  # its sum over some people stands for that set of people
-        who, whole = (np.bincount(item, mix * part, size) for part in (gap == 0, log.score))
-        cell = item * 3 + gap
-        n = np.bincount(cell, minlength=3 * size).reshape(-1, 3)[places]
+        log, size = self.scored.responses.sample(_SAMPLE), len(self.items)
+        gap = np.minimum(self.tops[log.item] - log.score, 2)
+        mix = np.sqrt(log.person + 2.0)  # its sum over some people stands for that set of people
+        who, whole = (np.bincount(log.item, mix * part, size) for part in (gap == 0, log.score))
+        n = np.bincount(log.item * 3 + gap, minlength=3 * size).reshape(-1, 3)
         twins: dict[float, int] = {}
-        for at in places[n.min(axis=1) >= _MANY // 3]:
+        for at in places[n[places].min(axis=1) >= _MANY // 3]:
             if whole[other := twins.setdefault(who[at], at)] != whole[at]:
                 fault = f"fills booklets: the very same people have it on {self.items[at]!r}"
                 raise self._code_error(other, fault)
         if not as_steps:  # the categories of a nominal item have no order
             return
-        kept = (gap > 0) | ~np.isin(item, places)
-        mean = np.bincount(item, log.score * kept, size) / np.bincount(item, kept, size).clip(1)
-        own = (log.score - mean[item]) * kept
-        rest = np.bincount(person, own)[person] - own
-        rest /= (np.bincount(person, kept)[person] - kept).clip(1)
-        means = np.bincount(cell, rest, 3 * size).reshape(-1, 3)[places] / n.clip(1)
-        # How much better the rest is at the next score than at the top, and than further below.
+        # Leaving the top out of the rest understates those who earned it, so it is also lowered.
+        coded = (gap == 0) & np.isin(log.item, places)
         weight = n[:, [1]] * n[:, ::2] / (n[:, [1]] + n[:, ::2]).clip(1)
-        lead = weight * (means[:, [1]] - means[:, ::2]) / (rest.std() or 1)
-        z = (lead / np.sqrt(weight.clip(1))).min(axis=1)
-        for top in np.unique(self.tops[places]):
-            alike = self.tops[places] == top
-            pooled = lead[alike].sum(axis=0) / np.sqrt(weight[alike].sum(axis=0).clip(1))
-            # Earned scores give a lead well below 0. One item of many needs more standard errors.
-            if (pooled > (2, 3)).all() or z[alike].max() > 4:
-                fault = f"is unrelated to the other scores: people with {top - 1} do better on them"
-                raise self._code_error(places[alike][z[alike].argmax()], fault)
+        ways = (
+            _leads(log, gap, n, log.score, ~coded),
+            _leads(log, gap, n, log.score - coded, gap < 3),
+        )
+        sets = [places[self.tops[places] == top] for top in np.unique(self.tops[places])]
+        for least, items in [*((2, items) for items in sets), *((4, [at]) for at in places)]:
+            own = weight[items]
+            left, lowered = (
+                (own * way[items]).sum(0) / np.sqrt(own.sum(0).clip(1)) for way in ways
+            )
+            if left[0] > least and left[1] > max(least, 3) and lowered[0] > -1:  # standard errors
+                fault = "is unrelated to the other scores: people with the next below do better"
+                raise self._code_error(items[ways[0][items, 0].argmax()], fault)
 
     def _refuse_choices(self, at: int, as_steps: bool, doubtful: bool) -> None:
         """Raise at an item with no 0 among items scored from 0, or where 0 may mean no answer."""

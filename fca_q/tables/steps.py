@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from fca_q.errors import InputError
+from fca_q.sentences import quoted
 from fca_q.tables.names import folded, places_of
 
 if TYPE_CHECKING:
@@ -138,7 +139,44 @@ class Steps:
             )
 
 
-def rescaled(scored: Scored, scales: Mapping[int, tuple[int, int]]) -> Scored:
+def out_of(
+    scored: Scored,
+    exact: Mapping[int, int],
+    least: Mapping[int, int],
+    known: Steps | None,
+    declared: Collection[int],
+) -> tuple[Scored, dict[int, int]]:
+    """Scores whose full marks the source or `known` states, as steps passed; and `exact` with them.
+
+    Some items, by place, have `exact` or at `least` so many steps. Beside `known` steps, any other
+    item has one unless it is `declared` to give partial credit.
+    """
+    given, scales = scored.responses, {}
+    weighted = known.full if known is not None and known.full and given.top_score > 1 else {}
+    tops = {**weighted, **given.tops}
+    for at, top in zip(places_of(tuple(tops), given.items), tops.values(), strict=True):
+        if at is not None:
+            own = top if known is None or at in declared else 1
+            scales[at] = top, exact.get(at) or max(least.get(at, 1), own)
+    return _rescaled(scored, scales), {**exact, **{at: new for at, (_, new) in scales.items()}}
+
+
+def with_full_marks(scored: Scored, tops: Mapping[int, int]) -> Scored:
+    """The scores, with 1 in place of the `tops` of items that are right or wrong, and a note."""
+    if not tops:
+        return scored
+    found = _rescaled(scored, {at: (top, 1) for at, top in tops.items()}).responses
+    full = {found.items[at]: top for at, top in tops.items()}
+    notes = (*found.notes, full_marks_note(full))
+    return scored._replace(responses=replace(found, notes=notes, steps=Steps(full=full)))
+
+
+def full_marks_note(items: Iterable[str]) -> str:
+    """The note on items that were scored only 0 or full marks."""
+    return f"Only 0 or full marks, so read as wrong or right: {quoted(items, 12)}."
+
+
+def _rescaled(scored: Scored, scales: Mapping[int, tuple[int, int]]) -> Scored:
     """The scores, where the items at some places go from 0 to one top and are to go to another."""
     given = scored.responses
     scales = {at: (old, new) for at, (old, new) in scales.items() if old != new}

@@ -249,3 +249,10 @@ def test_a_code_that_is_unrelated_to_the_rest(top, people):
     with pytest.raises(InputError, match=rf"unrelated.*--missing {top + 1}.*--max-score"):
         read_bank(Q, coded)
     assert len(read_steps(related(top + 1, people)).steps.of) == 8
+
+
+@pytest.mark.parametrize("worth", [0.5, 2.5, 100])
+def test_full_marks_need_not_be_a_score(worth):
+    found = read_responses(scores(1) * worth)
+    assert np.array_equal(found.scores, scores(1))
+    assert "full marks" in found.notes[0]

@@ -80,7 +80,7 @@ def is_points(text: str) -> bool:
     value = number(text)
     if value is None:
         return bool(_CREDIT.search(text))
-    return bool(value % 1) or (value > 0 and value % 5 == 0)
+    return value > 0 and bool(value % 1 or value % 5 == 0)
 
 
 def tick_of(text: str) -> int:

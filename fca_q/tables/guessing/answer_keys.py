@@ -6,6 +6,8 @@ import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 
+import numpy as np
+
 from fca_q.errors import InputError
 from fca_q.tables.formats.cell_values import UNREAD, canonical, is_points, number, score_of, text_of
 from fca_q.tables.guessing.columns import Table
@@ -13,6 +15,7 @@ from fca_q.tables.guessing.headers import read_cells
 from fca_q.tables.guessing.headings import ITEM, heading
 from fca_q.tables.names import refuse_repeats, require
 from fca_q.tables.options import MAX_SCORE, Reading, option
+from fca_q.tables.steps import full_marks_note
 from fca_q.tables.values import MISSING
 
 Scorer = Callable[[str], int]
@@ -102,6 +105,20 @@ def scorers(
         if not all(choices):
             raise InputError(f"The key has no answer for {items[place]!r}. Fill it in.")
     return plain, {place: keyed(choices) for place, choices in zip(places, right, strict=True)}
+
+
+def column_scores(table: Table, at: int, score: Scorer, keyed: bool, droppable: bool) -> np.ndarray:
+    """A column's scores. One of 0 and a single number of points, such as 2.5, is wrong or right."""
+    codes, texts = table.column(at)
+    marks = np.array([score(text) for text in texts], np.int8)
+    points = {canonical(text) for text, mark in zip(texts, marks, strict=True) if mark > 0}
+    if marks.max() == UNREAD:
+        text = texts[marks.argmax()]
+        if keyed or len(points) > 1 or 0 not in marks or not (number(text) and is_points(text)):
+            raise bad_score(table, int(marks[codes].argmax()), at, keyed, droppable)
+        table.notes.append(full_marks_note([table.names[at] or table.title(at)]))
+        marks = marks.clip(max=1)
+    return marks[codes]
 
 
 def bad_score(table: Table, row: int, column: int, keyed: bool, droppable: bool) -> InputError:

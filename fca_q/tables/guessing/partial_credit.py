@@ -7,10 +7,10 @@ from dataclasses import replace
 
 from fca_q.sentences import quoted
 from fca_q.tables.guessing.responses import scores_to
-from fca_q.tables.guessing.score_ranges import Tally, right_or_wrong
+from fca_q.tables.guessing.score_ranges import Tally
 from fca_q.tables.names import places_of
 from fca_q.tables.options import DEFAULT, Reading, Source, declared_tops, max_score_option, option
-from fca_q.tables.steps import Steps, rescaled
+from fca_q.tables.steps import Steps, out_of
 from fca_q.tables.values import Responses, Scored
 
 
@@ -43,11 +43,10 @@ def read_steps(
     """
     reading = reading or DEFAULT
     of = {} if known is None else known.of
-    tagged = tuple(of)
-    scored = scores_to(tagged, source, reading)
+    scored = scores_to(tuple(of), source, reading)
     places = places_of(tuple(of), scored.responses.items)
     exact = {at: len(of[item]) for item, at in zip(of, places, strict=True) if at is not None}
-    found, notes = in_steps(scored, reading, tagged, exact, known=known)
+    found, notes = in_steps(scored, reading, of, exact, known=known)
     return replace(found, notes=(*found.notes, *notes))
 
 
@@ -63,15 +62,16 @@ def in_steps(
     given, least = scored.responses, least or {}
     if given.steps != Steps():
         return given, ()
-    scored, exact = _out_of(scored, reading, exact, least, known)
-    if known is None:
-        scored = right_or_wrong(scored, reading, {*least, *(a for a in exact if exact[a] > 1)})
-    remarks, given = scored.responses.notes[len(given.notes) :], scored.responses
-    full = (given.steps if known is None else known).full
+    scored, exact = out_of(scored, exact, least, known, declared_tops(given, reading))
+    full = {} if known is None else known.full
     plain = not (least or reading.max_score or (known is not None and known.lowest))
-    if plain and max(exact.values(), default=1) == 1 and given.top_score <= 1:
-        return replace(given, steps=Steps(full=full)), remarks
+    if plain and max(exact.values(), default=1) == 1 and scored.responses.top_score <= 1:
+        return replace(scored.responses, steps=Steps(full=full)), ()
     tally = Tally(scored, reading)
+    stepped = {*least, *(at for at in exact if exact[at] > 1)}
+    if known is None and (recoded := tally.right_or_wrong(stepped)) is not scored:
+        tally, full = Tally(recoded, reading), recoded.responses.steps.full
+    remarks, given = tally.scored.responses.notes[len(given.notes) :], tally.scored.responses
     lowest = _lowest(tally, {**least, **exact}) if known is None else known.lowest
     counts = {item: int(top) - lowest for item, top in zip(given.items, tally.tops, strict=True)}
     by_item = isinstance(reading.max_score, Mapping)
@@ -84,9 +84,7 @@ def in_steps(
             if known is not None:
                 remedy = "If it is a score, the item has more steps than it had before."
             if count == 1:
-                remedy += (
-                    f" For a partial-credit item, use {max_score_option(item, tally.tops[at])}."
-                )
+                remedy += f" For partial credit, use {max_score_option(item, tally.tops[at])}."
             tally.refuse_above(at, count + lowest, fault, remedy)
             counts[item] = count
         else:
@@ -110,25 +108,6 @@ def in_steps(
     found = steps.split(given)
     found = replace(found, steps=replace(found.steps, full=full))
     return found, (*remarks, *_notes(found.steps, given))
-
-
-def _out_of(
-    scored: Scored,
-    reading: Reading,
-    exact: Mapping[int, int],
-    least: Mapping[int, int],
-    known: Steps | None,
-) -> tuple[Scored, dict[int, int]]:
-    """Scores whose full marks the source or `known` states, as steps passed; and `exact`."""
-    given = scored.responses
-    tops = {**(known.full if known is not None and given.top_score > 1 else {}), **given.tops}
-    free = declared_tops(given, reading)
-    scales = {
-        at: (top, exact.get(at) or max(least.get(at, 1), top if known is None or at in free else 1))
-        for at, top in zip(places_of(tuple(tops), given.items), tops.values(), strict=True)
-        if at is not None
-    }
-    return rescaled(scored, scales), {**exact, **{at: new for at, (_, new) in scales.items()}}
 
 
 def _lowest(tally: Tally, counts: Mapping[int, int]) -> int:

@@ -13,11 +13,11 @@ from fca_q.errors import InputError
 from fca_q.sentences import quoted
 from fca_q.tables.exports import read_export
 from fca_q.tables.formats.cell_values import OTHER, UNREAD, canonical, mark_of, number
-from fca_q.tables.guessing.answer_keys import bad_score, read_key, scorers
+from fca_q.tables.guessing.answer_keys import column_scores, read_key, scorers
 from fca_q.tables.guessing.columns import Table, load, table_of_array
 from fca_q.tables.guessing.headings import BACKGROUND, ITEM, PERSON, SERIAL, SEX, heading, words_of
 from fca_q.tables.guessing.logs import log_columns, read_log
-from fca_q.tables.guessing.score_ranges import Tally, right_or_wrong
+from fca_q.tables.guessing.score_ranges import Tally
 from fca_q.tables.names import (
     DIGIT,
     SERIES,
@@ -58,8 +58,8 @@ def read_responses(source: Source, reading: Reading | None = None) -> Responses:
 
 def binary(scored: Scored) -> Responses:
     """The responses, once it is clear that no score is above 1."""
-    found, where, _ = right_or_wrong(scored, DEFAULT)
-    if found.top_score > 1:
+    found, where, _ = scored
+    if found.top_score > 1 and (found := Tally(scored, DEFAULT).right_or_wrong()[0]).top_score > 1:
         log = found.log
         at = log.score.argmax()
         cell, score = where(int(log.person[at]), int(log.item[at])), log.score[at]
@@ -204,10 +204,8 @@ def _read_wide(
         unclear = set(np.flatnonzero(table.marks.max(axis=0) >= min(coded, default=UNREAD)))
     for place, at in enumerate(columns):
         if at in unclear or place in keyed or recode_all:
-            marks = table.column(at).marks(keyed.get(place, plain))
-            if marks.max() == UNREAD:
-                raise bad_score(table, int(marks.argmax()), at, place in keyed, at not in sure)
-            table.marks[:, at] = marks
+            scorer = keyed.get(place, plain)
+            table.marks[:, at] = column_scores(table, at, scorer, place in keyed, at not in sure)
     if remark and table.headed and (odd := _unlike_items(items, known)):
         table.notes.append(
             f"Read as items of {source}, though named unlike the rest: {quoted(odd, 12)}. "

@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Collection, Mapping
-from dataclasses import replace
-from functools import cached_property
+from itertools import islice
 
 import numpy as np
 from _fca_q import cells as kernel
 from numpy.typing import NDArray
 
 from fca_q.errors import InputError
-from fca_q.sentences import quoted
 from fca_q.tables.guessing.headings import BACKGROUND, PERSON, words_of
-from fca_q.tables.names import DIGIT, folded
+from fca_q.tables.names import DIGIT, folded, places_of
 from fca_q.tables.options import MAX_SCORE, Reading, declared_tops, max_score_option, option
-from fca_q.tables.steps import Steps, rescaled
+from fca_q.tables.steps import with_full_marks
 from fca_q.tables.values import Log, Responses, Scored
 
 _FEW, _RARE = 2, 0.005  # so many people, or such a share of them, could be slips of the hand
@@ -35,27 +32,13 @@ def _score_counts(given: Responses) -> np.ndarray:
 
 
 def _leads(log: Log, gap: NDArray, n: NDArray, scores: NDArray, kept: NDArray) -> NDArray:
-    """By item, the lead on other `kept` scores of those just below the top: over it, and the rest."""
+    """By item, how far people at `gap` 1 lead those at 0, and at 2, on other `kept` scores."""
     mean = np.bincount(log.item, scores * kept) / np.bincount(log.item, kept).clip(1)
     own = (scores - mean[log.item]) * kept
     total, count = (np.bincount(log.person, part)[log.person] - part for part in (own, kept))
     rest = total / count.clip(1)
     means = np.bincount(log.item * 3 + gap, rest, n.size).reshape(-1, 3) / n.clip(1)
     return (means[:, [1]] - means[:, ::2]) / (rest.std() or 1)
-
-
-def right_or_wrong(scored: Scored, reading: Reading, stepped: Collection[int] = ()) -> Scored:
-    """The scores, with 1 for full marks on items that have no others, but for those `stepped`."""
-    if scored.responses.top_score <= 1:
-        return scored
-    tally = Tally(scored, reading)
-    tops = {at: int(tally.tops[at]) for at in tally.all_or_nothing() if at not in stepped}
-    if not tops:
-        return scored
-    found = rescaled(scored, {at: (top, 1) for at, top in tops.items()}).responses
-    full = {found.items[at]: top for at, top in tops.items()}
-    notes = (*found.notes, f"Only 0 or full marks, so read as wrong or right: {quoted(full, 12)}.")
-    return scored._replace(responses=replace(found, notes=notes, steps=Steps(full=full)))
 
 
 class Tally:
@@ -87,18 +70,22 @@ class Tally:
 
     def all_or_nothing(self) -> list[int]:
         """The items that are worth more than 1, and scored only 0 or that."""
-        tops, counts = self.tops, self.counts
+        tops = self.tops
         only = (tops > 1) & (self.used[:, 1:].sum(axis=1) == 1)
         if (only != (tops > 1)).any() or isinstance(self.reading.max_score, Mapping):
-            only &= counts.sum(axis=1) >= _MANY
+            only &= self.counts.sum(axis=1) >= _MANY
         plain = self.used[:, 0] & ~self.rare[:, 2] & ~np.isin(tops, _CODES)
         return [
             at
-            for at in np.flatnonzero(only).tolist()
+            for at in np.flatnonzero(only & self.used[only, 0].any()).tolist()
             if tops[at] <= self.declared.get(at, MAX_SCORE)
             and (plain[at] or self.declared.get(at) == tops[at] or self._most_others(at, only))
-            and self.used[only, 0].any()
         ]
+
+    def right_or_wrong(self, stepped: Collection[int] = ()) -> Scored:
+        """The scores, with 1 for full marks on those items, unless they are `stepped`."""
+        tops = {at: int(self.tops[at]) for at in self.all_or_nothing() if at not in stepped}
+        return with_full_marks(self.scored, tops)
 
     def check(self, items: Collection[str], settled: Collection[int], as_steps: bool) -> None:
         """Raise at a score that nothing vouches for.
@@ -106,33 +93,36 @@ class Tally:
         `items` are known to be items, and the range of those at `settled` is known too.
         """
         by_item = self.reading.max_score if isinstance(self.reading.max_score, Mapping) else {}
-        stated = {*map(folded, self.scored.responses.tops)}
-        known = {*map(folded, (*items, *self.reading.raw, *by_item)), *stated}
+        stated = places_of(tuple(self.scored.responses.tops), self.items)
+        known = {*map(folded, (*items, *self.reading.raw, *by_item, *self.scored.responses.tops))}
         partial = np.flatnonzero(self.tops > 1).tolist()
-        settled = {*settled, *self.all_or_nothing()}
-        settled.update(at for at in partial if folded(self.items[at]) in stated)
+        vouched = {*settled, *stated, *self.all_or_nothing()}
         for at, top in self.declared.items():
             remedy = f"If it is a score, raise {option('max_score')}."
             self.refuse_above(at, top, f"is above the highest score, {top}", remedy)
-        unvouched = [at for at in partial if at not in self.declared and at not in settled]
         for at in partial:
-            doubtful = folded(self.items[at]) not in known
-            if at not in self.declared and at not in settled:
+            doubtful, top = folded(self.items[at]) not in known, self.tops[at]
+            # One `max_score` for all items does not vouch for a 9 among an item's 0s and 1s.
+            lone = not by_item and top in _CODES and not self.used[at, top - 4 : top].any()
+            if at not in vouched and at not in self.declared:
                 self._refuse_strays(at, as_steps, doubtful)
                 self._refuse_choices(at, as_steps, doubtful)
-            elif at not in settled and not by_item and self._is_lone_code(at):
-                raise self._code_error(at, "stands apart from the item's other scores")
+            elif at not in vouched and lone and top < self.declared[at]:
+                raise self._doubt(at, top, "stands apart from the item's other scores")
             if doubtful:
                 self._refuse_background(at)
-        if unvouched:
+        if unvouched := [at for at in partial if at not in vouched and at not in self.declared]:
             self._refuse_unearned(np.array(unvouched), as_steps)
 
-    def _remedies(self, at: int, doubtful: bool) -> list[str]:
+    def _doubt(
+        self, at: int, score: int, fault: str, doubtful: bool = False, remedy: str = ""
+    ) -> InputError:
+        """The error at a score that may be none, with a remedy for each thing that it may be."""
         item, top = self.items[at], int(self.tops[at])
         remedies = [f"If the item gives partial credit, use {max_score_option(item, top)}."]
         if doubtful and self.scored.responses.named and not self.scored.log:
             remedies.append(f"If the column is not an item, use {option('ignore', [item])}.")
-        return remedies
+        return self.error(at, score, fault, remedy or _if_missing(score), *remedies)
 
     def _most_others(self, at: int, holds: np.ndarray) -> bool:
         """Whether something holds for at least half of the other items that were answered."""
@@ -165,21 +155,12 @@ class Tally:
                 )
             else:
                 continue
-            raise self.error(at, score, fault, _if_missing(score), *self._remedies(at, doubtful))
-
-    def _is_lone_code(self, at: int) -> bool:
-        """One `max_score` for all items does not vouch for a 9 among an item's 0s and 1s."""
-        top = self.tops[at]
-        return top in _CODES and top < self.declared[at] and not self.used[at, top - 4 : top].any()
-
-    def _code_error(self, at: int, fault: str) -> InputError:
-        top = self.tops[at]
-        return self.error(at, top, fault, _if_missing(top), *self._remedies(at, False))
+            raise self._doubt(at, score, fault, doubtful)
 
     def _refuse_unearned(self, places: np.ndarray, as_steps: bool) -> None:
         """Raise at a top score that fills booklets or, for steps, that abler people do not get."""
         log, size = self.scored.responses.sample(_SAMPLE), len(self.items)
-        gap = np.minimum(self.tops[log.item] - log.score, 2)
+        gap = np.minimum(self.tops[log.item] - log.score, 2)  # below the top: 0, 1, or more
         mix = np.sqrt(log.person + 2.0)  # its sum over some people stands for that set of people
         who, whole = (np.bincount(log.item, mix * part, size) for part in (gap == 0, log.score))
         n = np.bincount(log.item * 3 + gap, minlength=3 * size).reshape(-1, 3)
@@ -187,25 +168,22 @@ class Tally:
         for at in places[n[places].min(axis=1) >= _MANY // 3]:
             if whole[other := twins.setdefault(who[at], at)] != whole[at]:
                 fault = f"fills booklets: the very same people have it on {self.items[at]!r}"
-                raise self._code_error(other, fault)
+                raise self._doubt(other, self.tops[other], fault)
         if not as_steps:  # the categories of a nominal item have no order
             return
         # Leaving the top out of the rest understates those who earned it, so it is also lowered.
         coded = (gap == 0) & np.isin(log.item, places)
         weight = n[:, [1]] * n[:, ::2] / (n[:, [1]] + n[:, ::2]).clip(1)
-        ways = (
-            _leads(log, gap, n, log.score, ~coded),
-            _leads(log, gap, n, log.score - coded, gap < 3),
-        )
+        left_out = weight * _leads(log, gap, n, log.score, ~coded)
+        lowered = weight * _leads(log, gap, n, log.score - coded, np.ones_like(coded))
         sets = [places[self.tops[places] == top] for top in np.unique(self.tops[places])]
         for least, items in [*((2, items) for items in sets), *((4, [at]) for at in places)]:
-            own = weight[items]
-            left, lowered = (
-                (own * way[items]).sum(0) / np.sqrt(own.sum(0).clip(1)) for way in ways
-            )
-            if left[0] > least and left[1] > max(least, 3) and lowered[0] > -1:  # standard errors
+            error = np.sqrt(weight[items].sum(axis=0).clip(1))  # the standard error of each sum
+            over_top, over_lower = left_out[items].sum(axis=0) / error
+            if over_top > least and over_lower > 3 and lowered[items, 0].sum() > -error[0]:
+                at = items[left_out[items, 0].argmax()]
                 fault = "is unrelated to the other scores: people with the next below do better"
-                raise self._code_error(items[ways[0][items, 0].argmax()], fault)
+                raise self._doubt(at, self.tops[at], fault)
 
     def _refuse_choices(self, at: int, as_steps: bool, doubtful: bool) -> None:
         """Raise at an item with no 0 among items scored from 0, or where 0 may mean no answer."""
@@ -214,18 +192,19 @@ class Tally:
         if as_steps or self._most_others(at, self.tops <= 1):
             remedy = f"If it is the option chosen, give the right answers with {option('key')}."
             fault = f"may not be a score: the item has {self.counts[at, 0] or 'no'} zeros"
-            raise self.error(at, self.tops[at], fault, remedy, *self._remedies(at, doubtful))
+            raise self._doubt(at, self.tops[at], fault, doubtful, remedy)
 
     def _refuse_background(self, at: int) -> None:
         """Raise at a column of numbers that may describe the people."""
         if self.scored.log:
             return
         name, numbered, given = self.items[at], self.numbered, self.scored.responses
-        about_people = words_of(name) & (BACKGROUND | PERSON)
+        words, few = words_of(name), min(3, len(self.items))
+        alike = islice((item for item in self.items if words & words_of(item)), few)
         if len(self.items) > 3 and (self.tops >= self.tops[at]).sum() == 1 and self._is_total(at):
             fault = "is the total of the other columns"
         elif (not numbered[at] and self._most_others(at, numbered | (self.tops <= 1))) or (
-            about_people and max(self._uses[w] for w in words_of(name)) < min(3, len(self.items))
+            (words & BACKGROUND or words & PERSON) and len([*alike]) < few
         ):
             fault = "is in a column that may describe the people"
         else:
@@ -238,10 +217,6 @@ class Tally:
         """Whether a column is the sum of the others, for a sample of the people."""
         log = self.scored.responses.sample(_SAMPLE)
         return not np.bincount(log.person, np.where(log.item == at, -log.score, log.score)).any()
-
-    @cached_property
-    def _uses(self) -> Counter[str]:
-        return Counter(word for item in self.items for word in words_of(item))
 
 
 def _if_missing(score: int) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -38,7 +38,7 @@ class Export:
         its `number`. A question with no right answer, or worth no points, is no item.
     unanswered: what stands in place of the points where there are none.
     attempt: the heading that numbers a person's attempts.
-    summary: the first cell of a row that is no person.
+    summary: the label of a row that is no person, if the export has such rows.
     """
 
     platform: str
@@ -51,7 +51,7 @@ class Export:
     worth: str = "(?!)"
     unanswered: str = ""
     attempt: str = "attempt"
-    summary: str = "(?!)"
+    summary: str = ""
 
 
 _EMAIL = r"(\w+ ){0,2}(e-?mail|correo|courriel)([ -]\w+)?"
@@ -65,7 +65,7 @@ EXPORTS = (
         names=("{heading}", "{item}"),
         person=(_EMAIL, "username", "id number"),
         unanswered="-|not yet graded|requires grading",
-        summary=r"(overall|group) average|\w*durchschnitt|(moyenne|promedio|m[eé]dia) .+|总平均.?",
+        summary=r"(overall|group) average|\w+durchschnitt|(moyenne|promedio|m[eé]dia) g(lobale|e\w*ral)",
     ),
     Export(
         "Canvas",
@@ -134,9 +134,11 @@ def _read(
     reading: Reading,
 ) -> Scored:
     notes = [*table.notes]
-    rows = np.flatnonzero(table.column(0).marks(lambda text: not _match(export.summary, text)))
+    rows = _rows_of_people(export, table, headings)
     if len(rows) < len(table.marks):
-        notes.append(f"Left out {counted(len(table.marks) - len(rows), 'row')} of averages.")
+        notes.append(
+            f"Left out {counted(len(table.marks) - len(rows), 'row')} of averages or the like."
+        )
     by_item = list(reading.max_score) if isinstance(reading.max_score, dict) else []
     wanted = {*map(folded, (*tagged, *reading.raw, *by_item))}
     questions = [
@@ -174,6 +176,17 @@ def _read(
     tops = {name: top for name, (_, top) in zip(items, steps, strict=True) if top}
     found = Responses(tuple(items), scores, people, table.source, notes=tuple(notes), tops=tops)
     return Scored(found, lambda person, item: table.where(int(rows[person]), columns[item]))
+
+
+def _rows_of_people(export: Export, table: Table, scored: Collection[int]) -> NDArray[np.intp]:
+    """All rows but summaries: those labelled so, or with under half the details that most have."""
+    places = [at for at in range(len(table.names)) if at not in scored]
+    if not export.summary or not places:
+        return np.arange(len(table.marks))
+    details = [table.column(at) for at in places]
+    labelled = [own.marks(lambda text: bool(_match(export.summary, text))) for own in details]
+    filled = np.sum([own.marks(bool) for own in details], axis=0)
+    return np.flatnonzero(~np.any(labelled, axis=0) & (2 * filled >= np.median(filled)))
 
 
 def _with_points(

@@ -113,3 +113,9 @@ def test_parts_of_a_mark_are_steps_in_every_batch(save):
 def test_a_stray_cell_is_an_error(save):
     with pytest.raises(InputError, match=r"row 3, column 'Q. 1 /1.00': 'oops'"):
         read_responses(save(MOODLE.replace(",-,", ",oops,")))
+
+
+def test_averages_are_left_out_wherever_their_label_is(save):
+    frame = pd.read_csv(save(MOODLE))
+    for source in (frame.iloc[:, 1:], frame[[*frame.columns[1:], "Surname"]]):
+        assert read_responses(source).scores.tolist() == SCORES

@@ -65,7 +65,7 @@ EXPORTS = (
         names=("{heading}", "{item}"),
         person=(_EMAIL, "username", "id number"),
         unanswered="-|not yet graded|requires grading",
-        summary=r"(overall|group) average|\w+durchschnitt|(moyenne|promedio|m[eé]dia) g(lobale|e\w*ral)",
+        summary=r"(overall|group) average|\w+durchschnitt|moyenne globale|promedio general",
     ),
     Export(
         "Canvas",

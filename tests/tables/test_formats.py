@@ -227,6 +227,17 @@ def test_json_without_a_header(save):
     assert scores(letters, key=key) == [[1, 0, 1], [0, 1, 0]]
 
 
+def test_the_column_numbers_of_pandas_are_no_row(save, tmp_path):
+    frame = pd.DataFrame(NAMED.to_numpy())
+    for orient in ("records", "columns", "split", "values"):
+        assert read_q(save(frame.to_json(orient=orient), "q.json")).rows == (1, 2, 3, 2)
+    assert read_q(save('{"columns": ["a", "b"], "data": [[0, 1], [1, 1]]}', "q")).rows == (2, 3)
+    assert read_q(save('{"items": ["a", "b"], "Q": [[0, 1, 1], [1, 1, 0]]}', "q")).rows == (6, 3)
+    pytest.importorskip("pyarrow")
+    frame.to_parquet(tmp_path / "q")
+    assert read_q(tmp_path / "q").rows == (1, 2, 3, 2)
+
+
 def test_nested_json_answers(save):
     people = {row.id: row.drop("id").dropna().to_dict() for _, row in ANSWERS.iterrows()}
     logs = [
@@ -239,8 +250,15 @@ def test_nested_json_answers(save):
 
 @pytest.mark.parametrize(
     "text",
-    ["[[1, 0], [1]]", '[{"a": 1}', '{"a": 1, "a": 0}', "[" * 10**5, '{"format": "fca-q fit"}'],
-    ids=range(5),
+    [
+        "// Q\n[[1]]",
+        "[[1, 0], [1]]",
+        '[{"a": 1}',
+        '{"a": 1, "a": 0}',
+        "[" * 10**5,
+        '{"format": "fca-q fit"}',
+    ],
+    ids=range(6),
 )
 def test_json_that_is_no_table(save, text):
     with pytest.raises(InputError, match="JSON"):
@@ -249,7 +267,8 @@ def test_json_that_is_no_table(save, text):
 
 @pytest.mark.parametrize("name", ["q.ctx", "q.csv", "q.json", "q.dat", "q"])
 def test_burmeister_under_any_name(save, put, name):
-    for path in (save(CXT, name), put(gzip.compress(CXT.encode()), f"{name}.gz")):
+    old_mac = save(CXT.replace("\n", ""), f"mac-{name}")
+    for path in (old_mac, save(CXT, name), put(gzip.compress(CXT.encode()), f"{name}.gz")):
         assert is_q(path)
         assert read_context(path).objects == tuple(Q.item)
 

@@ -39,7 +39,7 @@ def read_context_json(path: FilePath) -> Context:
 def grid_of_context(text: str, source: str, kind: str) -> Grid:
     """A context of either format as the cells of a Q-matrix."""
     if kind == "Burmeister":
-        context = parse_cxt(text.replace("\r\n", "\n"), source)
+        context = parse_cxt(re.sub(r"\r\n?", "\n", text), source)
     else:
         with opened(source, text, KIND) as data:
             context = _restored(data, source)

@@ -13,7 +13,7 @@ from fca_q.errors import FcaQError, InputError
 from fca_q.extras import require_extra
 from fca_q.tables.formats.books import Book, book_of, leaves
 from fca_q.tables.formats.cell_values import text_of
-from fca_q.tables.formats.delimited import Grid, split_text
+from fca_q.tables.formats.delimited import Grid, are_places, split_text
 from fca_q.tables.values import check_shape
 
 if TYPE_CHECKING:
@@ -115,7 +115,7 @@ def _grid(table: Any, source: str) -> Grid:
     frame = pd.DataFrame(table)
     if frame.columns.nlevels > 1:
         raise InputError(f"The columns of {source} have several levels. Save it with one.")
-    headed = not isinstance(frame.columns, pd.RangeIndex)
+    headed = not are_places(frame.columns)
     named = any(frame.index.names) or frame.index.dtype.kind not in "iu"
     frame = frame.convert_dtypes()
     for at in np.flatnonzero(frame.dtypes == np.dtype(object)):

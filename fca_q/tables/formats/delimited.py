@@ -81,6 +81,11 @@ def with_doubled_quotes(text: bytes, delimiter: str) -> bytes:
     return re.sub(cell, lambda found: b'"%s"' % found[1].replace(b'\\"', b'""'), text)
 
 
+def are_places(names: Iterable[Any]) -> bool:
+    """Whether these are the 0, 1, 2... that pandas gives to rows or columns with no names."""
+    return all(str(name) == str(at) for at, name in enumerate(names))
+
+
 def grid_of_rows(rows: Iterable[Iterable[Any]], source: str) -> Grid:
     """A grid from nested lists."""
     text = io.StringIO()

@@ -11,7 +11,7 @@ from typing import Any
 
 from fca_q.errors import InputError, LimitError
 from fca_q.tables.formats.books import Book, book_of, leaves
-from fca_q.tables.formats.delimited import Grid, grid_of_rows
+from fca_q.tables.formats.delimited import Grid, are_places, grid_of_rows
 from fca_q.tables.values import check_shape
 
 MAX_BYTES = 2**28  # parsed JSON takes about ten times its size
@@ -102,6 +102,9 @@ def _grid(value: Any, source: str, role: str) -> Grid:
                 f"{source}, row {at + 1}: this JSON is no table. Give records, or rows of one "
                 "length with null for a blank."
             )
+    keyed = isinstance(value, dict) or _all(value, dict)
+    if keyed and rows and rows[0] and are_places(rows[0][rows[0][0] == "" :]):
+        rows = rows[1:] if _all(rows[0], str) or "columns" in value else rows
     return replace(grid_of_rows(rows, source), notes=notes)
 
 
@@ -141,8 +144,8 @@ def _named_matrix(value: dict[str, Any], source: str) -> list[list[Any]]:
             f"{source} is JSON whose names do not fit its matrix. Give them as 'index' for the "
             "rows and 'columns' for the columns."
         )
-    header = [names[key] for key in across[:1] if names[key] != list(range(len(rows[0])))]
-    if down and names[down[0]] != list(range(len(rows))):
+    header = [names[key] for key in across[:1]]
+    if down and not are_places(names[down[0]]):
         rows = [[name, *row] for name, row in zip(names[down[0]], rows, strict=True)]
         header = [["", *row] for row in header]
     return header + rows
@@ -159,7 +162,7 @@ def _mapping(value: dict[str, Any], source: str, role: str) -> tuple[list[list[A
         inner = list(dict.fromkeys(chain.from_iterable(parts)))
         if value.keys() & set(inner) and role == "hierarchy":
             raise ambiguous
-        if inner == [str(at) for at in range(len(inner))]:  # pandas' own row numbers
+        if are_places(inner):
             check_shape(len(inner), len(parts), source)
             return [list(value), *([part.get(at) for part in parts] for at in inner)], "column"
         rows = _records([{"_row": key, **part} for key, part in value.items()], source)

@@ -13,7 +13,8 @@ _READ = {
     "SPSS": rb"\$FL[23]@",
     "Stata": rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01",
     "R": rb"RD[ABX][23]\r?\n[ABX]\r?\n|[BX]\n[\0\2\3]\0\0|A\r?\n[23]\r?\n\d{6}\r?\n\d{6}\r?\n",
-    "Burmeister": rb"\s*B[ \t\r]*\n(?:.*\n)??\s*+\d+\s+\d+[ \t\r]*\n(?s:.*)\n *[.Xx]+\s*\Z",
+    "Burmeister": rb"\s*B[ \t]*[\r\n](?:\s*+[^\r\n]+[\r\n])??\s*+\d+\s+\d+[ \t]*[\r\n]"
+    rb"(?s:.*)[\r\n] *(?:[.Xx]+|[01]{2,})\s*\Z",
     "context": rb'\s*\{(?s:.*?)"format"\s*:\s*"fca-q context"',
     "JSON": rb'\s*(?:\{\s*"|\[\s*["\[{])',
 }
@@ -50,7 +51,9 @@ def kind_of(data: bytes, source: str) -> str:
     kind = next((kind for kind, mark in _SIGNATURES.items() if mark.match(data)), "text")
     if kind in _REFUSED:
         raise not_read(source, kind)
-    return "JSON" if kind == "text" and _JSON_NAME.search(source) and data[:1] in b"[{" else kind
+    if kind == "text" and _JSON_NAME.search(source) and re.match(rb"\s*[\[{/`#]", data):
+        return "JSON"  # lines of numbers, or a fault that the parser can name
+    return kind
 
 
 def not_read(source: str, kind: str) -> InputError:

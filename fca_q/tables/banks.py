@@ -95,7 +95,7 @@ def read_bank(
     items, added = (*match.names, *match.absent), count(len(match.names))
     places = [next(added) if at is None else at for at in match.places]
     if match.by_position and wording and text is None:
-        renamed = dict(zip(whole.items, items, strict=False))
+        renamed = {item: items[at] for item, at in zip(whole.items, places, strict=True)}
         wording = replace(wording, texts={renamed.get(i, i): t for i, t in wording.texts.items()})
     place = dict(zip(whole.items, places, strict=True))
     exact = {place[i]: len(q.steps.of.get(i, (i,))) for i in q.counted if i in place}
@@ -159,7 +159,8 @@ def read_answers(
     match = match_items(q, scored, reading, set(q.items))
     refuse_misspelt((n for n in match.spare if n not in reading.raw), match.absent, (), q, given)
     if match.by_position:
-        q = replace(q, items=match.names[: len(q.items)], named=q.named or given.named)
+        items = tuple(match.names[at] for at in match.places if at is not None)
+        q = replace(q, items=items, named=q.named or given.named)
     row_at = {at: row for row, at in enumerate(match.places)}
     rows = np.array([row_at.get(at, -1) for at in range(len(given.items))], np.int32)
     log = replace(given.log, items=q.items, item=rows[given.log.item])

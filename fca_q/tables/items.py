@@ -12,10 +12,19 @@ import numpy as np
 
 from fca_q.errors import InputError
 from fca_q.sentences import quoted
-from fca_q.tables.names import counts_up, folded, nearest, places_of, refuse_repeats, slips
+from fca_q.tables.guessing.responses import unlike_items
+from fca_q.tables.names import (
+    counts_up,
+    folded,
+    nearest,
+    places_of,
+    refuse_repeats,
+    slips,
+)
 from fca_q.tables.options import Reading, option
 from fca_q.tables.values import MISSING, QMatrix, Responses, Scored
 
+_NAME_BOTH = "Give the items names in both, so that they are matched by name."
 _SPLITS = 600  # pairs of near names whose answers are compared, each by a pass over a log
 
 
@@ -50,10 +59,13 @@ def match_items(
         names = _names_by_position(q, given, scored.log, reading)
         note = (
             f"There are no item names in {(given if q.named else q).source}, so the rows of "
-            f"the Q-matrix were matched in order with the first {count} items answered."
+            f"the Q-matrix were matched in order with the first {count} items "
+            + ("by number." if scored.log else "answered.")
         )
         notes = (note,) if q.named or given.named or len(names) > count else ()
-        return Match(range(count), names, (), given.items[count:], True, notes)
+        order = _log_order(given, count) if scored.log else range(len(names))
+        rest = [given.items[at] for at in order[count:]]
+        return Match(order[:count], names, (), rest, True, notes)
     places = places_of(q.items, given.items)
     spelt = {at: item for item, at in zip(q.items, places, strict=True) if at is not None}
     absent = [item for item, at in zip(q.items, places, strict=True) if at is None]
@@ -62,7 +74,6 @@ def match_items(
         raise _unanswered(lacking, spare, q, given)
     raw = set(reading.raw)
     if doubtful := [name for name in spare if name not in raw]:
-        _refuse_twins(doubtful, q, given)
         _refuse_split_items(doubtful, [given.items[at] for at in spelt], given)
     names = tuple(spelt.get(at, name) for at, name in enumerate(given.items))
     return Match(places, names, absent, spare)
@@ -114,19 +125,14 @@ def refuse_misspelt(
         )
 
 
-def _refuse_twins(spare: list[str], q: QMatrix, given: Responses) -> None:
-    """Raise if a `spare` name differs from an item of `q` only in case or spacing."""
-    spelt = {folded(item): item for item in q.items}
-    for name in spare:
-        if folded(name) in spelt:
-            raise InputError(
-                f"Both {spelt[folded(name)]!r} and {name!r} are in {given.source}. If they are "
-                f"one item, keep one column; if not, use {option('raw', [name])}."
-            )
-
-
 def _refuse_split_items(spare: list[str], known: list[str], given: Responses) -> None:
-    """Raise at a `spare` name that is a `known` one, misspelt for some of the people."""
+    """Raise at a `spare` name that is a `known` one in another case, or misspelt for some."""
+    spelt = {folded(item): item for item in known}
+    if twin := next((name for name in spare if folded(name) in spelt), None):
+        raise InputError(
+            f"Both {spelt[folded(twin)]!r} and {twin!r} are in {given.source}. If they are "
+            f"one item, keep one column; if not, use {option('raw', [twin])}."
+        )
     place = {item: at for at, item in enumerate(given.items)}
     for name, item in islice(slips(spare, known, given.items), _SPLITS):
         own, other = (given.column(place[n]) != MISSING for n in (name, item))
@@ -161,7 +167,6 @@ def _names_by_position(
 ) -> tuple[str, ...]:
     """The names of all items, once it is clear that the first columns are the rows of `q`."""
     tagged, answered = len(q.items), len(given.items)
-    remedy = "Give the items names in both, so that they are matched by name."
     if tagged != answered == len(q.attributes) and not q.named and reading.q_layout is None:
         raise InputError(
             f"There are {answered} items in {given.source}, and as many columns in {q.source}. If "
@@ -171,14 +176,25 @@ def _names_by_position(
     if tagged > answered:
         raise InputError(
             f"There are {tagged} items in {q.source}, but only {answered} in {given.source}, so "
-            f"some have no responses. {remedy}"
+            f"some have no responses. {_NAME_BOTH}"
         )
-    if log and not counts_up(_numbers_in(given.items)):
-        raise InputError(f"The log {given.source} has no order of items to match by. {remedy}")
+    if log:
+        return given.items
     if not q.named:
-        in_order = sorted(given.items, key=lambda name: (len(name), name))
-        if counts_up(in_order) and not counts_up(given.items):
-            raise InputError(f"The items of {given.source} are numbered out of order. {remedy}")
+        first = given.items[:tagged]
+        odd = [name for name in unlike_items(given.items, ()) if name in first]
+        if odd and tagged < answered:
+            raise InputError(
+                f"{q.source} has no item names, so {quoted(odd)} of {given.source} would take one "
+                f"of its rows. If that is no item, use {option('ignore', odd[:6])}. {_NAME_BOTH}"
+            )
+        numbers = _numbers_in(first)
+        shuffled = counts_up(sorted(_numbers_in(given.items), key=int)) or [*first] == sorted(first)
+        if shuffled and numbers != sorted(numbers, key=int):
+            raise InputError(
+                f"The items of {given.source} are numbered out of order ({quoted(first)}), and the "
+                f"rows of {q.source} may follow their numbers or their position. {_NAME_BOTH}"
+            )
         return given.items
     numbers = _numbers_in(q.items)
     if (
@@ -188,11 +204,20 @@ def _names_by_position(
     ):
         raise InputError(
             f"There are no item names in {given.source}, and the items of {q.source} "
-            f"({quoted(q.items)}) may not be its first columns in order. {remedy}"
+            f"({quoted(q.items)}) may not be its first columns in order. {_NAME_BOTH}"
         )
     items = (*q.items, *given.items[tagged:])
-    refuse_repeats(items, "item names", f"{q.source} and the unnamed raw items", remedy)
+    refuse_repeats(items, "item names", f"{q.source} and the unnamed raw items", _NAME_BOTH)
     return items
+
+
+def _log_order(given: Responses, count: int) -> Sequence[int]:
+    """The places of a log's items by number, of which the first `count` must leave no gap."""
+    numbers = _numbers_in(given.items)
+    order = sorted(range(len(numbers)), key=lambda at: int(numbers[at]))
+    if not counts_up([numbers[at] for at in order[:count]]):
+        raise InputError(f"The log {given.source} has no order of items to match by. {_NAME_BOTH}")
+    return order
 
 
 def _numbers_in(names: Sequence[str]) -> list[str]:

@@ -122,8 +122,7 @@ def test_numbers_about_people_are_not_items(read, name, top):
 @pytest.mark.parametrize("read", READERS)
 def test_a_total_is_not_an_item(read):
     frame = scores(1)
-    with pytest.raises(InputError, match="total of the other"):
-        read(frame.assign(T1=frame.sum(axis=1)))
+    assert "'T1'" in read(frame.assign(T1=frame.sum(axis=1))).notes[0]
     assert "'Total'" in read(frame.assign(Total=frame.sum(axis=1))).notes[0]
 
 

@@ -7,16 +7,28 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import compress, count
 
+from fca_q.errors import InputError
 from fca_q.sentences import quoted
 from fca_q.tables.formats.cell_values import OTHER, canonical, mark_of, number, score_of, tick_of
 from fca_q.tables.formats.delimited import Grid
-from fca_q.tables.guessing.headings import ATTRIBUTE, ITEM, NAME, PERSON, TOTAL, WORDING, heading
+from fca_q.tables.guessing.headings import (
+    ATTRIBUTE,
+    ITEM,
+    NAME,
+    PERSON,
+    SCORE,
+    TOTAL,
+    WORDING,
+    heading,
+)
 from fca_q.tables.guessing.sheets import Role, read_grid
 from fca_q.tables.names import counts_up, numbered
 from fca_q.tables.options import DEFAULT, FilePath, Reading
 
 _CORNERS = ITEM | PERSON | ATTRIBUTE
 _SAMPLE = 30
+_NARROW = 15  # columns; with more, the answers have their own
+_PACKED = re.compile(r"[019.*]{3,}|\[?-?[01](\.0)?([ ,;|]+-?[01](\.0)?)+\]?")
 
 
 def _is_data(row: Sequence[str], reading: Reading, role: Role, top: int) -> bool:
@@ -61,7 +73,7 @@ def _header_row(
     rows: list[list[str]], data: Callable[[int], bool], corners: frozenset[str]
 ) -> int | None:
     """The first row of names that spans the table; one with a telling corner comes before it."""
-    filled = [sum(map(bool, row)) for row in rows]
+    filled = [len(row) - row.count("") for row in rows]
     full = max(filled)
 
     def ends(at: int) -> bool:
@@ -91,15 +103,46 @@ def _is_remark(row: Sequence[str]) -> bool:
     return len(cells) == 1 and number(cells[0]) is None and tick_of(cells[0]) == OTHER
 
 
+def _refuse_sequences(rows: list[list[str]], source: str) -> None:
+    """Raise where a person's answers fill a block of lines, or are packed into one cell."""
+    remedy = "Give a column to each item, or a row to each answer: person, item, score."
+    filled = [len(row) - row.count("") for row in rows]
+    for lines in range(3, min(len(rows) // 2, 7) + 1):
+        blocks = zip(filled[::lines], filled[1::lines], filled[2::lines], strict=False)
+        if max(filled) > 2 and all(count <= 2 and items == given for count, items, given in blocks):
+            raise InputError(
+                f"{source} holds sequences with {lines} lines to a person, as in the three-line "
+                f"layout of knowledge tracing. {remedy}"
+            )
+    if len(rows[0]) > _NARROW:
+        return
+    columns = [set(cells) - {"", "0", "1"} for cells in zip(*rows[1:], strict=True)]
+    scores = [
+        cells for name, cells in zip(rows[0], columns, strict=False) if heading(name) in SCORE
+    ]
+    for cells in scores or (columns if sum(not cells for cells in columns) < 2 else ()):
+        if len(cells) > 2 and all(map(_PACKED.fullmatch, cells)):
+            raise InputError(
+                f"The cells of {source} hold whole sequences of answers, such as "
+                f"{min(cells)[:30]!r}. Separate the digits. {remedy}"
+            )
+
+
 def split_header(grid: Grid, reading: Reading, role: Role) -> tuple[Grid, bool, tuple[str, ...]]:
     """The table alone, whether its first row is a header, and notes on what was left out."""
     rows = grid.rows(0, _SAMPLE)
+    if role == "responses":
+        _refuse_sequences(rows, grid.source)
     top = _top_score(rows[1 + len(rows) // 4 :]) if role == "responses" else 1
     data = cache(lambda at: _is_data(rows[at], reading, role, top))
     header = start = _header_row(rows, data, NAME | WORDING if role == "wording" else _CORNERS)
     if start is None:
         start = next((at for at, row in enumerate(rows) if not _is_remark(row)), 0)
         header = None if data(start) else start
+    # The first row of a log with no header ends in a score, and its person and item come again.
+    entry = role == "responses" and len(rows[0]) == 3 and mark_of(rows[0][2]) in (0, 1)
+    if entry and (grid.codes[1:, :2] == grid.codes[0, :2]).any(axis=0).all():
+        header, start = None, 0
 
     stop = height = len(grid.codes)
     for at in range(height - 1, max(start + 1, height - _SAMPLE), -1):

@@ -20,7 +20,7 @@ def heading(name: str) -> str:
     >>> heading("Student_ID") in PERSON
     True
     """
-    return re.sub(r"[\W_]", "", folded(name))
+    return re.sub(r":(token|float)(_seq)?$|[\W_]", "", folded(name))
 
 
 def words_of(name: str) -> set[str]:
@@ -34,7 +34,7 @@ def words_of(name: str) -> set[str]:
 
 
 PERSON = _headings(
-    "person student pupil user subject respondent examinee participant candidate learner case",
+    "person stu student pupil user subject respondent examinee participant candidate learner case",
     "id ids uid pid sid idstud stuid anonstudentid cntstuid 学号 考号 学生 学生编号 被试 编号",
 )
 ITEM = _headings(
@@ -57,7 +57,7 @@ POINTS = _headings(
     "totalmarks itemweight pointvalue score punkte 分值 满分",
 )
 SCORE = _headings(
-    "score response answer", "correct iscorrect result outcome resp value 得分 分数 作答 答案"
+    "score response answer", "correct iscorrect result outcome resp value label 得分 分数 作答 答案"
 )
 STEP = _headings(
     "step category cat score", "categories scorecategory scorelevel scorestep 步骤 类别"
@@ -78,10 +78,20 @@ TOTAL = _headings("total sum", "totalscore sumscore rawscore count mean average 
 _ABOUT_PEOPLE = _headings(
     "class classroom school teacher group grade booklet form cohort country district",
     "name firstname lastname surname fullname email age year boy girl race ethnicity "
-    "language treatment treated condition weight score percent date time timestamp duration "
+    "language treatment treat treated condition weight score percent date time timestamp duration "
     "itsex idschool idclass idbook klasse alter "
     "姓名 班级 年级 学校 年龄 组别",
 )
 SEX = _headings("gender sex", "male female geschlecht sexe sexo 性别")
 BACKGROUND = TOTAL | REMARK | SEX | _ABOUT_PEOPLE
+COUNTS = _headings("count freq", "n frequency frequencies anzahl häufigkeit effectif 频数 人数")
+KEY = _headings("key answer solution", "answerkey correctanswer correctanswers lösung clave 答案")
+KEY |= _headings("scoringkey", "correct corrigé gabarito schlüssel lösungen 标准答案 正确答案 正解")
+SUMMARY = re.compile(  # the label of a row of statistics or of full marks
+    "(class|item|overall|group)?(max(imum|imal)?|min(imum)?|mean|average|avg|median|sum|total|sd|"
+    "st(an)?d(ard)?(dev(iation)?)?|stdev|difficulty|facility|pvalue|outof|(full|perfect)(?=.)|"
+    "possible|available|points|marks|percent(age)?|proportion)(points?|pts|marks?|scores?|possible|"
+    "available|correct|value|e?punkte|e?punktzahl)*|punkte|mittelwert|durchschnitt|summe|moyenne|"
+    "barème|promedio|media|máximo|满分值?|分值|平均[分值]?|均值|最[高低]分|得分率|正确率|[合总]计|总分"
+)
 SERIAL = frozenset(["", "unnamed0", "index", "row", "no", "nr", "序号"])

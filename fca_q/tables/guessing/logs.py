@@ -10,26 +10,26 @@ from numpy.typing import NDArray
 
 from fca_q.errors import InputError
 from fca_q.sentences import quoted
-from fca_q.tables.formats.cell_values import UNREAD
+from fca_q.tables.formats.cell_values import UNREAD, score_of
 from fca_q.tables.guessing.answer_keys import bad_score, read_key, scorers
-from fca_q.tables.guessing.columns import Column, Table
+from fca_q.tables.guessing.columns import Column, Table, load
 from fca_q.tables.guessing.headings import ITEM, PERSON, SCORE, heading
-from fca_q.tables.names import folded, require
-from fca_q.tables.options import Reading, option
+from fca_q.tables.names import DIGIT, folded, numbered, require
+from fca_q.tables.options import DEFAULT, Reading, option
 from fca_q.tables.values import MISSING, Log, Responses, Scored
 
+_IN_LOG = "qmatrix__"
 _ANSWERS = {"answer", "answerid", "response", "responseid", "作答", "答案"}
 
 
-def log_columns(table: Table, reading: Reading) -> list[int] | None:
+def log_columns(table: Table, reading: Reading, tagged: Sequence[str]) -> list[int] | None:
     """The person, item and score columns, or None if the table is not a log."""
+    labels = table.names if table.headed else numbered("", len(table.names))
     if reading.log_columns:
-        return require(reading.log_columns, table.names, table.source, option("log_columns"))
+        return require(reading.log_columns, labels, table.source, option("log_columns"))
     if reading.layout not in (None, "log"):
         return None
     words = [heading(name) if name not in reading.ignore else "" for name in table.names]
-    if reading.layout is None and ITEM.isdisjoint(words):
-        return None
     people, items, scores = (
         [at for at, word in enumerate(words) if word in kind] for kind in (PERSON, ITEM, SCORE)
     )
@@ -41,14 +41,39 @@ def log_columns(table: Table, reading: Reading) -> list[int] | None:
         return [*people, *items, *scores]
     if reading.layout == "log" and len(words) == 3:
         return [0, 1, 2]
-    if reading.layout == "log" or (
-        items and len(table.column(items[0]).texts) < len(table.marks) and (people or scores)
+    known = set(map(folded, tagged))
+    narrow = len(words) in (3, 4) and table.unclear()[:2] == [0, 1]
+    pair = [table.column(at).texts for at in (0, 1)] if narrow else []
+    # Names that come again and again in both of the first two columns, and head no column.
+    if paired := (
+        pair
+        and known.isdisjoint(map(folded, table.names))
+        and (not table.headed or words[-1] in SCORE or not DIGIT.search(" ".join(words[2:])))
+        and all(1 < len(texts) <= len(table.marks) / 2 for texts in pair)
+        and sum(score_of(text) == UNREAD for texts in pair for text in texts[:1000]) > 2
+        and reading.key is None
     ):
+        first, second = (not known.isdisjoint(map(folded, texts)) for texts in pair)
+        if len(words) == 3 and (first != second or len(pair[0]) > len(pair[1])):
+            return [1, 0, 2] if first and not second else [0, 1, 2]
+    repeats = items and (people or scores) and len(table.column(items[0]).texts) < len(table.marks)
+    if reading.layout == "log" or paired or repeats:
         raise InputError(
             f"Cannot tell the person, item and score columns of the log {table.source} among "
-            f"{quoted(table.names, 12)}. Name the three with {option('log_columns')}."
+            f"{quoted(labels, 12)}. Name the three with {option('log_columns')}."
         )
     return None
+
+
+def q_in_log(table: Table) -> Table:
+    """The Q-matrix that the Item Response Warehouse repeats along a log; or the table as it is."""
+    columns = [at for at, name in enumerate(table.names) if name.lower().startswith(_IN_LOG)]
+    items = [at for at, name in enumerate(table.names) if columns and heading(name) in ITEM]
+    if not items:
+        return table
+    header = ["item", *(table.names[at][len(_IN_LOG) :] for at in columns)]
+    rows = zip(*(table.column(at).cells() for at in (items[0], *columns)), strict=True)
+    return load([header, *dict.fromkeys(rows)], DEFAULT, "q", table.source)
 
 
 class Entries:
@@ -84,10 +109,26 @@ class Entries:
             kept = self.marks != MISSING if self.marks.min(initial=0) == MISSING else slice(None)
             return self.people.codes[kept], self.items.codes[kept], self.marks[kept]
         cells, marks = self._answered(kind)
-        distinct, firsts, which = np.unique(cells, return_index=True, return_inverse=True)
+        _, firsts, which = np.unique(cells, return_index=True, return_inverse=True)
+        scores = marks[firsts]
+        conflicts = which[scores[which] != marks]
+        if len(conflicts) and self.repeats is None:
+            person, item = divmod(int(cells[firsts[conflicts[0]]]), width)
+            low, *_, high = np.unique(marks[which == conflicts[0]])
+            raise InputError(
+                f"In {self.table.source}, {self.people.texts[person]!r} has both {low} and "
+                f"{high} for {self.items.texts[item]!r} (such conflicts in all: "
+                f"{len(np.unique(conflicts)):,}). Say which counts, of first, last, best and "
+                f"worst: {option('repeats', 'first')}."
+            )
+        if self.repeats == "last":
+            lasts = firsts.copy()
+            np.maximum.at(lasts, which, np.arange(len(which)))
+            scores = marks[lasts]
+        elif self.repeats in ("best", "worst"):
+            (np.maximum if self.repeats == "best" else np.minimum).at(scores, which, marks)
         firsts.sort()
-        person, item = np.divmod(cells[firsts], width)
-        return person, item, self._settled(which, marks, distinct)[which[firsts]]
+        return *np.divmod(cells[firsts], width), scores[which[firsts]]
 
     def _once_each(self, kind: type[np.signedinteger]) -> bool:
         cells, _ = self._answered(kind)
@@ -101,26 +142,6 @@ class Entries:
         if self.marks.min(initial=0) == MISSING:
             return cells[self.marks != MISSING], self.marks[self.marks != MISSING]
         return cells, self.marks
-
-    def _settled(
-        self, places: NDArray, marks: NDArray[np.int8], cells: NDArray
-    ) -> NDArray[np.int8]:
-        """One score for each of `cells`, among which the `marks` have their `places`."""
-        scores = np.full(len(cells), MISSING, np.int8)
-        scores[places] = marks
-        conflicts = places[scores[places] != marks]
-        if len(conflicts):
-            if self.repeats is None:
-                person, item = divmod(int(cells[conflicts[0]]), len(self.items.texts))
-                low, *_, high = np.unique(marks[places == conflicts[0]])
-                raise InputError(
-                    f"In {self.table.source}, {self.people.texts[person]!r} has both {low} and "
-                    f"{high} for {self.items.texts[item]!r} (such conflicts in all: "
-                    f"{len(np.unique(conflicts)):,}). Say which counts, of first, last, best and "
-                    f"worst: {option('repeats', 'first')}."
-                )
-            _settle(scores, places, marks, conflicts, self.repeats)
-        return scores
 
 
 def read_log(table: Table, columns: list[int], reading: Reading, optional: Sequence[str]) -> Scored:
@@ -157,16 +178,3 @@ def _marks(
         row = int(marks.argmax())
         raise bad_score(table, row, column, items.codes[row] in keyed, False)
     return marks
-
-
-def _settle(
-    scores: NDArray[np.int8], cells: NDArray, marks: NDArray[np.int8], conflicts: NDArray, rule: str
-) -> None:
-    disputed = np.zeros(len(scores), bool)
-    disputed[conflicts] = True
-    rows = np.flatnonzero(disputed[cells])[:: -1 if rule == "last" else 1]
-    if rule in ("best", "worst"):
-        (np.maximum if rule == "best" else np.minimum).at(scores, cells[rows], marks[rows])
-    else:
-        places, firsts = np.unique(cells[rows], return_index=True)
-        scores[places] = marks[rows[firsts]]

@@ -15,6 +15,7 @@ from fca_q.tables.guessing import headings as known
 from fca_q.tables.guessing.columns import Table, load
 from fca_q.tables.guessing.headings import ATTRIBUTE, ITEM, SERIAL, STEP, heading, words_of
 from fca_q.tables.guessing.incidence import Incidence, read_incidence, rivals
+from fca_q.tables.guessing.logs import q_in_log
 from fca_q.tables.names import counts_up, folded, numbered, places_of, refuse_repeats
 from fca_q.tables.options import DEFAULT, MAX_SCORE, Reading, Source, option
 from fca_q.tables.steps import Steps, spelt_steps
@@ -55,7 +56,7 @@ def read_q(
         found = Incidence(source.objects, source.attributes, source.entries, "item")
         called, notes = source.source, []
     else:
-        table = load(source, reading, "q", "the Q-matrix")
+        table = q_in_log(load(source, reading, "q", "the Q-matrix"))
         if column := step_column(table, reading):
             return _read_steps(table, *column, reading, unknown, worded)
         found = read_incidence(table, reading, unknown, worded=worded)

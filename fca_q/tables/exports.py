@@ -93,6 +93,7 @@ EXPORTS = (
         worth=r"posspt(?P<number>\d+)",
     ),
 )
+_SIGNS = re.compile("|".join(export.sign for export in EXPORTS), re.IGNORECASE | re.DOTALL)
 _ANY_NAMES = ("Q{number}", "Question {number}", "Item{number}", "{number}")
 
 
@@ -116,6 +117,8 @@ def _headed(table: Table, pattern: str) -> list[int]:
 def read_export(table: Table, tagged: Sequence[str], reading: Reading) -> Scored | None:
     """The scores in a platform's export. None for another table, or if options lay it out."""
     if reading.key is not None or reading.log_columns or reading.layout in ("log", "items-in-rows"):
+        return None
+    if not any(map(_SIGNS.fullmatch, table.names[:_LEADING])):
         return None
     for export in EXPORTS:
         if _headed(table, export.sign):

@@ -12,23 +12,13 @@ from fca_q.errors import InputError
 from fca_q.tables.formats.cell_values import UNREAD, canonical, is_points, number, score_of, text_of
 from fca_q.tables.guessing.columns import Table
 from fca_q.tables.guessing.headers import read_cells
-from fca_q.tables.guessing.headings import ITEM, heading
+from fca_q.tables.guessing.headings import ITEM, KEY, heading
 from fca_q.tables.names import refuse_repeats, require
 from fca_q.tables.options import MAX_SCORE, Reading, option
 from fca_q.tables.steps import full_marks_note
 from fca_q.tables.values import MISSING
 
 Scorer = Callable[[str], int]
-_KEY_HEADINGS = {
-    "key",
-    "keys",
-    "answer",
-    "answers",
-    "answerkey",
-    "correct",
-    "correctanswer",
-    "答案",
-}
 
 
 def read_key(reading: Reading) -> dict[str, str] | list[str]:
@@ -44,12 +34,12 @@ def read_key(reading: Reading) -> dict[str, str] | list[str]:
         return re.split(r"[\s,;]+", key.strip()) if re.search(r"[\s,;]", key) else list(key)
     rows = read_cells(key, reading, "key")
     if len(rows) == 1 or len(rows[0]) == 1:
-        cells = [cell for row in rows for cell in row if heading(cell) not in _KEY_HEADINGS]
+        cells = [cell for row in rows for cell in row if heading(cell) not in KEY]
         return list(cells[0]) if len(cells) == 1 else cells
     if len(rows) == 2 and (len(rows[0]) > 2 or len(rows[0][1]) > 1 == len(rows[1][0])):
         rows = [list(pair) for pair in zip(*rows, strict=True)]
     rows = [row for row in rows if any(row[1:])]
-    if heading(rows[0][0]) in ITEM | {""} or heading(rows[0][1]) in _KEY_HEADINGS:
+    if heading(rows[0][0]) in ITEM | {""} or heading(rows[0][1]) in KEY:
         rows = rows[1:]
     if not rows or len(rows[0]) != 2:
         raise InputError(f"The key {key} must have two columns: the item and its right answer.")

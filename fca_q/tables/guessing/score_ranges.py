@@ -19,7 +19,7 @@ from fca_q.tables.values import Log, Responses, Scored
 _FEW, _RARE = 2, 0.005  # so many people, or such a share of them, could be slips of the hand
 _MANY = 30  # among so many answers, a score that nobody got is not left out by chance
 _CODES = (7, 8, 9)  # scores that often stand for no answer
-_SAMPLE = 50_000  # answers that are compared with the rest of their people's
+_SAMPLE = 20_000  # answers that are compared with the rest of their people's
 
 
 def _score_counts(given: Responses) -> np.ndarray:

@@ -35,6 +35,7 @@ def scores(bank):
         (WIDE, "Points Possible", [1] * 11),
         (WIDE, "Max. score", [2] * 11),
         (WIDE, "MAX", [1] * 11),
+        (WIDE, "Averages", [1] * 11),
         (WIDE, "满分", [1] * 11),
         (WIDE, "Class average", X.mean(axis=0).round(2)),
         (WIDE, "SD", X.std(axis=0).round(2)),
@@ -117,6 +118,13 @@ def lines(form, sep=","):
     return "".join(form.format(n, order, sep.join(map(str, row))) for n, row in enumerate(X))
 
 
+def test_rows_of_digits_need_no_delimiter(save):
+    q = save("".join(f"{add}{carry}\n" for add, carry in BARE), "q.txt")
+    bank = read_bank(q, save(lines("{2}\n", "")))
+    assert bank.q.entries.tolist() == BARE.tolist()
+    assert bank.responses.scores.tolist() == X.tolist()
+
+
 PATTERNS = pd.DataFrame([list(f"{n:05b}") for n in range(32)], columns=ITEMS[:5])
 
 
@@ -130,7 +138,7 @@ PATTERNS = pd.DataFrame([list(f"{n:05b}") for n in range(32)], columns=ITEMS[:5]
         (BARE, lines("11\n{1}\n{2}\n"), "three-line"),
         (BARE, lines("{0},11\n{1}\n{2}\n{1}\n"), "4 lines"),
         (BARE, "uid,questions,responses\n" + lines('{0},"{1}","{2}"\n'), "sequences"),
-        (BARE, lines("{2}\n", ""), "Separate the digits"),
+        (Q, LOG.assign(at=7).to_csv(index=False, header=False), "--log-columns"),
         (BARE, "id,pattern\n" + lines("s{0},{2}\n", ""), "Separate the digits"),
         (BARE, NUMBERED.assign(at=7).to_csv(index=False, header=False), "--log-columns"),
     ],

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cache
 from itertools import compress, count
 
 from fca_q.errors import InputError
 from fca_q.sentences import quoted
 from fca_q.tables.formats.cell_values import OTHER, canonical, mark_of, number, score_of, tick_of
-from fca_q.tables.formats.delimited import Grid
+from fca_q.tables.formats.delimited import Grid, grid_of_rows
 from fca_q.tables.guessing.headings import (
     ATTRIBUTE,
     ITEM,
@@ -28,6 +29,7 @@ from fca_q.tables.options import DEFAULT, FilePath, Reading
 _CORNERS = ITEM | PERSON | ATTRIBUTE
 _SAMPLE = 30
 _NARROW = 15  # columns; with more, the answers have their own
+_DIGITS = re.compile(r"(?![01]\.0*$)[019.]{2,}")  # a row with no delimiters, and not 1.0
 _PACKED = re.compile(r"[019.*]{3,}|\[?-?[01](\.0)?([ ,;|]+-?[01](\.0)?)+\]?")
 
 
@@ -130,6 +132,10 @@ def _refuse_sequences(rows: list[list[str]], source: str) -> None:
 
 def split_header(grid: Grid, reading: Reading, role: Role) -> tuple[Grid, bool, tuple[str, ...]]:
     """The table alone, whether its first row is a header, and notes on what was left out."""
+    if role in ("q", "responses") and grid.codes.shape[1] == 1:
+        lines = [line for (line,) in grid.rows()]
+        if len({*map(len, lines)}) == 1 and all(map(_DIGITS.fullmatch, lines)):
+            grid = replace(grid_of_rows(lines, grid.source), row_numbers=grid.row_numbers)
     rows = grid.rows(0, _SAMPLE)
     if role == "responses":
         _refuse_sequences(rows, grid.source)
@@ -140,7 +146,7 @@ def split_header(grid: Grid, reading: Reading, role: Role) -> tuple[Grid, bool, 
         start = next((at for at, row in enumerate(rows) if not _is_remark(row)), 0)
         header = None if data(start) else start
     # The first row of a log with no header ends in a score, and its person and item come again.
-    entry = role == "responses" and len(rows[0]) == 3 and mark_of(rows[0][2]) in (0, 1)
+    entry = role == "responses" and len(rows[0]) in (3, 4) and mark_of(rows[0][2]) in (0, 1)
     if entry and (grid.codes[1:, :2] == grid.codes[0, :2]).any(axis=0).all():
         header, start = None, 0
 

@@ -91,7 +91,7 @@ SUMMARY = re.compile(  # the label of a row of statistics or of full marks
     "(class|item|overall|group)?(max(imum|imal)?|min(imum)?|mean|average|avg|median|sum|total|sd|"
     "st(an)?d(ard)?(dev(iation)?)?|stdev|difficulty|facility|pvalue|outof|(full|perfect)(?=.)|"
     "possible|available|points|marks|percent(age)?|proportion)(points?|pts|marks?|scores?|possible|"
-    "available|correct|value|e?punkte|e?punktzahl)*|punkte|mittelwert|durchschnitt|summe|moyenne|"
+    "available|correct|value|max|s|e?punkte|e?punktzahl)*|punkte|mittelwert|durchschnitt|summe|moyenne|"
     "barème|promedio|media|máximo|满分值?|分值|平均[分值]?|均值|最[高低]分|得分率|正确率|[合总]计|总分"
 )
 SERIAL = frozenset(["", "unnamed0", "index", "row", "no", "nr", "序号"])

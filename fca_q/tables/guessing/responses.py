@@ -156,7 +156,7 @@ def _people_only(table: Table, reading: Reading) -> tuple[Table, Any]:
         if not label:
             continue
         word = heading(label.partition("(")[0])
-        alone = all(len(cell) < 4 or heading(cell) in KEY | {word} for cell in cells[:2])
+        alone = word != "key" or all(len({*cell}) < 2 or heading(cell) in KEY for cell in cells[:2])
         if word in KEY and alone:  # beside an ID, Key is a surname
             found[row], key = label, key or _key_in(table, row)
         elif headings.SUMMARY.fullmatch(word) and (word not in _NAMES or _is_statistic(table, row)):

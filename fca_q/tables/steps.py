@@ -167,13 +167,8 @@ def with_full_marks(scored: Scored, tops: Mapping[int, int]) -> Scored:
         return scored
     found = _rescaled(scored, {at: (top, 1) for at, top in tops.items()}).responses
     full = {found.items[at]: top for at, top in tops.items()}
-    notes = (*found.notes, full_marks_note(full))
+    notes = (*found.notes, f"Only 0 or full marks, so read as wrong or right: {quoted(full, 12)}.")
     return scored._replace(responses=replace(found, notes=notes, steps=Steps(full=full)))
-
-
-def full_marks_note(items: Iterable[str]) -> str:
-    """The note on items that were scored only 0 or full marks."""
-    return f"Only 0 or full marks, so read as wrong or right: {quoted(items, 12)}."
 
 
 def _rescaled(scored: Scored, scales: Mapping[int, tuple[int, int]]) -> Scored:

@@ -255,3 +255,8 @@ def test_full_marks_need_not_be_a_score(worth):
     found = read_responses(scores(1) * worth)
     assert np.array_equal(found.scores, scores(1))
     assert "full marks" in found.notes[0]
+
+
+def test_right_beside_left_is_no_score():
+    frame = scores(1).assign(hand=["right", "right", "right", "left"] * 100)
+    assert read_bank(Q, frame).raw_items == ("I3", "I4", "I5", "I6")

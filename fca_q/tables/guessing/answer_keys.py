@@ -15,7 +15,6 @@ from fca_q.tables.guessing.headers import read_cells
 from fca_q.tables.guessing.headings import ITEM, KEY, heading
 from fca_q.tables.names import refuse_repeats, require
 from fca_q.tables.options import MAX_SCORE, Reading, option
-from fca_q.tables.steps import full_marks_note
 from fca_q.tables.values import MISSING
 
 Scorer = Callable[[str], int]
@@ -106,7 +105,8 @@ def column_scores(table: Table, at: int, score: Scorer, keyed: bool, droppable: 
         text = texts[marks.argmax()]
         if keyed or len(points) > 1 or 0 not in marks or not (number(text) and is_points(text)):
             raise bad_score(table, int(marks[codes].argmax()), at, keyed, droppable)
-        table.notes.append(full_marks_note([table.names[at] or table.title(at)]))
+        note = f"Items with only 0 or full marks of {text} were read as wrong or right."
+        table.notes += [] if note in table.notes else [note]
         marks = marks.clip(max=1)
     return marks[codes]
 

@@ -410,7 +410,8 @@ def _holds_no_scores(table: Table, at: int, beside: bool, reading: Reading) -> b
     missing = set(map(canonical, reading.missing))
     cells = [texts[code] for code in codes[:_SAMPLE].tolist()]
     given = [text for text in cells if mark_of(text) != MISSING and canonical(text) not in missing]
-    unread = [text for text in given if score_of(text) == UNREAD]
+    sides = "left" in map(str.lower, given)  # so that "right" is no score
+    unread = [text for text in given if sides or score_of(text) == UNREAD]
     if beside and not (reading.key and all(map(_CHOICE.fullmatch, given))):
         return (
             2 * len(unread) > len(given)

@@ -17,8 +17,8 @@ from fca_q.models.storage import load_fit
 from fca_q.sentences import quoted
 from fca_q.structure import Hierarchy
 from fca_q.tables import QMatrix, Reading, Source
-from fca_q.tables.guessing.columns import load
 from fca_q.tables.guessing.headings import ITEM, heading
+from fca_q.tables.guessing.loading import load
 from fca_q.tables.names import places_of, refuse_repeats
 
 Anchors: TypeAlias = (

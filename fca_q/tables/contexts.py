@@ -13,11 +13,12 @@ import numpy as np
 
 from fca_q.errors import InputError
 from fca_q.sentences import quoted
+from fca_q.tables.columns import marks_of
 from fca_q.tables.formats.contexts import context_json, parse_cxt, read_context_json
 from fca_q.tables.formats.files import kind_of_file, read_noted_text
 from fca_q.tables.formats.fimi import as_fimi, fimi_text, is_fimi, parse_fimi
-from fca_q.tables.guessing.columns import load, marks_of
 from fca_q.tables.guessing.incidence import read_incidence
+from fca_q.tables.guessing.loading import load
 from fca_q.tables.guessing.q_matrices import read_q, step_column
 from fca_q.tables.names import numbered
 from fca_q.tables.options import DEFAULT, FilePath, Reading, Source

@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 
 from fca_q.errors import InputError
 from fca_q.sentences import counted, quoted
+from fca_q.tables.columns import Table
 from fca_q.tables.formats.cell_values import canonical, number, score_of
 from fca_q.tables.guessing.answer_keys import bad_score
-from fca_q.tables.guessing.columns import Table
 from fca_q.tables.names import folded, require
 from fca_q.tables.options import MAX_SCORE, Reading, option
 from fca_q.tables.values import MISSING, Responses, Scored

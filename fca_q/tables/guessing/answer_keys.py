@@ -9,8 +9,8 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 
 from fca_q.errors import InputError
+from fca_q.tables.columns import Table
 from fca_q.tables.formats.cell_values import UNREAD, canonical, is_points, number, score_of, text_of
-from fca_q.tables.guessing.columns import Table
 from fca_q.tables.guessing.headers import read_cells
 from fca_q.tables.guessing.headings import ITEM, KEY, heading
 from fca_q.tables.names import refuse_repeats, require

@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 
 from fca_q.errors import InputError
 from fca_q.sentences import quoted
+from fca_q.tables.columns import Table
 from fca_q.tables.formats.cell_values import OTHER, UNKNOWN, is_cross, mark_of, number, tick_of
 from fca_q.tables.guessing import headings as known
-from fca_q.tables.guessing.columns import Table
 from fca_q.tables.guessing.headings import ATTRIBUTE, ITEM, NAME, SERIAL, heading, words_of
 from fca_q.tables.guessing.wording import prose_beside_ids, wording_column, wording_in
 from fca_q.tables.names import counts_up, folded, numbered, require

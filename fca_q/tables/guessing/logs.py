@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 
 from fca_q.errors import InputError
 from fca_q.sentences import quoted
+from fca_q.tables.columns import Column, Table
 from fca_q.tables.formats.cell_values import UNREAD, score_of
 from fca_q.tables.guessing.answer_keys import bad_score, read_key, scorers
-from fca_q.tables.guessing.columns import Column, Table, load
 from fca_q.tables.guessing.headings import ITEM, PERSON, SCORE, heading
+from fca_q.tables.guessing.loading import load
 from fca_q.tables.names import DIGIT, folded, numbered, require
 from fca_q.tables.options import DEFAULT, Reading, option
 from fca_q.tables.values import MISSING, Log, Responses, Scored

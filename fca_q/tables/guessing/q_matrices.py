@@ -10,11 +10,12 @@ import numpy as np
 
 from fca_q.errors import InputError, LimitError
 from fca_q.sentences import quoted
+from fca_q.tables.columns import Table
 from fca_q.tables.formats.cell_values import mark_of, number
 from fca_q.tables.guessing import headings as known
-from fca_q.tables.guessing.columns import Table, load
 from fca_q.tables.guessing.headings import ATTRIBUTE, ITEM, SERIAL, STEP, heading, words_of
 from fca_q.tables.guessing.incidence import Incidence, read_incidence, rivals
+from fca_q.tables.guessing.loading import load
 from fca_q.tables.guessing.logs import q_in_log
 from fca_q.tables.names import counts_up, folded, numbered, places_of, refuse_repeats
 from fca_q.tables.options import DEFAULT, MAX_SCORE, Reading, Source, option

@@ -13,12 +13,13 @@ from _fca_q import cells as kernel
 
 from fca_q.errors import InputError
 from fca_q.sentences import quoted
+from fca_q.tables.columns import Column, Table, table_of_array
 from fca_q.tables.exports import read_export
 from fca_q.tables.formats.cell_values import OTHER, UNREAD, canonical, mark_of, number, score_of
 from fca_q.tables.guessing import headings
 from fca_q.tables.guessing.answer_keys import column_scores, read_key, scorers
-from fca_q.tables.guessing.columns import Column, Table, load, table_of_array
 from fca_q.tables.guessing.headings import BACKGROUND, ITEM, KEY, PERSON, SERIAL, heading, words_of
+from fca_q.tables.guessing.loading import load
 from fca_q.tables.guessing.logs import log_columns, read_log
 from fca_q.tables.guessing.score_ranges import Tally
 from fca_q.tables.names import (

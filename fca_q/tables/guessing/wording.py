@@ -8,9 +8,10 @@ from dataclasses import replace
 
 from fca_q.errors import InputError
 from fca_q.sentences import quoted
+from fca_q.tables.columns import Table
 from fca_q.tables.formats.cell_values import OTHER, mark_of, number, text_of, tick_of
-from fca_q.tables.guessing.columns import Table, load
 from fca_q.tables.guessing.headings import ITEM, NAME, NO_WORDING, WORDING, heading, words_of
+from fca_q.tables.guessing.loading import load
 from fca_q.tables.names import DIGIT, counts_up
 from fca_q.tables.options import DEFAULT, Reading, Text
 from fca_q.tables.steps import step_name

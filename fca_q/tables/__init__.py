@@ -7,8 +7,8 @@ from fca_q.tables.guessing.groups import Groups, read_groups
 from fca_q.tables.guessing.headers import read_cells
 from fca_q.tables.guessing.partial_credit import read_steps
 from fca_q.tables.guessing.q_matrices import read_q
-from fca_q.tables.guessing.responses import read_responses, read_scores
 from fca_q.tables.options import MAX_SCORE, FilePath, Reading, Source, Text
+from fca_q.tables.responses import read_responses, read_scores
 from fca_q.tables.steps import Steps
 from fca_q.tables.values import MISSING, Bank, Context, Log, QMatrix, Responses, names_in
 from fca_q.tables.writing import csv_bytes, json_bytes, json_text, read_json

@@ -13,11 +13,12 @@ from fca_q.errors import InputError
 from fca_q.sentences import counted, quoted
 from fca_q.tables.guessing.partial_credit import in_steps
 from fca_q.tables.guessing.q_matrices import facing, read_q
-from fca_q.tables.guessing.responses import binary, scores_to
+from fca_q.tables.guessing.responses import scores_to
 from fca_q.tables.guessing.wording import read_wording, texts_by_name
 from fca_q.tables.items import Match, match_items, refuse_misspelt
 from fca_q.tables.names import folded, places_of, slips
 from fca_q.tables.options import DEFAULT, Reading, Source, Text, option
+from fca_q.tables.responses import binary
 from fca_q.tables.steps import Steps, parse_step
 from fca_q.tables.values import Bank, Log, QMatrix, Responses, Scored, Wording
 

@@ -21,7 +21,6 @@ from fca_q.tables.guessing.answer_keys import column_scores, read_key, scorers
 from fca_q.tables.guessing.headings import BACKGROUND, ITEM, KEY, PERSON, SERIAL, heading, words_of
 from fca_q.tables.guessing.loading import load
 from fca_q.tables.guessing.logs import log_columns, read_log
-from fca_q.tables.guessing.score_ranges import Tally
 from fca_q.tables.names import (
     DIGIT,
     SERIES,
@@ -32,7 +31,7 @@ from fca_q.tables.names import (
     require,
     series_of,
 )
-from fca_q.tables.options import DEFAULT, MAX_SCORE, Reading, Source, option
+from fca_q.tables.options import MAX_SCORE, Reading, Source, option
 from fca_q.tables.values import MISSING, Log, Responses, Scored
 
 _EDGE = 8  # rows at the top and at the foot, among which some may not be people
@@ -42,74 +41,6 @@ _NO_ITEMS = BACKGROUND | PERSON | SERIAL
 _NUMBER = re.compile(r"\d+([a-z]$)?")  # masked, Q1 is like Q12b and unlike Q1_time
 _NAMES = ("max", "min", "sd", "sum", "marks", "media")  # of statistics, and of people too
 _CHOICE = re.compile(r"[^\W_]([|,][^\W_])*|[A-H]{2,4}")
-
-
-def read_responses(source: Source, reading: Reading | None = None) -> Responses:
-    """Read 0/1 scores from a file, a DataFrame, an array or nested lists: a table or a log.
-
-    Parameters
-    ----------
-    source
-        A path, DataFrame, array or nested lists.
-    reading
-        How to read the tables, where they are ambiguous.
-
-    Returns
-    -------
-    Responses
-        The named scores, with `notes` on how they were read.
-
-    Examples
-    --------
-    >>> found = read_responses([["id", "Q1", "Q2"], ["ann", 1, "NA"], ["bo", 0, 1]])
-    >>> found.items, found.people, found.scores.tolist()
-    (('Q1', 'Q2'), ['ann', 'bo'], [[1, -1], [0, 1]])
-    """
-    return binary(scores_to((), source, reading or DEFAULT))
-
-
-def binary(scored: Scored) -> Responses:
-    """The responses, once it is clear that no score is above 1."""
-    found, where, _ = scored
-    if found.top_score > 1 and (found := Tally(scored, DEFAULT).right_or_wrong()[0]).top_score > 1:
-        log = found.log
-        at = log.score.argmax()
-        cell, score = where(int(log.person[at]), int(log.item[at])), log.score[at]
-        raise InputError(
-            f"{cell}: '{score}' is not a score of 0 or 1. If it means no answer, use "
-            f"{option('missing', [str(score)])}. If it is the option chosen, give the right "
-            f"answers with {option('key')}. If the column is not an item, use {option('ignore')}. "
-            "If it is partial credit, which this job does not take, recode it as 0 or 1; check, "
-            "fit, calibrate, validate and irt take it as it is."
-        )
-    return found
-
-
-def read_scores(source: Source, reading: Reading | None = None) -> Responses:
-    """Read whole scores as they are written, from all that `read_responses` takes.
-
-    Parameters
-    ----------
-    source
-        A path, DataFrame, array or nested lists.
-    reading
-        How to read the tables, where they are ambiguous.
-
-    Returns
-    -------
-    Responses
-        The named scores, with `notes` on how they were read.
-
-    Examples
-    --------
-    >>> read_scores([["Q1", "Q2"], [1, 3], [2, "NA"]], Reading(max_score=3)).scores.tolist()
-    [[1, 3], [2, -1]]
-    """
-    reading = reading or DEFAULT
-    scored = scores_to((), source, reading)
-    if scored.responses is not source or reading.max_score:
-        Tally(scored, reading).check((), (), as_steps=False)
-    return scored.responses
 
 
 def scores_to(tagged: Sequence[str], source: Source, reading: Reading) -> Scored:

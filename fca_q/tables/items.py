@@ -12,7 +12,7 @@ import numpy as np
 
 from fca_q.errors import InputError
 from fca_q.sentences import quoted
-from fca_q.tables.guessing.responses import unlike_items
+from fca_q.tables.guessing.item_columns import unlike_items
 from fca_q.tables.names import (
     counts_up,
     folded,

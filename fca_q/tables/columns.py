@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 
 from fca_q.errors import InputError
 from fca_q.tables.formats.cell_values import OTHER, text_of
+from fca_q.tables.names import numbered, require
+from fca_q.tables.options import option
 from fca_q.tables.values import MISSING, check_shape
 
 if TYPE_CHECKING:
@@ -94,6 +96,14 @@ class Table:
         if self.marks.max(initial=0) < OTHER:
             return []
         return np.flatnonzero(self.marks.max(axis=0) == OTHER).tolist()
+
+    def places(self, wanted: Sequence[str], field: str) -> list[int]:
+        """The columns that an option names: by number, if they have no names."""
+        return require(wanted, self.called(), self.source, option(field))
+
+    def called(self) -> Sequence[str]:
+        """What an option calls each column."""
+        return self.names if self.headed else numbered("", len(self.names))
 
     def title(self, column: int) -> str:
         """A column, for a message."""

@@ -12,21 +12,11 @@ from fca_q.errors import InputError
 from fca_q.sentences import quoted
 from fca_q.tables.formats.cell_values import OTHER, canonical, mark_of, number, score_of, tick_of
 from fca_q.tables.formats.delimited import Grid, grid_of_rows
-from fca_q.tables.guessing.headings import (
-    ATTRIBUTE,
-    ITEM,
-    NAME,
-    PERSON,
-    SCORE,
-    TOTAL,
-    WORDING,
-    heading,
-)
+from fca_q.tables.guessing.headings import CORNERS, NAME, SCORE, TOTAL, WORDING, heading
 from fca_q.tables.guessing.sheets import Role, read_grid
 from fca_q.tables.names import counts_up, numbered
 from fca_q.tables.options import DEFAULT, FilePath, Reading
 
-_CORNERS = ITEM | PERSON | ATTRIBUTE
 _SAMPLE = 30
 _NARROW = 15  # columns; with more, the answers have their own
 _DIGITS = re.compile(r"(?![01]\.0*$)[019.]{2,}")  # a row with no delimiters, and not 1.0
@@ -42,7 +32,7 @@ def _is_data(row: Sequence[str], reading: Reading, role: Role, top: int) -> bool
     if top > 1 and row[0] and not counts_up(row) and max(map(score_of, row)) <= top:
         return True
     if len(set(cells)) == len(cells):
-        if heading(row[0]) in _CORNERS or (not row[0] and len(cells) > 1 and counts_up(cells)):
+        if heading(row[0]) in CORNERS or (not row[0] and len(cells) > 1 and counts_up(cells)):
             return False
         if "2" in row and (counts_up(row) or set(row) == set(numbered("", len(row)))):
             return False
@@ -55,14 +45,8 @@ def _is_data(row: Sequence[str], reading: Reading, role: Role, top: int) -> bool
         return True
     missing = set(map(canonical, reading.missing))
     mark = mark_of if role == "responses" else tick_of
-    entries = [
-        cell
-        for cell in cells
-        if mark(cell) != OTHER or score_of(cell) <= top or canonical(cell) in missing
-    ]
-    return 2 * len(entries) > len(cells) or (
-        2 * len(entries) == len(cells) and mark(row[0]) < OTHER
-    )
+    entries = sum(mark(c) != OTHER or score_of(c) <= top or canonical(c) in missing for c in cells)
+    return 2 * entries + (mark(row[0]) < OTHER) > len(cells)  # the first cell breaks a tie
 
 
 def _top_score(rows: list[list[str]]) -> int:
@@ -141,7 +125,7 @@ def split_header(grid: Grid, reading: Reading, role: Role) -> tuple[Grid, bool, 
         _refuse_sequences(rows, grid.source)
     top = _top_score(rows[1 + len(rows) // 4 :]) if role == "responses" else 1
     data = cache(lambda at: _is_data(rows[at], reading, role, top))
-    header = start = _header_row(rows, data, NAME | WORDING if role == "wording" else _CORNERS)
+    header = start = _header_row(rows, data, NAME | WORDING if role == "wording" else CORNERS)
     if start is None:
         start = next((at for at, row in enumerate(rows) if not _is_remark(row)), 0)
         header = None if data(start) else start
@@ -164,17 +148,14 @@ def split_header(grid: Grid, reading: Reading, role: Role) -> tuple[Grid, bool, 
         ):
             stop = at
 
+    edges = [("above", 0)] * (start > 0) + [("below", stop)] * (stop < height)
     notes = tuple(
-        f"Left out {what} the table in {grid.source}, from row {grid.row_numbers[at]}: "
+        f"Left out the text {side} the table in {grid.source}, from row {grid.row_numbers[at]}: "
         f"{next(filter(None, grid.rows(at, at + 1)[0]))[:60]!r}."
-        for what, at, there in (
-            ("the text above", 0, start),
-            ("the text below", stop, stop < height),
-        )
-        if there
+        for side, at in edges
     )
     grid = grid.part(start, stop) if notes else grid
-    if header is not None and top > 1 and heading(rows[header][0]) not in _CORNERS:
+    if header is not None and top > 1 and heading(rows[header][0]) not in CORNERS:
         names = rows[header]
         if max(map(score_of, names[1:]), default=top + 1) <= top:
             notes += (

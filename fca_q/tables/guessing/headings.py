@@ -73,6 +73,7 @@ NO_WORDING = (REMARK - {"description", "descriptions"}) | TOPIC | SCORE
 NO_WORDING |= _headings(
     "", "key solution rationale explanation feedback hint source author reviewer 解析 来源"
 )
+CORNERS = ITEM | PERSON | ATTRIBUTE
 NAME = ITEM | {"id", "name"}
 TOTAL = _headings("total sum", "totalscore sumscore rawscore count mean average 总分 合计 总计")
 _ABOUT_PEOPLE = _headings(

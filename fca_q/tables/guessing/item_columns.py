@@ -20,7 +20,6 @@ from fca_q.tables.names import (
     counts_up,
     folded,
     refuse_repeats,
-    require,
     series_of,
 )
 from fca_q.tables.options import Reading, option
@@ -32,14 +31,14 @@ _NUMBER = re.compile(r"\d+([a-z]$)?")  # masked, Q1 is like Q12b and unlike Q1_t
 
 
 def people_in(
-    table: Table, doubtful: list[int], unclear: set[int], reading: Reading, labels: Sequence[str]
+    table: Table, doubtful: list[int], unclear: set[int], reading: Reading
 ) -> tuple[Sequence[str] | None, list[int]]:
     """The people's IDs, and the columns that hold IDs or row numbers."""
     words = {at: heading(table.names[at]) for at in doubtful} if table.headed else {}
     ids = [at for at, word in words.items() if word in PERSON]
     serials = [at for at, word in words.items() if word in SERIAL and (at == 0 or word)]
     if reading.id_column and reading.id_column != table.corner:
-        ids.insert(0, *require([reading.id_column], labels, table.source, option("id_column")))
+        ids.insert(0, *table.places([reading.id_column], "id_column"))
     elif reading.id_column:
         return table.labels, ids + serials
     if ids:
@@ -49,7 +48,7 @@ def people_in(
                 [text for text in found.cells() if mark_of(text) != MISSING],
                 f"IDs ({table.title(ids[0])})",
                 table.source,
-                f"If each row is another person, use {option('ignore', [labels[ids[0]]])}. "
+                f"If each row is another person, use {option('ignore', [table.called()[ids[0]]])}. "
                 f"If each row is one answer, use {option('log_columns')}.",
             )
         return found.cells(), ids + serials

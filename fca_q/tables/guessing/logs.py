@@ -15,7 +15,7 @@ from fca_q.tables.formats.cell_values import UNREAD, score_of
 from fca_q.tables.guessing.answer_keys import bad_score, read_key, scorers
 from fca_q.tables.guessing.headings import ITEM, PERSON, SCORE, heading
 from fca_q.tables.guessing.loading import load
-from fca_q.tables.names import DIGIT, folded, numbered, require
+from fca_q.tables.names import DIGIT, folded, require
 from fca_q.tables.options import DEFAULT, Reading, option
 from fca_q.tables.values import MISSING, Log, Responses, Scored
 
@@ -25,9 +25,8 @@ _ANSWERS = {"answer", "answerid", "response", "responseid", "作答", "答案"}
 
 def log_columns(table: Table, reading: Reading, tagged: Sequence[str]) -> list[int] | None:
     """The person, item and score columns, or None if the table is not a log."""
-    labels = table.names if table.headed else numbered("", len(table.names))
     if reading.log_columns:
-        return require(reading.log_columns, labels, table.source, option("log_columns"))
+        return table.places(reading.log_columns, "log_columns")
     if reading.layout not in (None, "log"):
         return None
     words = [heading(name) if name not in reading.ignore else "" for name in table.names]
@@ -61,7 +60,7 @@ def log_columns(table: Table, reading: Reading, tagged: Sequence[str]) -> list[i
     if reading.layout == "log" or paired or repeats:
         raise InputError(
             f"Cannot tell the person, item and score columns of the log {table.source} among "
-            f"{quoted(labels, 12)}. Name the three with {option('log_columns')}."
+            f"{quoted(table.called(), 12)}. Name the three with {option('log_columns')}."
         )
     return None
 
@@ -77,84 +76,61 @@ def q_in_log(table: Table) -> Table:
     return load([header, *dict.fromkeys(rows)], DEFAULT, "q", table.source)
 
 
-class Entries:
-    """A log's rows, scored, with people and items in order of first appearance.
+def read_log(table: Table, columns: list[int], reading: Reading, optional: Sequence[str]) -> Scored:
+    """Responses from a log, with people and items in order of first appearance.
 
     The key may hold the `optional` items, though nobody answered them.
     """
-
-    def __init__(
-        self, table: Table, columns: list[int], reading: Reading, optional: Sequence[str]
-    ) -> None:
-        self.table, self.columns, self.repeats = table, columns, reading.repeats
-        self.people = table.filled(columns[0], "person")
-        self.items = table.filled(columns[1], "item").merged(folded)
-        self.marks = _marks(table, self.items, columns[2], reading, optional)
-
-    def where(self, row: int) -> str:
-        """A row's score, for a message."""
-        item = self.items.texts[self.items.codes[row]]
-        return f"{self.table.where(row, self.columns[2])} (item {item!r})"
-
-    def log(self) -> Log:
-        """The answers, once each, in the order of the rows."""
-        person, item, score = self._distinct()
-        person, item = person.astype(np.int32, copy=False), item.astype(np.int32, copy=False)
-        people, items, table = self.people.texts, tuple(self.items.texts), self.table
-        return Log(people, len(people), items, person, item, score, table.source, (*table.notes,))
-
-    def _distinct(self) -> tuple[NDArray[np.integer], NDArray[np.integer], NDArray[np.int8]]:
-        width = len(self.items.texts)
-        kind = np.int32 if len(self.people.texts) * width < 2**31 else np.int64
-        if kernel.rising(self.people.codes, self.items.codes, width) or self._once_each(kind):
-            kept = self.marks != MISSING if self.marks.min(initial=0) == MISSING else slice(None)
-            return self.people.codes[kept], self.items.codes[kept], self.marks[kept]
-        cells, marks = self._answered(kind)
-        _, firsts, which = np.unique(cells, return_index=True, return_inverse=True)
-        scores = marks[firsts]
-        conflicts = which[scores[which] != marks]
-        if len(conflicts) and self.repeats is None:
-            person, item = divmod(int(cells[firsts[conflicts[0]]]), width)
-            low, *_, high = np.unique(marks[which == conflicts[0]])
-            raise InputError(
-                f"In {self.table.source}, {self.people.texts[person]!r} has both {low} and "
-                f"{high} for {self.items.texts[item]!r} (such conflicts in all: "
-                f"{len(np.unique(conflicts)):,}). Say which counts, of first, last, best and "
-                f"worst: {option('repeats', 'first')}."
-            )
-        if self.repeats == "last":
-            lasts = firsts.copy()
-            np.maximum.at(lasts, which, np.arange(len(which)))
-            scores = marks[lasts]
-        elif self.repeats in ("best", "worst"):
-            (np.maximum if self.repeats == "best" else np.minimum).at(scores, which, marks)
-        firsts.sort()
-        return *np.divmod(cells[firsts], width), scores[which[firsts]]
-
-    def _once_each(self, kind: type[np.signedinteger]) -> bool:
-        cells, _ = self._answered(kind)
-        cells.sort()
-        return not (cells[1:] == cells[:-1]).any()
-
-    def _answered(self, kind: type[np.signedinteger]) -> tuple[NDArray, NDArray[np.int8]]:
-        """Each answer's cell in the flattened matrix, in a new array, and its score."""
-        cells = np.multiply(self.people.codes, len(self.items.texts), dtype=kind)
-        cells += self.items.codes
-        if self.marks.min(initial=0) == MISSING:
-            return cells[self.marks != MISSING], self.marks[self.marks != MISSING]
-        return cells, self.marks
-
-
-def read_log(table: Table, columns: list[int], reading: Reading, optional: Sequence[str]) -> Scored:
-    """Responses from a log, with people and items in order of first appearance."""
-    entries = Entries(table, columns, reading, optional)
-    found = Responses.of_log(entries.log())
+    people = table.filled(columns[0], "person")
+    items = table.filled(columns[1], "item").merged(folded)
+    marks = _marks(table, items, columns[2], reading, optional)
+    answers = _once_each(people, items, marks, reading, table.source)
+    names, notes = tuple(items.texts), tuple(table.notes)
+    found = Responses.of_log(
+        Log(people.texts, len(people.texts), names, *answers, table.source, notes)
+    )
 
     def where(person: int, item: int) -> str:
-        own = (entries.people.codes == person) & (entries.items.codes == item)
-        return entries.where(int((own & (entries.marks == found.column(item)[person])).argmax()))
+        own = (people.codes == person) & (items.codes == item)
+        row = int((own & (marks == found.column(item)[person])).argmax())
+        return f"{table.where(row, columns[2])} (item {names[item]!r})"
 
     return Scored(found, where, log=True)
+
+
+def _once_each(
+    people: Column, items: Column, marks: NDArray[np.int8], reading: Reading, source: str
+) -> tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.int8]]:
+    """The person, item and score of each answer that counts, in the order of the rows."""
+    kept = marks != MISSING if marks.min(initial=0) == MISSING else slice(None)
+    person, item, marks = people.codes[kept], items.codes[kept], marks[kept]
+    width = len(items.texts)
+    if kernel.rising(people.codes, items.codes, width):
+        return person, item, marks
+    cells = np.multiply(person, width, dtype="i4" if len(people.texts) * width < 2**31 else "i8")
+    cells += item
+    cells.sort()  # in place: most logs have no repeats, and need no more memory than this
+    if not (cells[1:] == cells[:-1]).any():
+        return person, item, marks
+    cells = person.astype(cells.dtype) * width + item
+    _, firsts, which = np.unique(cells, return_index=True, return_inverse=True)
+    scores = marks[firsts]
+    conflicts = which[scores[which] != marks]
+    if len(conflicts) and reading.repeats is None:
+        row = firsts[conflicts[0]]
+        low, *_, high = np.unique(marks[which == conflicts[0]])
+        raise InputError(
+            f"In {source}, {people.texts[person[row]]!r} has both {low} and "
+            f"{high} for {items.texts[item[row]]!r} (such conflicts in all: "
+            f"{len(np.unique(conflicts)):,}). Say which counts, of first, last, best and "
+            f"worst: {option('repeats', 'first')}."
+        )
+    if reading.repeats == "last":
+        scores[which] = marks  # of the values for one index, the last stays
+    elif reading.repeats in ("best", "worst"):
+        (np.maximum if reading.repeats == "best" else np.minimum).at(scores, which, marks)
+    firsts.sort()
+    return person[firsts], item[firsts], scores[which[firsts]]
 
 
 def _marks(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -22,7 +22,6 @@ from fca_q.tables.names import (
     folded,
     numbered,
     refuse_repeats,
-    require,
 )
 from fca_q.tables.options import MAX_SCORE, Reading, Source, option
 from fca_q.tables.values import MISSING, Log, Responses, Scored
@@ -47,10 +46,10 @@ def scores_to(tagged: Sequence[str], source: Source, reading: Reading) -> Scored
 
 def _read_table(table: Table, tagged: Sequence[str], reading: Reading) -> Scored:
     """Scores from a table that is no log, with its people in rows or in columns."""
-    corner = heading(table.corner if table.labels is not None else table.names[0])
-    row_numbers = table.labels is None and corner in SERIAL and len(table.names) > 2
-    first = table.names[1 if row_numbers else 0]
-    corner = heading(first) if table.labels is None else corner
+    names = table.names
+    row_numbers = table.labels is None and heading(names[0]) in SERIAL and len(names) > 2
+    first = names[1 if row_numbers else 0]
+    corner = heading(first if table.labels is None else table.corner)
     sideways = corner in ITEM and folded(first) not in map(folded, tagged)
     if reading.layout == "items-in-rows" or (reading.layout is None and sideways):
         return _read_sideways(table, first, tagged, reading)
@@ -91,19 +90,16 @@ def _read_wide(
     names, source, key = table.names, table.source, read_key(reading)
     if not table.headed:
         _refuse_gaps(table)
-    labels = names if table.headed else numbered("", len(names))
-    ignored = set(require(reading.ignore, labels, source, option("ignore")))
-    require(reading.raw, labels, source, option("raw"))
-    known = {*map(folded, tagged), *map(folded, reading.raw)}
-    known.update(map(folded, key) if isinstance(key, dict) else ())
-    if isinstance(reading.max_score, Mapping):
-        known.update(map(folded, reading.max_score))
+    ignored = set(table.places(reading.ignore, "ignore"))
+    table.places(reading.raw, "raw")
+    by_item = [given for given in (key, reading.max_score) if isinstance(given, dict)]
+    known = {folded(name) for given in (tagged, reading.raw, *by_item) for name in given}
     sure = {at for at, name in enumerate(names) if folded(name) in known}
     unclear = set(table.unclear())
     columns = [at for at in range(len(names)) if at not in ignored]
 
     doubtful = [at for at in columns if at not in sure]
-    people, used = people_in(table, doubtful, unclear, reading, labels)
+    people, used = people_in(table, doubtful, unclear, reading)
     others = no_items(table, columns, [at for at in doubtful if at not in used], sure, reading)
     if others:
         table.notes.append(
@@ -114,7 +110,7 @@ def _read_wide(
     dropped = {*used, *others}
     columns = [at for at in columns if at not in dropped]
     if not columns:
-        raise InputError(f"No column of {source} holds scores: {quoted(labels)}.")
+        raise InputError(f"No column of {source} holds scores: {quoted(table.called())}.")
     items = tuple(names[at] for at in columns) if table.headed else numbered("Item", len(columns))
     if "" in items:
         raise InputError(

@@ -22,7 +22,7 @@ from fca_q.tables.formats.files import as_utf8, read_bytes
 from fca_q.tables.formats.json_tables import open_json
 from fca_q.tables.formats.kinds import kind_of
 from fca_q.tables.formats.workbooks import open_workbook
-from fca_q.tables.guessing.headings import ATTRIBUTE, ITEM, PERSON, heading
+from fca_q.tables.guessing.headings import ATTRIBUTE, CORNERS, ITEM, PERSON, heading
 from fca_q.tables.names import places_of
 from fca_q.tables.options import FilePath, Reading, option
 
@@ -91,7 +91,7 @@ def read_grid(path: FilePath, reading: Reading, role: Role) -> Grid:
     elif kind in ("Burmeister", "context"):
         grid = grid_of_context(data.decode(), source, kind)
     elif kind in LIBRARIES:
-        book = open_data_file(data, source, kind, lambda n: heading(n) in ITEM | PERSON | ATTRIBUTE)
+        book = open_data_file(data, source, kind, lambda name: heading(name) in CORNERS)
         grid = _grid_of_book(book, source, reading, role)
     else:
         book = open_json(data, source, role) if kind == "JSON" else open_workbook(data, source)

@@ -1,13 +1,12 @@
 """Named Q-matrices, responses and contexts; reading and writing them."""
 
-from fca_q.tables.banks import read_answers, read_bank
+from fca_q.tables.banks import read_answers, read_bank, read_steps
 from fca_q.tables.contexts import context_bytes, context_format, read_context, read_context_file
 from fca_q.tables.formats.files import read_text
 from fca_q.tables.guessing.groups import Groups, read_groups
 from fca_q.tables.guessing.headers import read_cells
-from fca_q.tables.guessing.partial_credit import read_steps
-from fca_q.tables.guessing.q_matrices import read_q
 from fca_q.tables.options import MAX_SCORE, FilePath, Reading, Source, Text
+from fca_q.tables.q_matrices import read_q
 from fca_q.tables.responses import read_responses, read_scores
 from fca_q.tables.steps import Steps
 from fca_q.tables.values import MISSING, Bank, Context, Log, QMatrix, Responses, names_in

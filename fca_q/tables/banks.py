@@ -12,12 +12,13 @@ import numpy as np
 from fca_q.errors import InputError
 from fca_q.sentences import counted, quoted
 from fca_q.tables.guessing.partial_credit import in_steps
-from fca_q.tables.guessing.q_matrices import facing, read_q
+from fca_q.tables.guessing.q_matrices import facing
 from fca_q.tables.guessing.responses import scores_to
 from fca_q.tables.guessing.wording import read_wording, texts_by_name
 from fca_q.tables.items import Match, match_items, refuse_misspelt
 from fca_q.tables.names import folded, places_of, slips
 from fca_q.tables.options import DEFAULT, Reading, Source, Text, option
+from fca_q.tables.q_matrices import read_q
 from fca_q.tables.responses import binary
 from fca_q.tables.steps import Steps, parse_step
 from fca_q.tables.values import Bank, Log, QMatrix, Responses, Scored, Wording
@@ -173,6 +174,42 @@ def read_answers(
         )
         log = log.take(log.item >= 0)
     return q, replace(log, notes=tuple(dict.fromkeys(notes)))
+
+
+def read_steps(
+    source: Source, reading: Reading | None = None, known: Steps | None = None
+) -> Responses:
+    """Read scores, and code each partial-credit item as a 0/1 item per step.
+
+    With `known`, items have those steps, and any other is 0/1 unless `max_score` says more.
+
+    Parameters
+    ----------
+    source
+        A path, DataFrame, array or nested lists.
+    reading
+        How to read the tables, where they are ambiguous.
+    known
+        The steps of items read earlier.
+
+    Returns
+    -------
+    Responses
+        1 for a step passed, 0 for one failed, and missing for one not reached.
+
+    Examples
+    --------
+    >>> found = read_steps([["Q1", "Q2"], [0, 1], [1, 0], [2, 1]], Reading(max_score=2))
+    >>> found.items, found.scores.tolist()
+    (('Q1 step 1', 'Q1 step 2', 'Q2'), [[0, -1, 1], [1, 0, 0], [1, 1, 1]])
+    """
+    reading = reading or DEFAULT
+    of = {} if known is None else known.of
+    scored = scores_to(tuple(of), source, reading)
+    places = places_of(tuple(of), scored.responses.items)
+    exact = {at: len(of[item]) for item, at in zip(of, places, strict=True) if at is not None}
+    found, notes = in_steps(scored, reading, of, exact, known=known)
+    return replace(found, notes=(*found.notes, *notes))
 
 
 def _match_worded(q: QMatrix, scored: Scored, wording: Wording | None, reading: Reading) -> Match:

@@ -19,9 +19,10 @@ from fca_q.tables.formats.files import kind_of_file, read_noted_text
 from fca_q.tables.formats.fimi import as_fimi, fimi_text, is_fimi, parse_fimi
 from fca_q.tables.guessing.incidence import read_incidence
 from fca_q.tables.guessing.loading import load
-from fca_q.tables.guessing.q_matrices import read_q, step_column
+from fca_q.tables.guessing.q_matrices import step_column
 from fca_q.tables.names import numbered
 from fca_q.tables.options import DEFAULT, FilePath, Reading, Source
+from fca_q.tables.q_matrices import read_q
 from fca_q.tables.values import Context, QMatrix
 from fca_q.tables.writing import csv_bytes
 

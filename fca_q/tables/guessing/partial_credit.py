@@ -6,48 +6,11 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from fca_q.sentences import quoted
-from fca_q.tables.guessing.responses import scores_to
 from fca_q.tables.guessing.score_ranges import Tally
 from fca_q.tables.names import places_of
-from fca_q.tables.options import DEFAULT, Reading, Source, declared_tops, max_score_option, option
+from fca_q.tables.options import Reading, declared_tops, max_score_option, option
 from fca_q.tables.steps import Steps, out_of
 from fca_q.tables.values import Responses, Scored
-
-
-def read_steps(
-    source: Source, reading: Reading | None = None, known: Steps | None = None
-) -> Responses:
-    """Read scores, and code each partial-credit item as a 0/1 item per step.
-
-    With `known`, items have those steps, and any other is 0/1 unless `max_score` says more.
-
-    Parameters
-    ----------
-    source
-        A path, DataFrame, array or nested lists.
-    reading
-        How to read the tables, where they are ambiguous.
-    known
-        The steps of items read earlier.
-
-    Returns
-    -------
-    Responses
-        1 for a step passed, 0 for one failed, and missing for one not reached.
-
-    Examples
-    --------
-    >>> found = read_steps([["Q1", "Q2"], [0, 1], [1, 0], [2, 1]], Reading(max_score=2))
-    >>> found.items, found.scores.tolist()
-    (('Q1 step 1', 'Q1 step 2', 'Q2'), [[0, -1, 1], [1, 0, 0], [1, 1, 1]])
-    """
-    reading = reading or DEFAULT
-    of = {} if known is None else known.of
-    scored = scores_to(tuple(of), source, reading)
-    places = places_of(tuple(of), scored.responses.items)
-    exact = {at: len(of[item]) for item, at in zip(of, places, strict=True) if at is not None}
-    found, notes = in_steps(scored, reading, of, exact, known=known)
-    return replace(found, notes=(*found.notes, *notes))
 
 
 def in_steps(

@@ -3,7 +3,7 @@
 from fca_q.tables.banks import read_answers, read_bank, read_steps
 from fca_q.tables.contexts import context_bytes, context_format, read_context, read_context_file
 from fca_q.tables.formats.files import read_text
-from fca_q.tables.guessing.groups import Groups, read_groups
+from fca_q.tables.groups import Groups, read_groups
 from fca_q.tables.guessing.headers import read_cells
 from fca_q.tables.options import MAX_SCORE, FilePath, Reading, Source, Text
 from fca_q.tables.q_matrices import read_q

@@ -196,6 +196,20 @@ def _rescaled(scored: Scored, scales: Mapping[int, tuple[int, int]]) -> Scored:
     return scored._replace(responses=replace(given, held=held))
 
 
+def notes_on(steps: Steps, given: Responses) -> tuple[str, ...]:
+    """How the scores `given` were split into these steps."""
+    by_top: dict[int, list[str]] = {}
+    for item, names in steps.of.items():
+        by_top.setdefault(len(names) + steps.lowest, []).append(item)
+    notes = []
+    if steps.lowest:
+        notes.append(f"Took the scores of {given.source} to start at 1, for no credit.")
+    if by_top:
+        ranges = (f"{steps.lowest} to {top}: {quoted(by_top[top], 12)}" for top in sorted(by_top))
+        notes.append(f"Read as partial credit, step by step, with scores {'; '.join(ranges)}.")
+    return tuple(notes)
+
+
 def spelt_steps(names: Sequence[str]) -> Steps:
     """The items whose rows are named "I7 step 1", "I7 step 2" and so on, with no gap."""
     counts: dict[str, int] = {}

@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
-from fca_q.sentences import quoted
 from fca_q.tables.guessing.score_ranges import Tally
 from fca_q.tables.names import places_of
 from fca_q.tables.options import Reading, declared_tops, max_score_option, option
-from fca_q.tables.steps import Steps, out_of
+from fca_q.tables.steps import Steps, notes_on, out_of
 from fca_q.tables.values import Responses, Scored
 
 
@@ -70,7 +69,7 @@ def in_steps(
         steps = Steps({**new, **known.of}, lowest)
     found = steps.split(given)
     found = replace(found, steps=replace(found.steps, full=full))
-    return found, (*remarks, *_notes(found.steps, given))
+    return found, (*remarks, *notes_on(found.steps, given))
 
 
 def _lowest(tally: Tally, counts: Mapping[int, int]) -> int:
@@ -94,16 +93,3 @@ def _lowest(tally: Tally, counts: Mapping[int, int]) -> int:
         f"If they are scores that start at 1, use Reading(max_score={top}) or --max-score {top}.",
         f"If it means no answer, use {option('missing', [top])}.",
     )
-
-
-def _notes(steps: Steps, given: Responses) -> tuple[str, ...]:
-    by_top: dict[int, list[str]] = {}
-    for item, names in steps.of.items():
-        by_top.setdefault(len(names) + steps.lowest, []).append(item)
-    notes = []
-    if steps.lowest:
-        notes.append(f"Took the scores of {given.source} to start at 1, for no credit.")
-    if by_top:
-        ranges = (f"{steps.lowest} to {top}: {quoted(by_top[top], 12)}" for top in sorted(by_top))
-        notes.append(f"Read as partial credit, step by step, with scores {'; '.join(ranges)}.")
-    return tuple(notes)

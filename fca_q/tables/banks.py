@@ -234,18 +234,11 @@ def _without_blank_rows(q: QMatrix, wording: Wording) -> QMatrix:
     kept = [at for at, item in enumerate(q.items) if item not in raw]
     if not kept:
         raise InputError(f"Every row of {q.source} is blank. Tag some of the items.")
-    items = tuple(q.items[at] for at in kept)
     note = (
         f"Blank in {q.source}, so taken to be untagged: {quoted(i for i in q.items if i in raw)}."
     )
-    return replace(
-        q,
-        items=items,
-        entries=q.entries[kept],
-        unknown=None if q.unknown is None else q.unknown[kept],
-        steps=q.steps.among(items),
-        notes=(*q.notes, note),
-    )
+    q = q.take(kept)
+    return replace(q, steps=q.steps.among(q.items), notes=(*q.notes, note))
 
 
 def _refuse_unpaired(bank: Bank, worded: Bank, wording: Wording) -> None:
@@ -287,14 +280,7 @@ def _by_step(q: QMatrix, rows: list[tuple[str, int]], steps: Steps) -> QMatrix:
         taken += [row] * (len(names) - len(taken))
     if tuple(names) == q.items and steps.among(names) == q.steps:
         return q
-    return replace(
-        q,
-        items=tuple(names),
-        entries=q.entries[taken],
-        unknown=None if q.unknown is None else q.unknown[taken],
-        steps=steps.among(names),
-        counted=frozenset(),
-    )
+    return replace(q.take(taken), items=tuple(names), steps=steps.among(names), counted=frozenset())
 
 
 def tagged_first(given: Responses, tagged: tuple[str, ...]) -> Responses:

@@ -101,6 +101,18 @@ class QMatrix:
         packed = np.packbits(self.entries, axis=1, bitorder="little")
         return tuple(int.from_bytes(row.tobytes(), "little") for row in packed)
 
+    def take(self, rows: Places) -> Self:
+        """The Q-matrix with only these rows, in this order."""
+        items = tuple(self.items[row] for row in rows)
+        unknown = None if self.unknown is None else self.unknown[rows]
+        return replace(self, items=items, entries=self.entries[rows], unknown=unknown)
+
+    def transposed(self) -> QMatrix:
+        """The same entries, with the rows taken for attributes and the columns for items."""
+        entries = np.ascontiguousarray(self.entries.T)
+        unknown = None if self.unknown is None else self.unknown.T
+        return QMatrix(self.attributes, self.items, entries, self.source, unknown=unknown)
+
     def to_frame(self) -> pd.DataFrame:
         """A row per item and a 0/1 column per attribute."""
         import pandas as pd

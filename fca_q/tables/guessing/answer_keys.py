@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -25,7 +26,7 @@ def read_key(reading: Reading) -> dict[str, str] | list[str]:
     key = reading.key
     if key is None:
         return {}
-    if isinstance(key, Mapping) or hasattr(key, "items"):
+    if hasattr(key, "items"):
         return {text_of(item): text_of(answer) for item, answer in key.items()}
     if not isinstance(key, str | os.PathLike):
         return [text_of(answer) for answer in key]
@@ -78,22 +79,19 @@ def scorers(
         else r"(?s).*"
     )
 
-    def keyed(choices: list[str]) -> Scorer:
-        accepted = set(map(canonical, choices))
+    def score(accepted: set[str | float], text: str) -> int:
+        if canonical(text) in accepted:
+            return 1
+        if plain(text) == MISSING:
+            return MISSING
+        return 0 if re.fullmatch(possible, text) else UNREAD
 
-        def score(text: str) -> int:
-            if canonical(text) in accepted:
-                return 1
-            if plain(text) == MISSING:
-                return MISSING
-            return 0 if re.fullmatch(possible, text) else UNREAD
-
-        return score
-
+    keyed: dict[int, Scorer] = {}
     for place, choices in zip(places, right, strict=True):
         if not all(choices):
             raise InputError(f"The key has no answer for {items[place]!r}. Fill it in.")
-    return plain, {place: keyed(choices) for place, choices in zip(places, right, strict=True)}
+        keyed[place] = partial(score, set(map(canonical, choices)))
+    return plain, keyed
 
 
 def column_scores(table: Table, at: int, score: Scorer, keyed: bool, droppable: bool) -> np.ndarray:

@@ -66,7 +66,8 @@ def read_incidence(
         names = rows or numbered("Item", len(table.marks))
         others = [at for at in usable if at in columns or table.names[at] != corner]
         # Where `listed`, columns with any heading may name the attributes.
-        at = wording_column(table, others, names, headed_only=listed)
+        others = [at for at in others if not listed or heading(table.names[at]) in known.WORDING]
+        at = wording_column(table, others, names)
         if at is None and corner and corner in table.names:  # items named by their wording
             at = wording_column(table, [table.names.index(corner)], names, sentences_only=True)
         if at is not None:

@@ -83,13 +83,12 @@ def _lowest(tally: Tally, counts: Mapping[int, int]) -> int:
         return 0
     if (several and 2 * beyond.count(1) >= len(beyond)) or set(partial) <= set(tally.declared):
         return 1
-    at = max(partial, key=tally.tops.__getitem__)
-    top = str(tally.tops[at])
+    at, top = int(tally.tops.argmax()), tally.tops.max()
     raise tally.error(
         at,
-        tally.tops[at],
+        top,
         "may not be a score, since no item has a 0",
         f"If these are the options chosen, give the right answers with {option('key')}.",
         f"If they are scores that start at 1, use Reading(max_score={top}) or --max-score {top}.",
-        f"If it means no answer, use {option('missing', [top])}.",
+        f"If it means no answer, use {option('missing', [str(top)])}.",
     )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -21,20 +22,20 @@ from fca_q.tables.values import MISSING, QMatrix, Responses
 
 def oriented(found: Incidence, called: str, notes: list[str], reading: Reading) -> QMatrix:
     """The Q-matrix with its items in rows, less those that are untagged."""
-    items, attributes, entries, corner, rows, untagged, asked, _, wording = found
-    blank = [items[row] for row in rows] if items else []
-    numbers = items is not None and heading(corner) in SERIAL and counts_up(items)
-    layout = reading.q_layout
+    layout, items, attributes = reading.q_layout, found.rows, found.columns
     turned = layout == "attributes-in-rows" or (not layout and _sideways(found, called))
-    if rows and untagged and (turned or not items):
-        raise InputError(f"Row {rows[0] + 1} of the entries of {called} is blank. Fill it in.")
+    untagged = found.blank if found.untagged else ()
+    if untagged and (turned or not items):
+        raise InputError(f"Row {untagged[0] + 1} of the entries of {called} is blank. Fill it in.")
+    (height, width), stems = found.entries.shape, ("A", "Item") if turned else ("Item", "A")
+    names = items or numbered(stems[0], height), attributes or numbered(stems[1], width)
+    q = QMatrix(*names, found.entries, called, unknown=found.unknown, wording=found.wording)
+    blank = [items[row] for row in found.blank] if items else []
     if turned:
-        items, attributes, entries = attributes, items, np.ascontiguousarray(entries.T)
-        numbers, asked = False, None if asked is None else asked.T
-        if wording:
+        q = replace(q.transposed(), named=attributes is not None)
+        if found.wording:
             notes.append(f"Left out the column of prose in {called}: it describes attributes.")
-        blank, wording = [], None
-        for name, column in zip(attributes or (), entries.T, strict=False):
+        for name, column in zip(q.attributes, q.entries.T, strict=True):
             if heading(name) in known.POINTS and len(column) > 1 and column.all():
                 raise InputError(f"Row {name!r} of {called} seems to hold points. Remove it.")
         if not layout:
@@ -42,28 +43,18 @@ def oriented(found: Incidence, called: str, notes: list[str], reading: Reading) 
             notes.append(
                 f"Read the rows of {called} as attributes. If they are items, use {other}."
             )
-    elif items and rows and untagged:
-        notes.append(f"Blank in {called}, so taken to be untagged: {quoted(blank)}.")
-        items = tuple(np.delete(np.array(items, object), rows))
-        entries, blank = np.delete(entries, rows, axis=0), []
-        numbers = numbers and counts_up(items)
-        asked = None if asked is None else np.delete(asked, rows, axis=0)
-    if not entries.size:
-        lacking = "attributes" if len(entries) else "items"
+    else:
+        if untagged:
+            notes.append(f"Blank in {called}, so taken to be untagged: {quoted(blank)}.")
+            q, blank = q.take(np.delete(np.arange(height), untagged)), []
+        numbers = heading(found.corner) in SERIAL and counts_up(items or ()) and counts_up(q.items)
+        q = replace(q, named=items is not None and not numbers, blank=frozenset(blank))
+    if not q.entries.size:
+        lacking = "attributes" if q.items else "items"
         raise InputError(f"There are no {lacking} in {called}: it needs rows of 0 and 1.")
-    refuse_repeats(items or (), "item names", called)
-    refuse_repeats(attributes or (), "attribute names", called)
-    return QMatrix(
-        items or numbered("Item", entries.shape[0]),
-        attributes or numbered("A", entries.shape[1]),
-        entries,
-        called,
-        named=items is not None and not numbers,
-        notes=tuple(notes),
-        unknown=asked,
-        blank=frozenset(blank),
-        wording=wording,
-    )
+    refuse_repeats(q.items, "item names", called)
+    refuse_repeats(q.attributes, "attribute names", called)
+    return replace(q, notes=tuple(notes))
 
 
 def _sideways(found: Incidence, called: str) -> bool:
@@ -140,9 +131,7 @@ def facing(q: QMatrix, given: Responses, reading: Reading) -> QMatrix:
     answered = free and None not in places_of(q.attributes, given.items)
     if answered and set(places_of(q.items, given.items)) == {None}:
         note = f"Read the rows of {q.source} as attributes, since its columns name the items."
-        entries = np.ascontiguousarray(q.entries.T)
-        asked = None if q.unknown is None else q.unknown.T
-        q = QMatrix(q.attributes, q.items, entries, q.source, notes=(*q.notes, note), unknown=asked)
+        q = replace(q.transposed(), notes=(*q.notes, note))
     elif answered and len(q.items) < len(q.attributes) == len(given.items):
         raise _either_way(f"Both the rows and the columns of {q.source} name items answered")
     people = given.people or ()

@@ -55,21 +55,15 @@ def prose_beside_ids(table: Table, columns: Sequence[int]) -> list[int]:
 
 
 def wording_column(
-    table: Table,
-    columns: Iterable[int],
-    rows: Sequence[str],
-    *,
-    headed_only: bool = False,
-    sentences_only: bool = False,
+    table: Table, columns: Iterable[int], rows: Sequence[str], *, sentences_only: bool = False
 ) -> int | None:
     """The column that words the items named in `rows`, if any does.
 
     One with a heading such as "text" comes first. Any other needs different sentences for most
     items, and a heading that does not say that they are remarks, answers or skills.
     """
-    unclear, n_items = set(table.unclear()), len(set(rows))
     ranks: dict[int, tuple[bool, bool, int]] = {}
-    for at in unclear.intersection(columns):
+    for at in sorted(set(table.unclear()).intersection(columns)):
         word, texts = heading(table.names[at]), _sample(table, at)
         if 2 * sum(tick_of(text) == OTHER and number(text) is None for text in texts) <= len(texts):
             continue
@@ -82,10 +76,10 @@ def wording_column(
             fits = _SHARING * distinct >= worded and (sentences or not sentences_only)
         else:
             other = word in NO_WORDING or words_of(table.names[at]) & NO_WORDING
-            fits = sentences and 2 * distinct > n_items and not (other or headed_only)
+            fits = sentences and 2 * distinct > len(set(rows)) and not other
         if fits:
             ranks[at] = (word in WORDING, sentences, sum(map(len, column.texts)))
-    return max(sorted(ranks), key=ranks.__getitem__, default=None)
+    return max(ranks, key=ranks.__getitem__, default=None)
 
 
 def wording_in(table: Table, at: int, rows: Sequence[str], steps: Sequence[int] = ()) -> Wording:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from itertools import chain, zip_longest
 
 from fca_q.structure import HierarchySource, read_hierarchy
@@ -35,7 +36,8 @@ def read_record(
 
 def prepare(record: Record) -> PreparedBank:
     """Rows that an expert has decided since count as the expert's."""
-    return PreparedBank.of(record.decided_bank(), record.given, record.families, record.testlets)
+    bank = PreparedBank.of(record.decided_bank(), record.given, record.families, record.testlets)
+    return replace(bank, asked=frozenset(bank.column[item] for item in record.decided))
 
 
 def _in_steps(

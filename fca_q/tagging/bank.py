@@ -34,7 +34,8 @@ class PreparedBank:
     Each step of a partial-credit item is an item here, and `chains` lists them. `wording` is empty
     for an item that has none. `families` are clones, exact copies among them, and `testlets` share
     a passage. `order` is the given hierarchy, if any. `anchors` are the expert's items whose
-    chances are known, over masks of the attributes.
+    chances are known, over masks of the attributes. The rows of the `asked` items were decided
+    because they were hard, so they are no fair sample of the bank.
     """
 
     q: QMatrix
@@ -46,6 +47,7 @@ class PreparedBank:
     families: Columns = ()
     testlets: Columns = ()
     anchors: Mapping[int, Item] = field(default_factory=dict)
+    asked: frozenset[int] = frozenset()
 
     @classmethod
     def of(

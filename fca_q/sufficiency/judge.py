@@ -102,4 +102,5 @@ def judge(
         notes=found.notes,
         settings=settings.to_dict(),
         item_steps=steps,
+        wording=record.bank.wording,
     )

@@ -59,6 +59,7 @@ class CheckResult(Result, Judgement, SavedAsFolder):
     if it is not. `accuracy` is the share of people that the expert's items classify rightly on
     each attribute, under the model; `extended_accuracy` counts the accepted items too.
     `item_steps` names the steps of partial-credit items, which are listed as items everywhere.
+    `wording` is by item, and has no entry for an item without any.
 
     The audit gives `shuffles`, `expert_rows`, `suspect_rows`, `proposed_attributes`,
     `attribute_advice`, `merges` and `saturation`. `ask_next` orders the items for an expert.
@@ -90,6 +91,7 @@ class CheckResult(Result, Judgement, SavedAsFolder):
     repair: Repair | None = None
     droppable: Droppable
     item_steps: Steps
+    wording: Mapping[str, str] = field(default_factory=dict)
     accuracy: Mapping[str, float] = field(default_factory=dict)
     extended_accuracy: Mapping[str, float] = field(default_factory=dict)
     self_check: SelfCheck | None = None

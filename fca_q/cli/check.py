@@ -15,6 +15,7 @@ from fca_q.cli.options import (
 )
 from fca_q.cli.output import print_json, saving
 from fca_q.progress import progress_bar
+from fca_q.sentences import uncut
 from fca_q.tagging import calibration
 from fca_q.thresholds import ERROR
 from fca_q.writing import Writer
@@ -55,7 +56,7 @@ def run(
     ] = None,
     force: Force = False,
     as_json: AsJson = False,
-    full: Annotated[bool, typer.Option("--full", help="List every raw item and note.")] = False,
+    full: Annotated[bool, typer.Option("--full", help="Show every name, item and note.")] = False,
     strict: Annotated[
         bool, typer.Option("--strict", help="Exit with 1 unless the verdict is sufficient.")
     ] = False,
@@ -83,7 +84,7 @@ def run(
 
     inputs = [q, responses, text, hierarchy, reading.key, testlet, family]
     Writer(CheckResult.KIND, inputs, force).check_folder(out, CheckResult.FILES)
-    with progress_bar():
+    with progress_bar(), uncut(full):
         result = fca_q.check(
             q,
             responses,

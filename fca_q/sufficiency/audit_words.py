@@ -19,10 +19,6 @@ _RANKED = 5  # rows that are shown even if none is in much doubt
 
 def audit_facts(result: CheckResult, most: int | None) -> Iterator[str]:
     """A sentence for each finding of the audit that is not an alert or a remedy."""
-    if result.shuffles and result.shuffles.beats:
-        yield result.shuffles.sentence()
-    if result.people:
-        yield f"Attributes: {advice_summary(result, most)}."
     suspects = {row.item for row in result.suspect_rows}
     if doubted := [
         f"{row.item} ({row.probability:.2f})"
@@ -32,20 +28,6 @@ def audit_facts(result: CheckResult, most: int | None) -> Iterator[str]:
         yield f"Rows in doubt, with the chance that each is right: {listed(doubted, most)}."
     for proposal in result.proposed_attributes[: most and 1]:
         yield f"{proposal.sentence} {proposal.outcome}"
-    if most is None or not result.raw_items:
-        yield f"Saturation: {result.saturation.sentence()}"
-
-
-def advice_summary(result: CheckResult, most: int | None) -> str:
-    """Which attributes get each advice."""
-    parts = []
-    for advice in ("report", "merge", "withhold", "undecided"):
-        names = [each.attribute for each in result.attribute_advice if each.advice == advice]
-        if names:
-            every = len(names) == len(result.attribute_advice) > 2
-            lead = "undecided on" if advice == "undecided" else advice
-            parts.append(f"{lead} {f'all {len(names):,}' if every else listed(names, most)}")
-    return "; ".join(parts)
 
 
 def attribute_remedies(result: CheckResult, most: int | None) -> Iterator[str]:
@@ -56,7 +38,7 @@ def attribute_remedies(result: CheckResult, most: int | None) -> Iterator[str]:
     groups = joined((place[one], place[other]) for one, other in pairs)
     parts = []
     if groups:
-        named = (braced([result.q.attributes[at] for at in group]) for group in groups)
+        named = (braced([result.q.attributes[at] for at in group], most and 4) for group in groups)
         parts.append(f"give one score for {'each of ' * (len(groups) > 1)}{listed(named, most)}")
     if withheld := [each.attribute for each in advice if each.advice == "withhold"]:
         parts.append(f"withhold {listed(withheld, most)}")

@@ -40,6 +40,7 @@ def judge_structure(q: QMatrix, given: Hierarchy | None, settings: Settings) -> 
         attribute_advice=adviser.advice(),
         merges=adviser.merges(given) if findings["complete"].answer == "no" else None,
         saturation=saturation(q, settings.risk, given),
+        reading_notes=q.notes,
         caveats=q.notes,
         item_steps=q.steps,
     )
@@ -92,6 +93,7 @@ def judge(
         self_check=tagging.self_check,
         ability=tagging.ability,
         alerts=found.alerts,
+        reading_notes=record.bank.notes,
         caveats=(
             *record.bank.notes,
             *structure.caveats,

@@ -1,70 +1,117 @@
-"""The result of `check` in words: the verdict, then why, then what to do."""
+"""The result of `check` as text: the verdict, the attributes, what to do, and the four answers."""
 
 from __future__ import annotations
 
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from fca_q.prerequisites.pages import edge_table
-from fca_q.render.page import Block, Heading, Indented, Page, bullets, titled
-from fca_q.sentences import conjoined, listed, row_of
-from fca_q.sufficiency.audit_words import advice_table, doubted_table
-from fca_q.sufficiency.words import (
-    QUESTIONS,
-    RAW_KEY,
-    accuracies,
-    all_notes,
-    best_row,
-    facts,
-    grounds,
-    implication_sentences,
-    qualifications,
-    remedies,
-    spare_items,
-    unit,
-    verdict,
-)
+from fca_q.render.page import Block, Indented, Page, bullets, titled
+from fca_q.sentences import counted, listed, row_of, uncut
+from fca_q.sufficiency import overview, words
+from fca_q.sufficiency.actions import to_do
+from fca_q.sufficiency.audit_words import doubted_table
 
 if TYPE_CHECKING:
     from fca_q.sufficiency.results import CheckResult
     from fca_q.tagging.results import RawItem
 
 SCREEN = 35  # lines
-# Ever shorter texts: the most names in a list, and whether a reason keeps only its first sentence
-# and a long attribute only the start of its name.
-_BREVITY = ((4, False), (2, False), (1, False), (1, True))
 _NAME_WIDTH = 20
 
 
+class _Room(NamedTuple):
+    """The most of each kind of thing that a page shows; None for all."""
+
+    attributes: int | None = None
+    names: int | None = None  # in a list
+    tasks: int | None = None
+    remarks: int | None = None
+    abridged: bool = False  # whether a long attribute keeps only the start of its name
+
+
+# Ever shorter texts. What was read, the verdict and the alerts are never cut.
+_ROOMS = (
+    _Room(16, 4, 3),
+    _Room(12, 2, 3),
+    _Room(8, 2, 3),
+    _Room(8, 1, 3, None, True),
+    _Room(5, 1, 3, None, True),
+    _Room(3, 1, 3, 3, True),
+    _Room(3, 1, 2, 2, True),
+    _Room(3, 1, 1, 1, True),
+    _Room(0, 1, 1, 0, True),
+)
+
+
 def check_page(result: CheckResult, full: bool = False) -> Page:
-    """One screen of text; or, with `full`, every name, note and raw item as well."""
+    """One screen of text; or, with `full`, every name, note and raw item as well.
+
+    A finding's own sentences name everything only if the check ran inside `sentences.uncut`.
+    """
     if full:
-        return _page(result, None, False)
-    for most, terse in _BREVITY:
-        page = _page(result, most, terse)
+        with uncut():
+            method = titled("Method", *bullets(words.method_notes(result)))
+            return Page(*_sections(result, _Room()), *_tables(result), method)
+    for room in _ROOMS:
+        page = Page(*_sections(result, room))
         if page.text().count("\n") < SCREEN:
             break
     return page
 
 
-def _page(result: CheckResult, most: int | None, terse: bool) -> Page:
-    brief = _abridger(result.q.attributes if terse else ())
+def _sections(result: CheckResult, room: _Room) -> Iterator[list[Block]]:
+    brief = _abridger(result.q.attributes if room.abridged else ())
 
     def advice(text: str, lead: str = "  - ") -> Indented:
-        words, _, flag = text.partition("\n")
-        return Indented(brief(words), lead, flag)
+        sentences, _, flag = text.partition("\n")
+        return Indented(brief(sentences), lead, flag)
 
-    to_do = (advice(text, f"  {n}. ") for n, text in enumerate(remedies(result, most), 1))
-    return Page(
-        [Indented(alert, "ALERT: ") for alert in result.alerts],
-        list(verdict(result)),
-        titled("Why", *_answers(result, terse, brief), *bullets(map(brief, facts(result, most)))),
-        titled("What to do", *to_do),
-        [Heading("Notes"), *map(advice, _notes(result, most))],
-        *(_tables(result) if most is None else ()),
-    )
+    read = overview.what_was_read(result)
+    source = f" ({listed(files)})" if (files := overview.files(result)) else ""
+    yield [f"{overview.title(result)}{source}: {read}.", *bullets(result.reading_notes)]
+    alerts = (Indented(brief(alert), "ALERT: ") for alert in overview.alerts(result))
+    yield [overview.verdict_sentence(result), *alerts]
+    yield _attributes(result, room.attributes, brief)
+    tasks = to_do(result, room.names)
+    shown = enumerate(tasks[: room.tasks], 1)
+    yield titled("What to do", *(advice(text, f"  {n}. ") for n, text in shown))
+    full = room.names is None
+    remarks = [
+        *words.extension(result),
+        *(words.facts(result, None) if full else words.raw_summary(result, room.names)),
+        *words.qualifications(result, room.names),
+    ]
+    answers = _answers(result, room.names, brief)
+    yield titled("The four answers", *answers, *map(advice, remarks[: room.remarks]))
+    if not full:
+        left = len(tasks[room.tasks :])
+        rest = f"{counted(left, 'more thing')} to do and every detail" if left else "every detail"
+        yield [f"For {rest}, use --full or to_dict(); for the report, --out DIR."]
+
+
+def _attributes(result: CheckResult, most: int | None, brief: Callable[[str], str]) -> list[Block]:
+    rows = overview.attribute_rows(result)
+    header = ["attribute", "advice", "accuracy", "items"]
+    shown = rows if most is None or len(rows) <= most + 1 else rows[:most]
+    cells = [
+        [
+            brief(r.name),
+            brief(r.advice),
+            "" if r.accuracy is None else f"{r.accuracy:.0%}",
+            f"{r.items:,}",
+        ]
+        for r in shown
+    ]
+    heading = f"Attributes: {overview.advice_counts(rows)}"
+    if 0 < len(shown) < len(rows):
+        heading += f" (the first {len(shown)} of {len(rows):,})"
+    if any(row.accuracy is not None for row in shown):
+        return titled(heading, (header, cells))
+    bare = [[*line[:2], line[3]] for line in (header, *cells)]
+    return titled(heading, (bare[0], bare[1:])) if shown else [heading]
 
 
 def _abridger(names: Sequence[str]) -> Callable[[str], str]:
@@ -81,22 +128,16 @@ def _abridger(names: Sequence[str]) -> Callable[[str], str]:
     return lambda text: pattern.sub(lambda found: f"{found[0][:_NAME_WIDTH]}…", text)
 
 
-def _answers(result: CheckResult, terse: bool, brief: Callable[[str], str]) -> list[Block]:
-    lines, width = list[Block](), max(map(len, result.answers.values()))
-    for key, finding in result.findings.items():
-        answer = "NO" if finding.answer == "no" else finding.answer.replace("_", " ")
-        asked = QUESTIONS[key] if finding.answer == "not_asked" else f"{key.capitalize()}?"
-        why = re.split(r"(?<=\.) (?=[A-Z])", finding.why)[0] if terse else finding.why
-        lines.append(Indented(f"{asked} {brief(why)}", f"  {answer:<{width}}  "))
-    return lines
-
-
-def _notes(result: CheckResult, most: int | None) -> list[str]:
-    if most is None:
-        return all_notes(result)
-    rest = ["every note", *["the raw items"] * bool(result.raw_items)]
-    rest.append("accuracy" if accuracies(result) else "each edge")
-    return [*qualifications(result, most), f"For {conjoined(rest)}, use --full or to_dict()."]
+def _answers(result: CheckResult, most: int | None, brief: Callable[[str], str]) -> list[Block]:
+    rows = overview.answer_rows(result, most)
+    leads = [
+        f"{row.key.capitalize()}? {'NO' if row.answer == 'no' else row.answer}" for row in rows
+    ]
+    width = max(map(len, leads))
+    return [
+        Indented(brief(row.reason), f"  {lead:<{width}}  ")
+        for row, lead in zip(rows, leads, strict=True)
+    ]
 
 
 def _tag(raw: RawItem) -> tuple[str, ...]:
@@ -104,17 +145,20 @@ def _tag(raw: RawItem) -> tuple[str, ...]:
         (f"{row_of(r.attributes)} ({r.probability:.2f})" for r in raw.rivals), None, "; "
     )
     open_ = [f"Rivals: {rivals}."] if rivals and raw.status == "undecided" else []
-    reason = " ".join([raw.reason, *open_, *grounds(raw)])
+    reason = " ".join([raw.reason, *open_, *words.grounds(raw)])
     probability = "" if raw.probability is None else f"{raw.probability:.3f}"
-    return raw.item, raw.status, best_row(raw), raw.form or "", probability, reason
+    return raw.item, raw.status, words.best_row(raw), raw.form or "", probability, reason
 
 
 def _tables(result: CheckResult) -> Iterator[list[Block]]:
-    yield titled("Which attributes to report", advice_table(result))
+    yield titled(
+        "Why each attribute gets its advice",
+        *bullets(row.reason for row in overview.attribute_rows(result)),
+    )
     if (doubted := doubted_table(result))[1]:
         yield titled("The most doubted rows", doubted)
-    yield titled("Items that could be dropped", Indented(spare_items(result)))
-    if columns := accuracies(result):
+    yield titled("Items that could be dropped", Indented(words.spare_items(result)))
+    if columns := words.accuracies(result):
         rows = [
             [name, *(f"{of[name]:.1%}" if name in of else "" for of in columns.values())]
             for name in result.q.attributes
@@ -124,8 +168,10 @@ def _tables(result: CheckResult) -> Iterator[list[Block]]:
         yield titled("Prerequisites", edge_table(result.hierarchy.evidence))
     yield titled(
         "Implications (true of these items; one more item could break them)",
-        *bullets(implication_sentences(result.implications or (), unit(result))),
+        *bullets(words.implication_sentences(result.implications or (), words.unit(result))),
     )
     if result.raw_items:
         header = ("item", "status", "row", "form", "p", "reason")
-        yield titled("Raw items", Indented(RAW_KEY), (header, list(map(_tag, result.raw_items))))
+        yield titled(
+            "Raw items", Indented(words.RAW_KEY), (header, list(map(_tag, result.raw_items)))
+        )

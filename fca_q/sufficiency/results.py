@@ -97,6 +97,7 @@ class CheckResult(Result, Judgement, SavedAsFolder):
     self_check: SelfCheck | None = None
     ability: AbilityComparison | None = None
     alerts: tuple[str, ...] = ()
+    reading_notes: tuple[str, ...] = ()  # those of the `caveats` that say how the files were read
     caveats: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     settings: Mapping[str, Any] = field(default_factory=dict)

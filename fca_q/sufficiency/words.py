@@ -7,15 +7,21 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from fca_q import thresholds
-from fca_q.prerequisites.pages import chains, hierarchy_flag, summarise_hierarchy
-from fca_q.sentences import conjoined, counted, counted_items, items_needing, listed, row_of
-from fca_q.sufficiency.advice import merges_offer
-from fca_q.sufficiency.audit_words import attribute_remedies, audit_facts, most_doubted
+from fca_q.prerequisites.pages import chains, summarise_hierarchy
+from fca_q.sentences import conjoined, counted, counted_items, listed, row_of
+from fca_q.sufficiency.actions import to_do as to_do
+from fca_q.sufficiency.audit_words import audit_facts
+from fca_q.sufficiency.overview import alerts as alerts
+from fca_q.sufficiency.overview import answer_rows as answer_rows
+from fca_q.sufficiency.overview import attribute_rows as attribute_rows
+from fca_q.sufficiency.overview import files as files
+from fca_q.sufficiency.overview import title as title
+from fca_q.sufficiency.overview import verdict_sentence as verdict_sentence
+from fca_q.sufficiency.overview import what_was_read as what_was_read
 from fca_q.tagging.results import DIAGNOSTIC_MODEL
 
 if TYPE_CHECKING:
     from fca_q.sufficiency.joint_needs import JointNeed
-    from fca_q.sufficiency.judgement import Judgement
     from fca_q.sufficiency.results import CheckResult
     from fca_q.tagging.results import RawItem, SelfCheck
 
@@ -25,40 +31,30 @@ QUESTIONS = {
     "maximal": "Would tagging more items leave the lattice as it is?",
     "explained": "Do the listed attributes explain what the items share?",
 }
-STRUCTURAL = ("complete", "identifiable")
 RAW_KEY = (
     "An attribute in [brackets] is there only as a prerequisite. A probability holds under the "
     "diagnostic model where a tag rests on that alone and it fits; otherwise it is as the "
     "expert's own rows bear out."
 )
 
-VERDICTS = {
-    "sufficient": "The Q-matrix is SUFFICIENT",
-    "insufficient": "The Q-matrix is INSUFFICIENT",
-    "undecided": "Whether the Q-matrix is sufficient is UNDECIDED",
-}
-NEXT_STEPS = {
-    "structure only": "Nothing to mend so far. Give responses too, to try {items} on them.",
-    "not tried on raw items": "Nothing to mend so far. Add answers to raw items, to try those too.",
-    "tried on the wording of raw items": "Nothing to mend so far. Give responses to {items} too.",
-    "tried on raw items": "Nothing: this check found no fault to mend.",
-}
+remedies = to_do
 
 
 def verdict(result: CheckResult) -> Iterator[str]:
     """The verdict with its scope, then the verdict with the accepted raw items added."""
-    q, steps = result.q, result.item_steps
-    sizes = [counted_items(q.items, steps), counted(len(q.attributes), "attribute")]
-    if result.people:
-        sizes.append(counted(result.people, "person", "people"))
-    yield f"{VERDICTS[result.verdict]} ({result.scope}): {listed(sizes)}."
-    if added := result.extended.q.items[len(q.items) :]:
+    yield verdict_sentence(result)
+    yield from extension(result)
+
+
+def extension(result: CheckResult) -> Iterator[str]:
+    """The verdict with the accepted raw items added, if there are any."""
+    if added := result.extended.q.items[len(result.q.items) :]:
         answers = result.extended.answers.items()
         open_ = listed(
             f"{key}: {answer}" for key, answer in answers if answer in ("no", "undecided")
         )
         yield (
-            f"With the {counted_items(added, steps, 'accepted raw item')} added, it is "
+            f"With the {counted_items(added, result.item_steps, 'accepted raw item')} added, it is "
             f"{result.extended.verdict}{f' ({open_})' if open_ else ''}."
         )
 
@@ -70,8 +66,7 @@ def unit(result: CheckResult) -> str:
 
 def facts(result: CheckResult, most: int | None) -> Iterator[str]:
     """What the answers rest on, with at most `most` names in each list."""
-    if result.raw_items:
-        yield _raw_summary(result, most)
+    yield from raw_summary(result, most)
     yield from audit_facts(result, most)
     yield f"Hierarchy: {summarise_hierarchy(result.hierarchy, most)}"
     yield implication_summary(result.implications, unit(result))
@@ -83,7 +78,10 @@ def facts(result: CheckResult, most: int | None) -> Iterator[str]:
         yield f"Expert items left out: {listed(reasons, most, '; ')}."
 
 
-def _raw_summary(result: CheckResult, most: int | None) -> str:
+def raw_summary(result: CheckResult, most: int | None) -> Iterator[str]:
+    """What became of the raw items, if there are any."""
+    if not result.raw_items:
+        return
     counts = Counter(raw.status for raw in result.raw_items)
     parts = [f"{counts['accepted']:,} accepted"]
     for status in ("undecided", "rejected"):
@@ -94,81 +92,7 @@ def _raw_summary(result: CheckResult, most: int | None) -> str:
     names, steps = [raw.item for raw in result.raw_items], result.item_steps
     stepped = any(steps.item_of(name) != name for name in names)
     lead = f"Raw items ({counted_items(names, steps)})" if stepped else "Raw items"
-    text = f"{lead}: {listed(parts)}. The lattice {moved} concepts."
-    settled = result.extended.findings["maximal"].why
-    return text if settled == result.findings["maximal"].why else f"{text} {settled}"
-
-
-def remedies(result: CheckResult, most: int | None) -> list[str]:
-    """What mends the expert's Q-matrix, then what is still open once raw items are added."""
-    repair = list(_repair(result, most))
-
-    def own(judgement: Judgement) -> list[str]:
-        covered = STRUCTURAL if repair else ()
-        return [
-            f.remedy for key, f in judgement.findings.items() if f.remedy and key not in covered
-        ]
-
-    found = [*repair, *([merges_offer(result.merges)] if result.merges else ()), *own(result)]
-    if len(result.extended.q.items) > len(result.q.items):
-        found += [
-            f"With the accepted items added: {remedy}"
-            for remedy in own(result.extended)
-            if not any(remedy in earlier for earlier in found)
-        ]
-    found += _keep_confirmed(result) if found else []
-    if result.suspect_rows:
-        rows = (
-            f"{row.item} may need {row_of(row.suggested)}, not {row_of(row.attributes)} "
-            f"(probability {row.probability:.2f})"
-            for row in result.suspect_rows
-        )
-        found.append(f"Have the expert look again: {listed(rows, most, '; ')}.")
-    elif doubted := [r.item for r in most_doubted(result) if r.probability < thresholds.DOUBTED]:
-        found.append(f"Have the expert look again at {conjoined(doubted)}.")
-    found += attribute_remedies(result, most)
-    distinct = list(dict.fromkeys(found))
-    needed = [one for one in distinct if sum(one in other for other in distinct) == 1]
-    return needed or [NEXT_STEPS[result.scope].format(items=conjoined(result.q.items, 3))]
-
-
-def _repair(result: CheckResult, most: int | None) -> Iterator[str]:
-    plan = result.repair
-    if plan is None or not (plan.use or plan.write):
-        return
-    actions = []
-    if plan.use:
-        actions.append(
-            f"add the raw {'items' if plan.use[1:] else 'item'} {listed(plan.use, most)}"
-        )
-    if plan.write:
-        actions.append(f"write {items_needing(plan.write)}")
-    text = f"To make Q complete and identifiable, {', and '.join(actions)}."
-    if plan.write and plan.minimal:
-        text += " No fewer will do."
-    text += " Checked again, it passes." if plan.verified else " Checked again, it does NOT pass."
-    if not plan.use and (simpler := result.findings["identifiable"].witness.get("simpler")):
-        text += f" Or, to keep the items simple, write {items_needing(simpler)}."
-    witness = result.findings["identifiable"].witness
-    if "unconfirmed" in witness:
-        write = witness.get("repair", {}).get("write")
-        text = (
-            f"It takes {counted(witness['items_if_confirmed'], 'more item')} if the unconfirmed "
-            f"prerequisites hold, else {len(plan.use) + len(plan.write):,}. {text} Or, if the "
-            f"expert confirms them, {f'write {items_needing(write)}, and ' if write else ''}"
-            f"check again with:\n{witness['flag']}"
-        )
-    yield text
-
-
-def _keep_confirmed(result: CheckResult) -> Iterator[str]:
-    """Raw items that join the Q-matrix no longer confirm the edges that it implies."""
-    edges = result.hierarchy.evidence
-    if any(edge.tried_on for edge in edges) and all(edge.confirmed for edge in edges):
-        yield (
-            "The raw items confirm the hierarchy. Once they are in the Q-matrix, give it:\n"
-            + hierarchy_flag(result.hierarchy.edges)
-        )
+    yield f"{lead}: {listed(parts)}. The lattice {moved} concepts."
 
 
 def all_notes(result: CheckResult) -> list[str]:
@@ -177,10 +101,26 @@ def all_notes(result: CheckResult) -> list[str]:
     return list(dict.fromkeys((*found, *result.caveats, *result.notes, *result.hierarchy.notes)))
 
 
+def method_notes(result: CheckResult) -> list[str]:
+    """For a closing section: each answer's grounds in the field's terms, and every other note."""
+    asked = {key: each for key, each in result.findings.items() if each.answer != "not_asked"}
+    found = [f"{key.capitalize()}: {each.why}" for key, each in asked.items()]
+    if (settled := result.extended.findings["maximal"].why) != result.findings["maximal"].why:
+        found.append(f"Maximal, with the accepted items added: {settled}")
+    if result.shuffles:
+        found.append(result.shuffles.sentence())
+    found.append(f"Saturation: {result.saturation.sentence()}")
+    shown = {*result.reading_notes, *qualifications(result, None)}
+    return found + [note for note in all_notes(result) if note not in shown]
+
+
 def qualifications(result: CheckResult, most: int | None) -> list[str]:
     """What must be read with the verdict: what it assumes, and how far its tags can be trusted."""
-    tatsuoka = result.findings["complete"].caveats
-    return list(dict.fromkeys((*_assumption(result, most), *tatsuoka, *result.caveats)))
+    elsewhere = {*result.reading_notes, *result.hierarchy.notes}
+    if result.self_check and not result.raw_items:
+        elsewhere.add(trust_in(result.self_check))
+    caveats = (note for note in result.caveats if note not in elsewhere)
+    return list(dict.fromkeys((*_assumption(result, most), *caveats)))
 
 
 def _assumption(result: CheckResult, most: int | None) -> Iterator[str]:
@@ -193,8 +133,7 @@ def _assumption(result: CheckResult, most: int | None) -> Iterator[str]:
     if "unconfirmed" in witness:
         return
     edges = [(before, after) for before, after in witness["hierarchy"]]
-    shown = set(edges) == set(result.hierarchy.edges)
-    which = " (above)" if shown else f": {listed(chains(edges), most, '; ')}"
+    which = f" ({listed(chains(edges), most, '; ')})" if most else ""
     if {(e.before, e.after) for e in result.hierarchy.evidence if e.confirmed}.issuperset(edges):
         yield f"This assumes the hierarchy that Q implies{which}, which the raw items confirm."
         return
@@ -263,26 +202,20 @@ def grounds(raw: RawItem) -> list[str]:
     return [f"{lead}: {listed(names)}." for lead, names in parts.items() if names]
 
 
-MOST_IMPLICATIONS = 50
-
-
 def implication_summary(needs: Sequence[JointNeed] | None, unit: str = "item") -> str:
     """One line: how many there are, and the one that most items bear out."""
     if needs is None:
         return "Implications: not listed, as this Q-matrix is too large."
     if not needs:
         return "Implications: none beyond the hierarchy."
-    more = f", and {len(needs) - 1:,} more" if needs[1:] else ""
-    return f"Implications: {_implication(needs[0], unit)}{more}."
+    first = _implication(needs[0], unit)
+    return f"Implications: {f'{len(needs):,}, such as that ' * (len(needs) > 1)}{first}."
 
 
 def implication_sentences(needs: Sequence[JointNeed], unit: str = "item") -> list[str]:
-    """A sentence for each of the first `MOST_IMPLICATIONS`."""
-    texts = (_implication(need, unit) for need in needs[:MOST_IMPLICATIONS])
-    lines = [f"{text[0].upper()}{text[1:]}." for text in texts]
-    if rest := len(needs[MOST_IMPLICATIONS:]):
-        lines.append(f"And {rest:,} more, in the JSON and in to_dict().")
-    return lines
+    """A sentence for each."""
+    texts = (_implication(need, unit) for need in needs)
+    return [f"{text[0].upper()}{text[1:]}." for text in texts]
 
 
 def _implication(need: JointNeed, unit: str) -> str:
@@ -291,4 +224,4 @@ def _implication(need: JointNeed, unit: str) -> str:
 
 
 def _all_of(names: Sequence[str]) -> str:
-    return conjoined(names, len(names))
+    return conjoined(names, None)

@@ -12,7 +12,7 @@ def test_the_demo_leaves_the_bank_beside_its_results(tmp_path, monkeypatch):
     monkeypatch.setenv("COLUMNS", "100")
     command = [sys.executable, "-m", "fca_q", "demo", "--out", tmp_path / "demo"]
     ran = subprocess.run(command, capture_output=True, text=True, check=True)
-    assert ran.stdout.split() == str(fca_q.check(*fca_q.example_bank())).split()
+    assert ran.stdout.split()[1:] == str(fca_q.check(*fca_q.example_bank())).split()[1:]
     assert {"q.csv", "responses.csv", "report.html"} < {p.name for p in tmp_path.glob("demo/*")}
 
 

@@ -34,7 +34,8 @@ def to_do(result: CheckResult, most: int | None) -> list[str]:
     repair, own = list(_repair(result, most)), _remedies(result, result)
     faults = [own[key] for key in ("explained", "maximal") if result.answers[key] == "no"]
     shuffled = result.shuffles and result.shuffles.remedy()
-    found = [shuffled or "", *_suspects(result, most), *faults[:1], *repair, *faults]
+    unmeasured = own["maximal"] if result.hierarchy.unused else ""
+    found = [shuffled or "", unmeasured, *_suspects(result, most), *faults[:1], *repair, *faults]
     found += (own.get(key, "") for key in _STRUCTURAL)
     if result.merges and (most is None or not repair):
         found.append(merges_offer(result.merges))
@@ -109,6 +110,7 @@ def _if_confirmed(result: CheckResult, most: int | None) -> str:
     write, flag = witness.get("repair", {}).get("write"), witness["flag"]
     lead = " Or, if the expert confirms the prerequisites,"
     if most is not None and len(flag) > _SHORT_FLAG:
+        lead = " Or, with the prerequisites confirmed by --hierarchy,"
         if not write:
             return f"{lead} write none."
         return f"{lead} write {counted(len(write), 'item') if write[1:] else items_needing(write)}."

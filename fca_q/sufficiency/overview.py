@@ -164,7 +164,7 @@ def _reason(result: CheckResult, key: str, most: int | None) -> str:
 
 def _structural(key: str, finding: Finding, most: int | None) -> str:
     witness = finding.witness
-    if missing := witness["missing"]:
+    if missing := witness.get("missing"):
         if key == "identifiable":
             return "it is not complete, so some patterns of mastery look alike"
         has = "have no item of their" if missing[1:] else "has no item of its"

@@ -51,7 +51,7 @@ def test_strict_exits_1_unless_sufficient(command):
     assert command("check", "q.csv")[0] == 0
     status, out, _ = command("check", "q.csv", "--strict")
     assert status == 1
-    assert out.startswith("The Q-matrix is INSUFFICIENT (structure only)")
+    assert "The Q-matrix is INSUFFICIENT (structure only)" in out
 
 
 def test_loop_and_reading_flags_reach_the_library(command):

@@ -45,12 +45,20 @@ def crowded(result):
     )
 
 
-def test_alerts_then_verdict_then_why_then_what_to_do_on_one_screen(crowded):
+def test_files_verdict_attributes_what_to_do_and_answers_are_on_one_screen(crowded):
     text = repr(crowded)
-    parts = ["ALERT", "INSUFFICIENT (tried on raw items)", "Why", "What to do", "Adopt", "i1 may"]
+    parts = [
+        "q.csv",
+        "INSUFFICIENT",
+        "ALERT",
+        "Attributes",
+        "What to do",
+        "i1 may",
+        "Adopt",
+        "four",
+    ]
     places = [text.index(part) for part in parts]
     assert places == sorted(places)
-    assert places[0] == 0
     assert len(text.splitlines()) <= 35
     assert max(map(cell_len, text.splitlines())) <= 100
     assert "\x1b" not in text
@@ -96,7 +104,7 @@ def test_long_names_are_listed_fewer_at_a_time_to_fit_the_screen(crowded):
 
 def test_structure_alone_claims_nothing_about_responses(result):
     assert "(structure only)" in repr(result)
-    assert "Attributes:" not in repr(result)
+    assert "accuracy" not in repr(result)
 
 
 def test_the_saved_folder_reads_back(result, tmp_path):

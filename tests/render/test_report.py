@@ -85,8 +85,8 @@ def test_the_terminal_text_qualifies_the_verdict_once_on_one_screen(result, monk
     monkeypatch.setenv("COLUMNS", "100")
     assert len(repr(result).splitlines()) <= 35
     short, full = (" ".join(check_page(result, full).text().split()) for full in (False, True))
-    for phrase in ("hierarchy that Q implies", "Tatsuoka", "Self-check"):
+    for phrase in ("hierarchy that Q implies", "Self-check"):
         assert short.count(phrase) == 1
-    for phrase in ("G-DINA", "could be dropped", f"{result.accuracy[MARKUP]:.1%}"):
+    for phrase in ("Tatsuoka", "G-DINA", "could be dropped", f"{result.accuracy[MARKUP]:.1%}"):
         assert phrase in full
         assert phrase not in short

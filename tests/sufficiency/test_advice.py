@@ -11,6 +11,7 @@ from shared_data import DATA, needs_data
 import fca_q
 from fca_q.prerequisites.pages import hierarchy_flag
 from fca_q.structure import read_hierarchy
+from fca_q.sufficiency.pages import check_page
 
 NESTED = "a a a ab ab ab"
 SINGLES = "a a a b b b c c c"
@@ -26,7 +27,7 @@ def structural(result):
 
 def pasted(result):
     """The hierarchy in the flag that the result prints, as a shell would read it."""
-    lines = str(result).splitlines()
+    lines = check_page(result, full=True).text().splitlines()
     (words,) = {tuple(shlex.split(line)) for line in lines if line.strip().startswith("--hier")}
     _, value = words
     return value

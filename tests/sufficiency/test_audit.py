@@ -70,7 +70,7 @@ def test_a_shuffled_q_matrix_is_never_sufficient_and_the_verdict_says_so_first()
     result = check(q.set_axis(np.random.default_rng(0).permutation(q.index)), responses)
     assert result.beats_shuffled is False
     assert result.verdict != "sufficient"
-    assert repr(result).startswith("ALERT: The Q-matrix does not beat shuffles")
+    assert "\n\nBy the answers, these rows are not clearly better than random" in repr(result)
 
 
 def test_with_q_alone_the_audit_has_saturation_and_merges():

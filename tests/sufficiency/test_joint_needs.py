@@ -13,7 +13,7 @@ def test_implications_are_worded_and_leave_out_the_hierarchy():
     assert result.to_dict()["implications"] == [
         {"premise": ["a", "b"], "conclusion": ["c"], "items": 1}
     ]
-    assert "items that need a and b always need c" in repr(result)
+    assert "items that need a and b always need c" in check_page(result, full=True).text()
     for text in (check_page(result, full=True).text(), render_report(result)):
         assert "Items that need a and b always need c (1 item)." in text
 
@@ -33,5 +33,5 @@ def test_a_huge_lattice_stops_neither_the_verdict_nor_the_report():
     result = fca_q.check((np.random.default_rng(0).random((300, 100)) < 0.5).astype(int))
     assert result.verdict == "insufficient"
     assert result.to_dict()["implications"] is None
-    assert "Implications: not listed" in repr(result)
+    assert "Implications: not listed" in check_page(result, full=True).text()
     assert "The lattice is not drawn" in render_report(result)

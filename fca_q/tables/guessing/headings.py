@@ -80,6 +80,7 @@ _ABOUT_PEOPLE = _headings(
     "class classroom school teacher group grade booklet form cohort country district",
     "name firstname lastname surname fullname email age year boy girl race ethnicity "
     "language treatment treat treated condition weight score percent date time timestamp duration "
+    "ell esl eal iep sen sped frl frpl fsm lunch disability gifted native immigrant urban rural "
     "itsex idschool idclass idbook klasse alter "
     "姓名 班级 年级 学校 年龄 组别",
 )

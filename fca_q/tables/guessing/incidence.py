@@ -269,7 +269,7 @@ def _parts(table: Table, names: list[str], pairs: bool) -> dict[str, list[str]]:
     """
     alone, found, likely = set(map(folded, names)), {}, {}
     for name in filterfalse(str.isalnum, names):
-        sign = next((sign for sign in ("+", "&", "/", " and ", "_", " ") if sign in name), "+")
+        sign = next((sign for sign in ("+", "&", "/", " and ", "_", " ", "-") if sign in name), "+")
         parts = [part.strip() for part in name.split(sign)]
         if all(parts) and len(set(parts)) == len(parts) > 1:
             if (sign == "+" and not pairs) or "".join(parts).isdecimal():

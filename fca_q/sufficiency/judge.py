@@ -83,7 +83,7 @@ def judge(
         attribute_advice=found.advice,
         merges=found.adviser.merges(given) if structural["complete"].answer == "no" else None,
         saturation=saturation(q, settings.risk, given),
-        ask_next=ask_next(tags, found, record.decided),
+        ask_next=ask_next(tagging, tags, found, record.decided),
         left_out=found.left_out,
         unexplained=found.unexplained,
         repair=structure.repair(candidates),

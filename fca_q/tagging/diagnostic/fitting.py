@@ -66,7 +66,8 @@ def fit_and_test(skills: Skills) -> FittedModel | AbilityComparison | None:
         return None
     if len(skills.bank.answers.cells) * len(skills.states(skills.widest)) > _CHEAP:
         first = _first_look(skills, skills.implied())
-        if first.one_factor_wins:
+        # With fewer than two items to a skill the model fits any answers, and places nobody.
+        if first.one_factor_wins or len(skills.expert) < 2 * len(skills):
             return first
     found = _fitted(skills)
     # Undeclared clones can take over an attribute, so that sound items look unexplained instead.

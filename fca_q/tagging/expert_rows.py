@@ -44,7 +44,7 @@ class RowAudit:
         if model and model.holds:
             suspects = frozenset(model.last.suspects).difference(narrower_steps(model.last))
             return cls(tagging, dict(_under_the_model(model.last, suspects)), suspects)
-        if not (pooled and pooled.names and len(pooled.pool().measured) > 1):
+        if not (pooled and pooled.names and len(pooled.pool().known) > 1):
             return cls(tagging, {})
         found = Written.of(pooled)
         masks = [*found.pool.table.masks, 0]

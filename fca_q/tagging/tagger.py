@@ -120,7 +120,9 @@ def _under_the_model(model: FittedModel, error: float, text_model: str | None) -
         held = _held_back(strangers(sources), None) if short and worded.names else ()
         for column, tag in worded.of(short, held).items():
             tags[column] = _with_wording(tags[column], tag, reader.order)
+    fair = [column not in bank.asked for column in model.last.expert]
     same, confidence = model.last.self_check
+    same, confidence = same[fair], confidence[fair]
     score = SelfCheck.of(same, confidence >= thresholds.sure_chance(error), [DIAGNOSTIC_MODEL])
     left_out, shared = model.skills.left_out, model.last.residuals
     return Tagging(

@@ -5,22 +5,11 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from banks import simulate
+from banks import simulate, traits
 from shared_data import DATA, needs_data
 from situations import EXPERT, missing_attribute
 
 from fca_q import check
-
-
-def traits(seed, attributes=6, each=8, people=1200):
-    """Continuous, correlated skills, to which the diagnostic model does not apply."""
-    rng = np.random.default_rng(seed)
-    skill = 0.6 * rng.normal(size=(people, 1)) + 0.8 * rng.normal(size=(people, attributes))
-    own = np.arange(attributes * each) % attributes
-    logit = 1.6 * (skill[:, own] - rng.normal(0, 0.7, len(own)))
-    items = [f"i{at}" for at in range(len(own))]
-    q = pd.DataFrame(np.eye(attributes, dtype=int)[own], items).add_prefix("k")
-    return q, pd.DataFrame((rng.logistic(size=logit.shape) < logit).astype(int), columns=items)
 
 
 @pytest.mark.parametrize("attributes", [5, 24])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -33,10 +33,10 @@ _WEIGHTS = [
 class Pool:
     """`chances` of (items, n) `rows`, the likeliest first; the rest belongs to other rows.
 
-    The `measured` items are the expert's that the sources speak of. Neither their own rows nor
-    those of items with their label went into their chances. `pull` is (items, sources): how far
-    each source favours the best row over the average candidate, in log odds. `weights`
-    is (items, features).
+    The `known` items are the expert's that the sources speak of. Neither their own rows nor those
+    of items with their label went into their chances. The error is `measured` on those that were
+    not picked for being hard. `pull` is (items, sources): how far each source favours the best
+    row over the average candidate, in log odds. `weights` is (items, features).
     """
 
     table: RowTable
@@ -44,6 +44,7 @@ class Pool:
     rows: Integers
     chances: Floats
     pull: Floats
+    known: Integers
     measured: Integers
     weights: Floats
     labels: Integers
@@ -54,20 +55,21 @@ class Pool:
         sources: Sequence[Evidence],
         table: RowTable,
         labels: Integers,
+        asked: Collection[int] = (),
         like: Self | None = None,
     ) -> Self:
         """With the weights of `like`, a pool of the same sources under other labels, if given."""
         rows = _distinct(in_turn([source.proposals() for source in sources]))
         by_source = [source.features(rows) for source in sources]
         choices = _choices(table, rows, labels, [each for own in by_source for each in own])
-        measured = table.expert[np.any([s.present[table.expert] for s in sources], axis=0)]
+        known = table.expert[np.any([s.present[table.expert] for s in sources], axis=0)]
         if like is None:
-            same = rows[measured] == table.of_item[measured, None]
+            same = rows[known] == table.of_item[known, None]
             chosen = np.where(same.any(axis=1), same.argmax(axis=1), rows.shape[1])
             priors = [*(weight for source in sources for weight in source.weights), *_WEIGHTS]
-            shared, apart = fit_weights(choices.take(measured), chosen, priors)
+            shared, apart = fit_weights(choices.take(known), chosen, priors)
             weights = np.tile(shared, (len(rows), 1))
-            weights[measured] = apart
+            weights[known] = apart
         else:
             weights = like.weights
         chances = choices.chances(weights)
@@ -76,7 +78,8 @@ class Pool:
         ends = np.cumsum([0, *map(len, by_source)])
         pull = np.add.reduceat(lead * weights, ends, axis=1)[:, :-1]
         rows, chances = np.take_along_axis(rows, order, 1), np.take_along_axis(chances, order, 1)
-        return cls(table, sources, rows, chances, pull, measured, weights, labels)
+        measured = known[~np.isin(known, list(asked))]
+        return cls(table, sources, rows, chances, pull, known, measured, weights, labels)
 
     def odds_against_best(self, rows: Integers) -> Floats:
         """The log odds of one row for each item, be it a candidate or not, against its best."""

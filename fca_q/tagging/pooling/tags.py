@@ -37,8 +37,8 @@ class PooledTags:
             # Near copies show what a source is worth, but not how often it is right without them.
             sources = self.sources
             like = self.pool((names, True)) if sources.near_copies and not copies else None
-            evidence = sources.evidence(names, copies)
-            self._pools[kind] = Pool.of(evidence, sources.table, sources.labels(copies), like)
+            evidence, labels = sources.evidence(names, copies), sources.labels(copies)
+            self._pools[kind] = Pool.of(evidence, sources.table, labels, sources.bank.asked, like)
         return self._pools[kind]
 
     def kinds(self, columns: Sequence[int]) -> dict[Kind, list[int]]:

@@ -44,7 +44,7 @@ class Written:
         """
         sources = pooled.sources
         kind: Kind = tuple(pooled.names), bool(sources.near_copies)
-        columns, left_out = pooled.pool(kind).measured, set[int]()
+        columns, left_out = pooled.pool(kind).known, set[int]()
         rows, labels = [sources.bank.rows[c] for c in columns.tolist()], sources.labels(False)
         found = cls._weighed(pooled.pool(kind), columns, rows)
         for _ in range(2 if len(columns) <= _SMALL else 1):

@@ -291,3 +291,6 @@ distribution, fewer than one in a hundred lie past ten (Cantelli); the rest is f
 TELLING_ANSWERS = 100
 """Answers to the median item, from which their silence is not overruled by wording. With fewer,
 the error of a correlation between residuals is as large as what an attribute leaves there, 0.1."""
+
+ROUND = 30
+"""Items in a round for an expert: one sitting, after which the rest are tagged afresh."""

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from fca_q.lattices import Lattice
@@ -22,10 +23,12 @@ from fca_q.sufficiency import proposals
 from fca_q.sufficiency.joint_needs import JointNeed, joint_needs
 from fca_q.sufficiency.judgement import Judgement
 from fca_q.sufficiency.pages import check_page
+from fca_q.sufficiency.workbook import write_round
 from fca_q.tables import QMatrix, Steps, csv_bytes, json_bytes, names_in
 from fca_q.tagging.diagnostic.ability import AbilityComparison
 from fca_q.tagging.results import ExpertRow, LeftOut, RawItem, SelfCheck, SuspectRow
 from fca_q.tagging.shuffles import Shuffles
+from fca_q.thresholds import ROUND
 from fca_q.writing import Files
 
 if TYPE_CHECKING:
@@ -196,6 +199,37 @@ class CheckResult(Result, Judgement, SavedAsFolder):
             The diagram, which can be edited and shows in Jupyter.
         """
         return self.lattice.draw(path, since=self.start, **options)
+
+    def panel(
+        self,
+        path: str | PathLike[str],
+        count: int | None = ROUND,
+        *,
+        blind: bool = False,
+        overwrite: bool = False,
+    ) -> Path:
+        """Write an Excel workbook in which a subject expert answers the open questions.
+
+        It asks about the first items of `ask_next`, the unconfirmed prerequisites and
+        implications, and the proposed attributes. Give it back, filled in, as `check(panel=...)`.
+
+        Parameters
+        ----------
+        path
+            The .xlsx file.
+        count
+            The most items to ask about; None for all.
+        blind
+            Leave out suggestions, present rows, similar items and proposed attributes.
+        overwrite
+            Also replace a workbook that has been filled in, or any other file; never an input.
+
+        Returns
+        -------
+        Path
+            Where it was written.
+        """
+        return write_round(self, path, count, blind, overwrite)
 
     def _files(self) -> Files:
         from fca_q.sufficiency.report import draw_diagrams, render_report

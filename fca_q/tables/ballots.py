@@ -2,16 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from os import PathLike
 from pathlib import Path
+from typing import TypeVar
 
-from fca_q.tables.names import places_of
-from fca_q.tables.options import Reading, Source
+from fca_q.errors import InputError
+from fca_q.sentences import quoted, row_of
+from fca_q.tables.formats import panel_form as form
+from fca_q.tables.formats.delimited import Grid
+from fca_q.tables.formats.files import kind_of_file, read_bytes
+from fca_q.tables.formats.panel_form import Line, lines_under
+from fca_q.tables.formats.workbooks import open_workbook
+from fca_q.tables.guessing.sheets import read_grid
+from fca_q.tables.names import folded, nearest, places_of
+from fca_q.tables.options import DEFAULT, Reading, Source
 from fca_q.tables.q_matrices import read_q
 from fca_q.tables.values import names_in
 
+Key = TypeVar("Key")
+Value = TypeVar("Value")
 Implication = tuple[tuple[str, ...], str]  # the premise, and one attribute that it may imply
 
 
@@ -51,6 +63,11 @@ def read_ballot(
     source: Source, attributes: Sequence[str], reading: Reading | None = None
 ) -> Ballot:
     """Read a panel workbook or any Q-matrix, with known `attributes` spelt as they are given."""
+    stem = None
+    if isinstance(source, str | os.PathLike):
+        stem = Path(source).stem
+        if grids := _panel_sheets(os.fspath(source), reading or DEFAULT):
+            return _of_workbook(grids, os.fspath(source), attributes)
     q = read_q(source, reading)
     places = places_of(q.attributes, attributes)
     names = [
@@ -58,8 +75,144 @@ def read_ballot(
     ]
     rows = zip(q.items, q.rows, strict=True)
     return Ballot(
-        Path(source).stem if isinstance(source, str | PathLike) else q.source,
+        stem or q.source,
         q.source,
         {item: names_in(row, names) for item, row in rows if item not in q.blank},
         whole=True,
     )
+
+
+def _panel_sheets(path: str, reading: Reading) -> list[Grid]:
+    """The sheets of a panel's workbook; none for another file."""
+    grids = []
+    if kind_of_file(path) == "workbook":
+        book = open_workbook(read_bytes(path), path)
+        grids = [book.grid(name) for name in book.names]
+        if form.labelled(grids):
+            for name in book.names:
+                book.check(name)
+            return grids
+    elif os.path.isfile(os.path.expanduser(path)):  # a pipe can be read only once
+        grids = [read_grid(path, reading, "q")]
+    if any(lines_under((grid.part(0, 10) for grid in grids), form.COMMENT)):
+        raise InputError(
+            f"{path} is part of a panel's workbook, without the sheet that names its format. "
+            "Save the whole workbook as .xlsx or .ods, with every sheet."
+        )
+    return []
+
+
+def _of_workbook(grids: Sequence[Grid], path: str, attributes: Sequence[str]) -> Ballot:
+    about = form.labelled(grids)
+    if (version := about.get(form.VERSION)) not in map(str, range(1, form.KIND_VERSION + 1)):
+        raise InputError(
+            f"{path} has format version {version!r}, and this fca-q reads up to "
+            f"{form.KIND_VERSION}. Upgrade fca-q."
+        )
+    proposals = _once(_proposals(grids, attributes))
+    added = [name for line in lines_under(grids, form.LISTED) for name in line.names(form.LISTED)]
+    added += [vote.name for vote in proposals.values() if vote.accepted]
+    known = {folded(name): name for name in (*added, *attributes)}
+    known |= {name: name for name in attributes}  # two may differ in case alone
+    items = [*lines_under(grids, form.DECISION, f"{form.CHOICE} 1")]
+    questions = [*lines_under(grids, form.PREMISE, form.CONCLUSION)]
+    return Ballot(
+        about.get(form.EXPERT) or Path(path).stem,
+        path,
+        _once(
+            (line, line.key(form.ITEM)[0], row)
+            for line in items
+            if (row := _row(line, known, attributes))
+        ),
+        {line.key(form.ITEM)[0]: text for line in items if (text := line.text(form.COMMENT))},
+        _once(_implications(questions, known)),
+        tuple(proposals.values()),
+        blind=about.get(form.FORM) == form.BLIND,
+    )
+
+
+def _once(answers: Iterator[tuple[Line, Key, Value]]) -> dict[Key, Value]:
+    """A copied line does no harm, unless its answer differs."""
+    first: dict[Key, tuple[Line, Value]] = {}
+    for line, key, answer in answers:
+        earlier, given = first.setdefault(key, (line, answer))
+        if given != answer:
+            raise line.error(f"{earlier.where} answers the same question otherwise. Clear one.")
+    return {key: answer for key, (_, answer) in first.items()}
+
+
+def _attributes(line: Line, texts: Sequence[str], known: Mapping[str, str]) -> list[str]:
+    """The attributes that some cells name, one to a cell or several typed into one."""
+
+    def find(text: str) -> str | None:
+        return known.get(text) or known.get(folded(text))
+
+    found = []
+    for text in texts:
+        parts = [text] if find(text) else re.split(r"[\n;,+]", text)
+        for part in filter(None, map(str.strip, parts)):
+            if not (name := find(part)):
+                near = nearest(part, known.values())
+                raise line.error(
+                    f"there is no attribute {part!r}. "
+                    + (f"The nearest: {quoted(near)}. " if near else "")
+                    + "Choose one from the list, or add it to the sheet 'Attributes' if it is new."
+                )
+            found.append(name)
+    return found
+
+
+def _row(line: Line, known: Mapping[str, str], attributes: Sequence[str]) -> tuple[str, ...]:
+    """In the order of the Q-matrix, with new attributes last; empty if the line is blank."""
+    decision = line.choice(form.DECISION, (form.CONFIRM, form.KEEP, form.CHANGE))
+    row = set(_attributes(line, line.numbered(form.CHOICE), known))
+    if decision == form.CHANGE and not row:
+        raise line.error(
+            f"the decision is {decision!r}, but no attribute is chosen. Choose all that the item "
+            "needs, or clear the decision."
+        )
+    if decision in (form.CONFIRM, form.KEEP):
+        heading = form.SUGGESTED if decision == form.CONFIRM else form.NOW
+        shown = _attributes(line, line.names(heading), known)
+        if not shown:
+            raise line.error(
+                f"there is nothing under {heading!r} to {decision}. Choose {form.CHANGE!r} and "
+                "the item's attributes, or clear the decision."
+            )
+        if row and row != set(shown):
+            raise line.error(
+                f"{decision!r} means {row_of(shown)}, but the attributes chosen are "
+                f"{row_of(sorted(row))}. Clear them, or make the decision {form.CHANGE!r}."
+            )
+        row = set(shown)
+    return (*(name for name in attributes if name in row), *sorted(row.difference(attributes)))
+
+
+def _implications(
+    lines: Sequence[Line], known: Mapping[str, str]
+) -> Iterator[tuple[Line, Implication, bool]]:
+    for line in lines:
+        if answer := line.choice(form.ANSWER, (form.YES, form.NO)):
+            premise = _attributes(line, line.key(form.PREMISE), known)
+            for conclusion in _attributes(line, line.key(form.CONCLUSION), known):
+                yield line, (tuple(premise), conclusion), answer == form.NO
+
+
+def _proposals(
+    grids: Sequence[Grid], attributes: Sequence[str]
+) -> Iterator[tuple[Line, str, ProposalVote]]:
+    """To name a proposed attribute is to accept it."""
+    known = {folded(name): name for name in attributes} | {name: name for name in attributes}
+    for line in lines_under(grids, form.NAME, form.MEMBERS):
+        answer, name = line.choice(form.ANSWER, (form.YES, form.NO)), line.text(form.NAME)
+        if not (answer or name):
+            continue
+        if name and answer == form.NO:
+            raise line.error(
+                f"the answer is {answer!r}, but the attribute is named {name!r}. Clear the name, "
+                f"or answer {form.YES!r}."
+            )
+        key, splits = line.key(form.PROPOSAL)[0], _attributes(line, line.names(form.SPLITS), known)
+        name = known.get(name) or known.get(folded(name), name or key)
+        items = tuple(line.key(form.MEMBERS))
+        yield line, key, ProposalVote(name, items, next(iter(splits), None), answer != form.NO)

@@ -16,6 +16,7 @@ from fca_q.errors import FcaQError
 # Each is a module here with a `run` function, which imports the library only when it is called.
 COMMANDS = (
     "check",
+    "panel",
     "lattice",
     "hierarchy",
     "fit",

@@ -1,5 +1,7 @@
 """`fca-q check`"""
 
+import inspect
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
@@ -7,10 +9,12 @@ import typer
 import fca_q
 from fca_q.cli.options import (
     AsJson,
+    Command,
     Force,
     GivenHierarchy,
     QFile,
     ResponsesFile,
+    with_flags,
     with_reading_flags,
 )
 from fca_q.cli.output import print_json, saving
@@ -23,6 +27,8 @@ from fca_q.writing import Writer
 if TYPE_CHECKING:
     from fca_q.tables import Reading
 
+    Job = partial[fca_q.CheckResult]  # a check that has yet to run
+
 NOT_SUFFICIENT = 1
 
 
@@ -34,8 +40,7 @@ def _group_option(text: str) -> Any:
     return typer.Option(metavar="A,B,C", help=f"{text}. Repeat it for each set, or give a file.")
 
 
-@with_reading_flags
-def run(
+def _job(
     q: QFile,
     responses: ResponsesFile = None,
     *,
@@ -50,16 +55,6 @@ def run(
     family: Annotated[
         list[str] | None, _group_option("Items that are clones of one another")
     ] = None,
-    out: Annotated[
-        str | None,
-        typer.Option(metavar="DIR", help="Save the report, extended Q-matrix, JSON and diagrams."),
-    ] = None,
-    force: Force = False,
-    as_json: AsJson = False,
-    full: Annotated[bool, typer.Option("--full", help="Show every name, item and note.")] = False,
-    strict: Annotated[
-        bool, typer.Option("--strict", help="Exit with 1 unless the verdict is sufficient.")
-    ] = False,
     error: Annotated[
         float, _loop_option("The most of the accepted tags that may be wrong.")
     ] = ERROR,
@@ -77,30 +72,59 @@ def run(
     tolerance: Annotated[float, _loop_option("The lattice distance that counts as no move.")] = 0.0,
     risk: Annotated[float, _loop_option("The allowed chance that one more item moves it.")] = 0.1,
     reading: "Reading",
+) -> "Job":
+    return partial(
+        fca_q.check,
+        q,
+        responses,
+        text=text,
+        text_model=text_model,
+        error=error,
+        hierarchy=hierarchy,
+        families=family,
+        testlets=testlet,
+        method=method,
+        stop=stop,
+        max_steps=max_steps,
+        tolerance=tolerance,
+        risk=risk,
+        reading=reading,
+    )
+
+
+def with_check_flags(command: Command) -> Command:
+    """Put the arguments and flags of a check in place of a command's `job` parameter."""
+    flags = [*inspect.signature(_job).parameters.values()]
+    return with_reading_flags(with_flags("job", flags, _job)(command))
+
+
+def inputs_of(job: "Job") -> list[object]:
+    """What may name a file that the check reads."""
+    return [*job.args, *job.keywords.values()]
+
+
+@with_check_flags
+def run(
+    job: "Job",
+    *,
+    out: Annotated[
+        str | None,
+        typer.Option(metavar="DIR", help="Save the report, extended Q-matrix, JSON and diagrams."),
+    ] = None,
+    force: Force = False,
+    as_json: AsJson = False,
+    full: Annotated[bool, typer.Option("--full", help="Show every name, item and note.")] = False,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Exit with 1 unless the verdict is sufficient.")
+    ] = False,
 ) -> None:
     """Say whether an expert's Q-matrix is sufficient, and tag the raw items."""
     from fca_q.sufficiency.pages import check_page
     from fca_q.sufficiency.results import CheckResult
 
-    inputs = [q, responses, text, hierarchy, reading.key, testlet, family]
-    Writer(CheckResult.KIND, inputs, force).check_folder(out, CheckResult.FILES)
+    Writer(CheckResult.KIND, inputs_of(job), force).check_folder(out, CheckResult.FILES)
     with progress_bar(), uncut(full):
-        result = fca_q.check(
-            q,
-            responses,
-            text=text,
-            text_model=text_model,
-            error=error,
-            hierarchy=hierarchy,
-            families=family,
-            testlets=testlet,
-            method=method,
-            stop=stop,
-            max_steps=max_steps,
-            tolerance=tolerance,
-            risk=risk,
-            reading=reading,
-        )
+        result = job()
     with saving(out, lambda folder: result.save(folder, overwrite=force)):
         if as_json:
             print_json(result.to_dict())

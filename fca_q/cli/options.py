@@ -2,10 +2,12 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Annotated, Any
 
 import typer
+
+Command = Callable[..., None]
 
 QFile = Annotated[
     str,
@@ -71,19 +73,30 @@ def _flag(field: str) -> inspect.Parameter:
     )
 
 
-def with_reading_flags(command: Callable[..., None]) -> Callable[..., None]:
-    """Put the flags in place of a command's `reading` parameter, and gather them into it."""
+def with_flags(
+    name: str, flags: Sequence[inspect.Parameter], gather: Callable[..., Any]
+) -> Callable[[Command], Command]:
+    """Put `flags` in place of a command's parameter `name`, which gets `gather` of their values."""
 
-    @functools.wraps(command)
-    def run(**arguments: Any) -> None:
-        from fca_q.tables import Reading
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def run(**arguments: Any) -> None:
+            gathered = gather(**{flag.name: arguments.pop(flag.name) for flag in flags})
+            command(**arguments, **{name: gathered})
 
-        flags = {field: arguments.pop(field) for field in READING_FLAGS}
-        given = {field: value for field, value in flags.items() if value is not None}
-        command(**arguments, reading=Reading(**given))
+        own = inspect.signature(command).parameters.values()
+        spliced = [each for p in own for each in (flags if p.name == name else [p])]
+        run.__annotations__ = {p.name: p.annotation for p in spliced}
+        run.__dict__["__signature__"] = inspect.Signature(spliced)
+        return run
 
-    own = [p for p in inspect.signature(command).parameters.values() if p.name != "reading"]
-    signature = inspect.Signature([*own, *map(_flag, READING_FLAGS)])
-    run.__annotations__ = {p.name: p.annotation for p in signature.parameters.values()}
-    run.__dict__["__signature__"] = signature
-    return run
+    return decorate
+
+
+def _reading(**flags: Any) -> Any:
+    from fca_q.tables import Reading
+
+    return Reading(**{field: value for field, value in flags.items() if value is not None})
+
+
+with_reading_flags = with_flags("reading", [*map(_flag, READING_FLAGS)], _reading)

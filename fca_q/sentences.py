@@ -45,6 +45,11 @@ def counted(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
+def numbered(index: int) -> str:
+    """A number that names something, so that it is not taken for a count."""
+    return f"#{index}"
+
+
 def listed(names: Iterable[str], most: int | None = None, separator: str = ", ") -> str:
     """At most `most` of the names, and how many were left off.
 

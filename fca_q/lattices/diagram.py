@@ -13,7 +13,7 @@ from fca_q.lattices.views import MAX_NODES, Node, View, ViewName, Wording, choos
 from fca_q.render import labels as style
 from fca_q.render.diagram import Diagram
 from fca_q.render.words import wrapped
-from fca_q.sentences import counted, listed
+from fca_q.sentences import counted, listed, numbered
 from fca_q.tables import FilePath
 from fca_q.writing import input_files
 
@@ -40,7 +40,7 @@ def draw_lattice(
 
     Concepts and items that the earlier lattice `since` lacks are orange, and the items and
     attributes in `highlight` are yellow. Past a readable size only some concepts are drawn, and
-    the legend says which.
+    the legend says which. In SVG, concept 3 has the id `concept-3` and the class `concept`.
     """
     labels = one_of("kind of labels", labels, ("reduced", "full"))
     wording = wording or Wording(lattice)
@@ -76,7 +76,7 @@ class _Marks:
 
 def _label(node: Node, marks: _Marks) -> str:
     concept = node.concept
-    rows = [style.cell(str(concept.index), style.MUTED, size=8)]
+    rows = [style.cell(numbered(concept.index), style.MUTED, size=8)]
     if marks.counts:
         size = counted(concept.extent_mask.bit_count(), "item")
         rows.append(style.cell(size, style.MUTED, size=8))
@@ -123,10 +123,12 @@ def _packed(names: Iterable[str], sign: str) -> list[str]:
 def _look(node: Node, marks: _Marks) -> dict[str, str]:
     intent, extent = marks.wording.attributes(node, full=True), node.concept.extent
     look = {
+        "id": f"concept-{node.concept.index}",
+        "class": "concept",
         "tooltip": style.tooltip(
             f"{counted(len(intent), 'attribute')}: {listed(intent, MOST_IN_TOOLTIP)}",
             f"{counted(len(extent), 'item')}: {listed(extent, MOST_IN_TOOLTIP)}",
-        )
+        ),
     }
     if node.new:
         look |= {"color": style.ORANGE, "fillcolor": style.PALE_ORANGE}
@@ -140,7 +142,7 @@ def _legend(shown: View, marks: _Marks) -> str:
         return style.cell(text, colour, size=10, bold=bold, align="right", background=background)
 
     entries = [
-        (sample("number", style.MUTED), f"the {marks.wording.unit}'s number"),
+        (sample("#number", style.MUTED), f"names the {marks.wording.unit}; it is not a count"),
         (
             sample("attribute", style.BLUE, bold=True),
             marks.wording.attribute_key(marks.full),

@@ -47,7 +47,11 @@ STROKES = {
 def draw_hierarchy(
     result: HierarchyResult, path: FilePath | None = None, overwrite: bool = False
 ) -> Diagram:
-    """Draw prerequisites above what needs them, and save the picture if a path is given."""
+    """Draw prerequisites above what needs them, and save the picture if a path is given.
+
+    In SVG, the box of `result.attributes[3]` has the classes `attribute` and `attribute-3`. Its id
+    is that of the first attribute in it.
+    """
     edges: list[tuple[Edge, str]]
     edges = [(edge, _kind(edge)) for edge in result.evidence]
     edges += [(edge, "dropped") for edge in result.dropped]
@@ -55,8 +59,9 @@ def draw_hierarchy(
     diagram.attr("graph", nodesep="0.35")
 
     group_of = {name: group for group in result.inseparable for name in group}
+    places = {name: place for place, name in enumerate(result.attributes)}
     node_of: dict[str, str] = {}
-    for place, name in enumerate(result.attributes):
+    for name, place in places.items():
         if name in node_of:
             continue
         group = group_of.get(name, (name,))
@@ -70,6 +75,8 @@ def draw_hierarchy(
             fillcolor="white" if unused else labels.PALE_BLUE,
             peripheries="2" if len(group) > 1 else "1",
             tooltip=labels.tooltip(" = ".join(group)),
+            id=f"attribute-{place}",
+            **{"class": " ".join(["attribute", *(f"attribute-{places[n]}" for n in group)])},
         )
 
     ends = {(node_of[edge.before], node_of[edge.after]): (edge, kind) for edge, kind in edges[::-1]}

@@ -11,7 +11,7 @@ from fca_q.lattices.measures import MAX_EXACT
 from fca_q.lattices.views import MAX_NODES, ViewName, all_nodes, choose_view
 from fca_q.render.page import Block, Heading, Indented, Page
 from fca_q.results import FORMAT_VERSION
-from fca_q.sentences import counted, listed
+from fca_q.sentences import counted, listed, numbered
 from fca_q.structure.state_classes import KnowledgeStates
 
 if TYPE_CHECKING:
@@ -81,7 +81,7 @@ def lattice_page(
             lines.append(f"{shown.remark} --full lists them all.")
     rows = [
         [
-            str(node.concept.index),
+            numbered(node.concept.index),
             f"{node.concept.extent_mask.bit_count():,}",
             listed(states.state(node.concept) if states else node.concept.intent, most) or "-",
             listed(node.own_objects, most),

@@ -34,7 +34,7 @@ def to_do(result: CheckResult, most: int | None) -> list[str]:
     repair, own = list(_repair(result, most)), _remedies(result, result)
     faults = [own[key] for key in ("explained", "maximal") if result.answers[key] == "no"]
     shuffled = result.shuffles and result.shuffles.remedy()
-    unmeasured = own["maximal"] if result.hierarchy.unused else ""
+    unmeasured = result.extended.findings["maximal"].remedy if result.hierarchy.unused else ""
     found = [shuffled or "", unmeasured, *_suspects(result, most), *faults[:1], *repair, *faults]
     found += (own.get(key, "") for key in _STRUCTURAL)
     if result.merges and (most is None or not repair):

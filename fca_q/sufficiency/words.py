@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from fca_q import thresholds
-from fca_q.prerequisites.pages import chains, summarise_hierarchy
+from fca_q.prerequisites.pages import summarise_hierarchy
 from fca_q.sentences import conjoined, counted, counted_items, listed, row_of
 from fca_q.sufficiency.actions import to_do as to_do
 from fca_q.sufficiency.audit_words import audit_facts
@@ -133,12 +133,11 @@ def _assumption(result: CheckResult, most: int | None) -> Iterator[str]:
     if "unconfirmed" in witness:
         return
     edges = [(before, after) for before, after in witness["hierarchy"]]
-    which = f" ({listed(chains(edges), most, '; ')})" if most else ""
     if {(e.before, e.after) for e in result.hierarchy.evidence if e.confirmed}.issuperset(edges):
-        yield f"This assumes the hierarchy that Q implies{which}, which the raw items confirm."
+        yield "This assumes the hierarchy that Q implies, which the raw items confirm."
         return
     yield (
-        f"No hierarchy was given, so this assumes the one that Q implies{which}. If the "
+        f"No hierarchy was given, so this assumes the one that Q implies. If the "
         "attributes are in fact independent, Q is neither complete nor identifiable: it lacks "
         f"a one-attribute item for {listed(witness['if_independent']['missing'], most)}."
     )

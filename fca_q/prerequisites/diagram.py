@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from fca_q.prerequisites.pages import evidence_for
 from fca_q.render import labels
 from fca_q.render.diagram import Diagram
+from fca_q.render.packing import box_width, pack, staggered
 from fca_q.tables import FilePath
 from fca_q.writing import input_files
 
@@ -80,6 +81,9 @@ def draw_hierarchy(
         )
 
     ends = {(node_of[edge.before], node_of[edge.after]): (edge, kind) for edge, kind in edges[::-1]}
+    widths = {node: box_width(group_of.get(name, (name,))) for name, node in node_of.items()}
+    links = [link for link in reversed(ends) if link[0] != link[1]]
+    spans = staggered(widths, links)
     for (before, after), (edge, kind) in reversed(ends.items()):
         if before != after:
             stroke = STROKES[kind]
@@ -91,9 +95,11 @@ def draw_hierarchy(
                 penwidth=str(stroke.width),
                 arrowhead=stroke.head,
                 arrowsize="0.8",
+                minlen=str(spans[before, after]),
                 constraint=str(kind != "dropped").lower(),
                 tooltip=labels.tooltip(f"{edge.before} -> {edge.after}", evidence_for(edge)),
             )
+    pack(diagram, widths, links, "With no arrow")
     diagram.inputs = input_files(result)
     if path is not None:
         diagram.write(path, overwrite=overwrite)

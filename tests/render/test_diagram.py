@@ -34,7 +34,7 @@ def texts(element):
 
 
 def nodes(diagram):
-    groups = (g for g in tree(diagram).iter(SVG + "g") if g.get("class") == "node")
+    groups = (g for g in tree(diagram).iter(SVG + "g") if "node" in g.get("class", "").split())
     return {group.find(SVG + "title").text: group for group in groups}
 
 

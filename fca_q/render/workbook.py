@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from textwrap import wrap
 from typing import Any, NamedTuple
+
+from rich.cells import cell_len
 
 _TEXT = {"text_wrap": True, "valign": "top"}
 _CELL = {**_TEXT, "border": 1, "border_color": "#C8CDD2"}
@@ -17,6 +20,8 @@ _STYLES: dict[str, dict[str, Any]] = {
     "shown": _CELL,
     "asked": {**_CELL, "bg_color": "#FFF8D6", "num_format": "@"},  # what is typed stays text too
 }
+_LINE, _TALLEST = 15, 409  # points: a line of text, and the most that Excel allows a row
+_COVER = 18, 95  # its columns' widths
 _SPARE_LINES = 20  # under a list, for the names that its reader adds
 
 
@@ -81,9 +86,21 @@ def _put(page: Any, row: int, column: int, text: str, style: Any) -> None:
         page.write_blank(row, column, None, style)
 
 
+def _height(cells: Iterable[tuple[str, float]]) -> float:
+    """Of a row of texts in columns of these widths: not every program fits rows on opening."""
+
+    def lines(text: str, width: float) -> int:
+        # A tenth is kept spare for wider fonts. A CJK character takes two places.
+        letters = max(int(0.9 * width * len(text) / max(cell_len(text), 1)), 1)
+        return sum(len(wrap(part, letters)) or 1 for part in text.split("\n"))
+
+    return min(_LINE * max(lines(text, width) for text, width in cells) + 4, _TALLEST)
+
+
 def _write_cover(page: Any, cover: Cover, styles: Mapping[str, Any]) -> None:
-    page.set_column(0, 0, 18)
-    page.set_column(1, 1, 95)
+    for at, width in enumerate(_COVER):
+        page.set_column(at, at, width)
+    page.set_row(0, 2 * _LINE)
     _put(page, 0, 0, cover.title, styles["title"])
     blocks = [
         ({cover.asks: ""}, "label", "asked"),
@@ -95,6 +112,7 @@ def _write_cover(page: Any, cover: Cover, styles: Mapping[str, Any]) -> None:
         for label, text in block.items():
             _put(page, row, 0, label, styles[left])
             _put(page, row, 1, text, styles[right])
+            page.set_row(row, _height(zip((label, text), _COVER, strict=True)))
             row += 1
         row += 1
     page.set_selection(2, 1, 2, 1)
@@ -112,6 +130,9 @@ def _write_sheet(
             _put(page, row, at, line.get(column.heading, ""), styles[style])
         if column.choices:
             page.data_validation(1, at, last, at, _drop_down(column.choices, lists))
+    shown = [column for column in sheet.columns if column.width]
+    for row, line in enumerate([{c.heading: c.heading for c in shown}, *sheet.lines]):
+        page.set_row(row, _height((line.get(c.heading, ""), c.width) for c in shown))
     for row in range(len(sheet.lines) + 1, last + 1):
         _put(page, row, 0, "", styles["asked"])
     page.freeze_panes(1, sheet.frozen)

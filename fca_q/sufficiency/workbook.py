@@ -22,12 +22,12 @@ Rows = Mapping[str, tuple[str, ...]]
 
 KIND = "panel"
 
-_ITEMS, _PREREQUISITES, _PROPOSALS, _LIST = "Items", "Prerequisites", "New attributes", "Attributes"
-_WORDING, _WHY, _CHANCES, _SIMILAR = "Wording", "Why it is asked", "Chances", "Similar tagged items"
+_WORDING, _CHANCES, _SIMILAR = "Wording", "Chances", "Similar tagged items"
 _QUESTION, _SO_FAR, _EXAMPLE = "Question", "So far", "An item that needs it"
-_YES_OR_NO = Column(form.ANSWER, 14, True, (form.YES, form.NO))
+_YES_OR_NO = Column(form.ANSWER, 16, True, (form.YES, form.NO))
 _COMMENT = Column(form.COMMENT, 28, True)
-_EXCERPT = 160  # characters of another item's wording: a row of a sheet cannot be scrolled
+_SLOTS = 6  # drop-downs for an item's attributes; more can be typed into one
+_EXCERPT = 120  # characters of another item's wording: a row of a sheet cannot be scrolled
 _SHOWN = 8  # items with their wording in one cell, for the same reason
 
 
@@ -55,15 +55,13 @@ def write_round(
             "There is nothing to ask: no raw item, doubted row or unconfirmed prerequisite. Raw "
             "items are those with answers or wording and no row in the Q-matrix."
         )
-    cover = _cover(sheets, blind)
-    if sheets[0].name == _ITEMS:
-        sheets.append(_attributes(result, rows))
-    return writer.write_file(path, workbook_bytes(cover, sheets))
+    data = workbook_bytes(_cover(sheets, blind), [*sheets, _attributes(result, rows)])
+    return writer.write_file(path, data)
 
 
 def _cover(sheets: Sequence[Sheet], blind: bool) -> Cover:
     sizes = {sheet.name: len(sheet.lines) for sheet in sheets}
-    choose = f"choose all that it needs under '{form.CHOICE}', one to a cell"
+    choose = f"choose all that it needs under '{form.CHOICE}', one to a cell or joined by +"
     items = f"For each item, {choose}."
     if not blind:
         items = f"If the suggestion is right, choose '{form.CONFIRM}'. If not, choose "
@@ -71,12 +69,12 @@ def _cover(sheets: Sequence[Sheet], blind: bool) -> Cover:
         if any(column.heading == form.NOW for column in sheets[0].columns):
             items += f" If it is right as it is tagged now, choose '{form.KEEP}'."
     tasks = {
-        _ITEMS: f"Which attributes (skills) does a person need to answer the item? {items} If "
-        f"one is not in the list, add it at the end of the sheet '{_LIST}'.",
-        _PREREQUISITES: f"Think of any item that could be written. '{form.YES}' means that you "
+        form.ITEMS: f"Which attributes (skills) does a person need to answer the item? {items} If "
+        f"one is not in the list, add it at the end of the sheet '{form.LIST}'.",
+        form.PREREQUISITES: f"Think of any item that could be written. '{form.YES}' means that you "
         f"could write such an item, and '{form.NO}' that nobody could.",
-        _PROPOSALS: f"Do these items need a skill that is not listed? If so, answer '{form.YES}' "
-        "and give it a name.",
+        form.PROPOSALS: "Do these items need a skill that is not listed? If so, answer "
+        f"'{form.YES}' and give it a name.",
     }
     return Cover(
         "Which attributes do these items need?",
@@ -102,41 +100,40 @@ def _items(result: CheckResult, rows: Rows, asked: Sequence[str], blind: bool) -
         {form.ITEM: cell_of([item]), _WORDING: result.wording.get(item, ""), **advice.get(item, {})}
         for item in asked
     ]
-    widest = max(
-        [*map(len, rows.values()), *(len(a[form.SUGGESTED].splitlines()) for a in advice.values())]
-    )
-    slots = range(1, min(max(widest + 1, 3), len(result.q.attributes)) + 1)
+    widest = max(map(len, rows.values()))
+    slots = range(1, min(max(widest + 1, 3), _SLOTS, len(result.q.attributes)) + 1)
     width = _width(result.q.attributes)
     columns = [
         Column(form.ITEM, _width(asked, 8)),
-        Column(_WORDING, 80 if blind else 48),
+        Column(_WORDING, 80 if blind else 44),
         Column(form.NOW, width),
         Column(form.SUGGESTED, width),
         Column(_CHANCES, width + 5),
+        Column(_SIMILAR, 55 if result.wording else 40),
     ]
     if not blind:
         kept = (form.KEEP,) * any(item in rows for item in asked)
-        columns.append(Column(form.DECISION, 12, True, (form.CONFIRM, form.CHANGE, *kept)))
-    columns += [Column(f"{form.CHOICE} {slot}", width, True, _LIST) for slot in slots]
-    columns += [_COMMENT, Column(_SIMILAR, 80), Column(_WHY, 22)]
-    return _sheet(_ITEMS, columns, lines, 1 + any(line[_WORDING] for line in lines))
+        columns.append(Column(form.DECISION, 16, True, (form.CONFIRM, form.CHANGE, *kept)))
+    columns += [Column(f"{form.CHOICE} {slot}", max(width, 19), True, form.LIST) for slot in slots]
+    columns += [_COMMENT]
+    return _sheet(form.ITEMS, columns, lines, 1 + any(line[_WORDING] for line in lines))
 
 
-def _advice(result: CheckResult, rows: Rows, asked: set[str]) -> Iterator[tuple[str, dict]]:
+def _advice(
+    result: CheckResult, rows: Rows, asked: set[str]
+) -> Iterator[tuple[str, dict[str, str]]]:
     def similar(items: Sequence[str]) -> str:
         return "\n".join(
-            _with_wording(result, item, f"{item} [{row_of(rows[item])}]")
+            _with_wording(result, item, f"• {item} [{row_of(rows[item])}]")
             for item in items
             if item in rows
         )
 
     for raw in (raw for raw in result.raw_items if raw.item in asked):
-        sure = raw.status == "accepted"
         cells = {
             form.SUGGESTED: cell_of(raw.attributes),
-            _CHANCES: "\n".join(f"{_percent(p)} {name}" for name, p in raw.needs.items()),
+            _CHANCES: "\n".join(f"{name}: {_percent(p)}" for name, p in raw.needs.items()),
             _SIMILAR: similar(raw.similar),
-            _WHY: f"It has no tags yet{', though the suggestion is likely' * sure}.",
         }
         yield raw.item, cells
     for row in (row for row in result.expert_rows if row.item in asked):
@@ -144,9 +141,8 @@ def _advice(result: CheckResult, rows: Rows, asked: set[str]) -> Iterator[tuple[
         cells = {
             form.NOW: cell_of(row.attributes),
             form.SUGGESTED: cell_of(row.suggested),
-            _CHANCES: "\n".join(f"{_percent(p)} {name}" for name, p in chances.items() if p),
+            _CHANCES: "\n".join(f"{name}: {_percent(p)}" for name, p in chances.items() if p),
             _SIMILAR: similar(row.similar),
-            _WHY: "Its tags are in doubt.",
         }
         yield row.item, cells
 
@@ -166,18 +162,16 @@ def _prerequisites(result: CheckResult, blind: bool) -> Sheet:
     lines = [
         {
             _QUESTION: f"Can an item need {conjoined(premise, len(premise))} without {conclusion}?",
-            _SO_FAR: ""
-            if blind or not items
-            else f"{counted(items, 'item')} with it, none without.",
+            _SO_FAR: "" if blind or not items else f"No, in {counted(items, 'tagged item')}.",
             form.PREMISE: cell_of(premise),
             form.CONCLUSION: cell_of([conclusion]),
         }
         for (premise, conclusion), items in support.items()
     ]
     width = _width(result.q.attributes)
-    columns = [Column(_QUESTION, 70), _YES_OR_NO, Column(_SO_FAR, 32)]
+    columns = [Column(_QUESTION, 70), _YES_OR_NO, Column(_SO_FAR, 24)]
     columns += [Column(form.PREMISE, width), Column(form.CONCLUSION, width)]
-    return _sheet(_PREREQUISITES, columns, lines)
+    return _sheet(form.PREREQUISITES, columns, lines)
 
 
 def _proposals(result: CheckResult) -> Sheet:
@@ -185,7 +179,7 @@ def _proposals(result: CheckResult) -> Sheet:
         {
             form.PROPOSAL: proposed.name,
             _QUESTION: proposed.sentence,
-            _ITEMS: "\n".join(
+            form.ITEMS: "\n".join(
                 [
                     *(_with_wording(result, item, item) for item in proposed.items[:_SHOWN]),
                     listed(proposed.items[_SHOWN:]),
@@ -198,9 +192,9 @@ def _proposals(result: CheckResult) -> Sheet:
         }
         for proposed in result.proposed_attributes
     ]
-    columns = [Column(form.PROPOSAL, 11), Column(_QUESTION, 45), Column(_ITEMS, 80), _YES_OR_NO]
+    columns = [Column(form.PROPOSAL, 11), Column(_QUESTION, 45), Column(form.ITEMS, 80), _YES_OR_NO]
     columns += [Column(form.NAME, 24, True), Column(form.SPLITS, 0), Column(form.MEMBERS, 0)]
-    return _sheet(_PROPOSALS, columns, lines)
+    return _sheet(form.PROPOSALS, columns, lines)
 
 
 def _attributes(result: CheckResult, rows: Rows) -> Sheet:
@@ -213,7 +207,7 @@ def _attributes(result: CheckResult, rows: Rows) -> Sheet:
         {form.LISTED: cell_of([name]), _EXAMPLE: examples.get(name, "")}
         for name in sorted(result.q.attributes, key=lambda name: name_order(name.casefold()))
     ]
-    return _sheet(_LIST, [Column(form.LISTED, 45), Column(_EXAMPLE, 100)], lines)
+    return _sheet(form.LIST, [Column(form.LISTED, 45), Column(_EXAMPLE, 100)], lines)
 
 
 def _sheet(
@@ -231,7 +225,7 @@ def _with_wording(result: CheckResult, item: str, label: str) -> str:
 
 def _width(names: Sequence[str], least: int = 14) -> int:
     """Longer names wrap."""
-    return min(max([least, *(len(name) + 2 for name in names)]), 30)
+    return min(max([least, *(len(name) + 2 for name in names)]), 34)
 
 
 def _percent(probability: float) -> str:

@@ -14,7 +14,7 @@ from fca_q.sentences import quoted, row_of
 from fca_q.tables.formats import panel_form as form
 from fca_q.tables.formats.delimited import Grid
 from fca_q.tables.formats.files import kind_of_file, read_bytes
-from fca_q.tables.formats.panel_form import Line, lines_under
+from fca_q.tables.formats.panel_form import Line, lines_of
 from fca_q.tables.formats.workbooks import open_workbook
 from fca_q.tables.guessing.sheets import read_grid
 from fca_q.tables.names import folded, nearest, places_of
@@ -94,7 +94,7 @@ def _panel_sheets(path: str, reading: Reading) -> list[Grid]:
             return grids
     elif os.path.isfile(os.path.expanduser(path)):  # a pipe can be read only once
         grids = [read_grid(path, reading, "q")]
-    if any(lines_under((grid.part(0, 10) for grid in grids), form.COMMENT)):
+    if any(map(form.holds_items, grids)):
         raise InputError(
             f"{path} is part of a panel's workbook, without the sheet that names its format. "
             "Save the whole workbook as .xlsx or .ods, with every sheet."
@@ -109,13 +109,10 @@ def _of_workbook(grids: Sequence[Grid], path: str, attributes: Sequence[str]) ->
             f"{path} has format version {version!r}, and this fca-q reads up to "
             f"{form.KIND_VERSION}. Upgrade fca-q."
         )
-    proposals = _once(_proposals(grids, attributes))
-    added = [name for line in lines_under(grids, form.LISTED) for name in line.names(form.LISTED)]
-    added += [vote.name for vote in proposals.values() if vote.accepted]
-    known = {folded(name): name for name in (*added, *attributes)}
-    known |= {name: name for name in attributes}  # two may differ in case alone
-    items = [*lines_under(grids, form.DECISION, f"{form.CHOICE} 1")]
-    questions = [*lines_under(grids, form.PREMISE, form.CONCLUSION)]
+    listed = [name for line in lines_of(grids, form.LIST) for name in line.names(form.LISTED)]
+    proposals = _once(_proposals(grids, _spellings(listed, attributes)))
+    known = _spellings([*listed, *(p.name for p in proposals.values() if p.accepted)], attributes)
+    items = [*lines_of(grids, form.ITEMS)]
     return Ballot(
         about.get(form.EXPERT) or Path(path).stem,
         path,
@@ -125,10 +122,20 @@ def _of_workbook(grids: Sequence[Grid], path: str, attributes: Sequence[str]) ->
             if (row := _row(line, known, attributes))
         ),
         {line.key(form.ITEM)[0]: text for line in items if (text := line.text(form.COMMENT))},
-        _once(_implications(questions, known)),
+        _once(_implications(grids, known)),
         tuple(proposals.values()),
         blind=about.get(form.FORM) == form.BLIND,
     )
+
+
+def _spellings(added: Sequence[str], attributes: Sequence[str]) -> dict[str, str]:
+    """Each attribute by its folded name, and by its own, since two may differ in case alone."""
+    known = {folded(name): name for name in (*added, *attributes)}
+    return known | {name: name for name in attributes}
+
+
+def _find(text: str, known: Mapping[str, str]) -> str | None:
+    return known.get(text) or known.get(folded(text))
 
 
 def _once(answers: Iterator[tuple[Line, Key, Value]]) -> dict[Key, Value]:
@@ -143,20 +150,16 @@ def _once(answers: Iterator[tuple[Line, Key, Value]]) -> dict[Key, Value]:
 
 def _attributes(line: Line, texts: Sequence[str], known: Mapping[str, str]) -> list[str]:
     """The attributes that some cells name, one to a cell or several typed into one."""
-
-    def find(text: str) -> str | None:
-        return known.get(text) or known.get(folded(text))
-
     found = []
     for text in texts:
-        parts = [text] if find(text) else re.split(r"[\n;,+]", text)
+        parts = [text] if _find(text, known) else re.split(r"[\n;,+]", text)
         for part in filter(None, map(str.strip, parts)):
-            if not (name := find(part)):
+            if not (name := _find(part, known)):
                 near = nearest(part, known.values())
                 raise line.error(
                     f"there is no attribute {part!r}. "
                     + (f"The nearest: {quoted(near)}. " if near else "")
-                    + "Choose one from the list, or add it to the sheet 'Attributes' if it is new."
+                    + f"Choose one from the list, or add a new one to the sheet {form.LIST!r}."
                 )
             found.append(name)
     return found
@@ -189,9 +192,9 @@ def _row(line: Line, known: Mapping[str, str], attributes: Sequence[str]) -> tup
 
 
 def _implications(
-    lines: Sequence[Line], known: Mapping[str, str]
+    grids: Sequence[Grid], known: Mapping[str, str]
 ) -> Iterator[tuple[Line, Implication, bool]]:
-    for line in lines:
+    for line in lines_of(grids, form.PREREQUISITES):
         if answer := line.choice(form.ANSWER, (form.YES, form.NO)):
             premise = _attributes(line, line.key(form.PREMISE), known)
             for conclusion in _attributes(line, line.key(form.CONCLUSION), known):
@@ -199,11 +202,10 @@ def _implications(
 
 
 def _proposals(
-    grids: Sequence[Grid], attributes: Sequence[str]
+    grids: Sequence[Grid], known: Mapping[str, str]
 ) -> Iterator[tuple[Line, str, ProposalVote]]:
     """To name a proposed attribute is to accept it."""
-    known = {folded(name): name for name in attributes} | {name: name for name in attributes}
-    for line in lines_under(grids, form.NAME, form.MEMBERS):
+    for line in lines_of(grids, form.PROPOSALS):
         answer, name = line.choice(form.ANSWER, (form.YES, form.NO)), line.text(form.NAME)
         if not (answer or name):
             continue
@@ -213,6 +215,6 @@ def _proposals(
                 f"or answer {form.YES!r}."
             )
         key, splits = line.key(form.PROPOSAL)[0], _attributes(line, line.names(form.SPLITS), known)
-        name = known.get(name) or known.get(folded(name), name or key)
+        name = _find(name, known) or name or key
         items = tuple(line.key(form.MEMBERS))
         yield line, key, ProposalVote(name, items, next(iter(splits), None), answer != form.NO)

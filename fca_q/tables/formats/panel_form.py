@@ -3,13 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from fca_q.errors import InputError
 from fca_q.tables.formats.delimited import Grid
 from fca_q.tables.names import folded, places_of
+from fca_q.writing import SHEET
 
 KIND, KIND_VERSION = "fca-q panel", 1
+
+# Sheets.
+ITEMS, PREREQUISITES, PROPOSALS, LIST = "Items", "Prerequisites", "New attributes", "Attributes"
 
 # Labels on the first sheet, and the two forms.
 EXPERT, FORMAT, VERSION, FORM = "Your name", "Format", "Version", "Form"
@@ -24,6 +29,15 @@ LISTED = "Attribute"
 
 CONFIRM, KEEP, CHANGE = "confirm", "keep", "change"
 YES, NO = "yes", "no"
+
+# The headings by which each sheet is known, whatever it is called.
+_MARKS = {
+    ITEMS: (DECISION, f"{CHOICE} 1", COMMENT),
+    PREREQUISITES: (PREMISE, CONCLUSION),
+    PROPOSALS: (NAME, MEMBERS),
+    LIST: (LISTED,),
+}
+_HEADINGS = {folded(text) for text in (ITEM, ANSWER, PROPOSAL, *chain(*_MARKS.values()))}
 
 
 def cell_of(names: Iterable[str]) -> str:
@@ -71,21 +85,29 @@ class Line(NamedTuple):
         return InputError(f"{self.where}: {fault}")
 
 
-def lines_under(grids: Iterable[Grid], *headings: str) -> Iterator[Line]:
-    """The lines of each sheet that has one of these headings, wherever its header stands."""
-    wanted = set(map(folded, headings))
+def lines_of(grids: Iterable[Grid], sheet: str) -> Iterator[Line]:
+    """The lines of one kind of sheet. Its header is the row with the most headings."""
     for grid in grids:
         rows = grid.rows()
-        top = next((row for row in rows if _is_header(row, wanted)), None)
-        header = [folded(text) for text in top or ()]
-        for number, row in zip(grid.row_numbers, rows, strict=True) if top else ():
-            if row != top:
+        top = max(rows, key=lambda row: len(_HEADINGS.intersection(map(folded, row))), default=[])
+        header = [folded(text) for text in top]
+        if any(folded(mark) in header for mark in _MARKS[sheet]):
+            headed = grid.row_numbers[rows.index(top)]
+            for number, row in zip(grid.row_numbers, rows, strict=True):
                 cells = [(own, text) for own, text in zip(header, row, strict=True) if text]
-                yield Line(f"{grid.source}, row {number}", cells)
+                is_title = number < headed and len(cells) < 2
+                if row != top and not is_title:
+                    yield Line(f"{grid.source}, row {number}", cells)
+        elif rows and grid.source.endswith(f"{SHEET}{sheet!r}"):
+            raise InputError(
+                f"{grid.source} has lost its row of headings. Restore it from the workbook as it "
+                "was sent."
+            )
 
 
-def _is_header(row: Sequence[str], wanted: set[str]) -> bool:
-    return not wanted.isdisjoint(map(folded, row))
+def holds_items(grid: Grid) -> bool:
+    """Whether it begins as the sheet of items does."""
+    return any({COMMENT, f"{CHOICE} 1"} <= set(row) for row in grid.rows(0, 10))
 
 
 def labelled(grids: Iterable[Grid]) -> Mapping[str, str]:

@@ -39,6 +39,7 @@ nav:
       - attribute-advice.md
       - structure.md
       - tagging.md
+      - panel.md
       - calibration.md
       - validation.md
       - models.md

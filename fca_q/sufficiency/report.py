@@ -1,33 +1,29 @@
-"""The result of `check` as one HTML page, with no script and nothing to fetch."""
+"""The result of `check` as one HTML page, for the owner of the test."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Mapping
-from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from fca_q.errors import LimitError
 from fca_q.lattices import MAX_CONCEPTS
-from fca_q.prerequisites.pages import evidence_for
-from fca_q.render import labels
-from fca_q.render.words import printable
-from fca_q.sentences import counted, listed, row_of
-from fca_q.sufficiency import audit_words, words
+from fca_q.render import document
+from fca_q.sentences import listed
+from fca_q.sufficiency import audit_words, overview, report_tables, words
+from fca_q.sufficiency.actions import to_do
 from fca_q.tables import names_in
 
 if TYPE_CHECKING:
-    from jinja2 import Environment
-
     from fca_q.render.diagram import Diagram
     from fca_q.sufficiency.results import CheckResult
 
-MOST_NAMES = 8
-MAP_COLUMNS = 20  # a wider heat map would not fit the page, so it goes on below
+FIRST_TASKS = 3  # on the first screen
+FIRST_NAMES = 2  # in a list there
+MOST_NAMES = 8  # in a list further down
+# The heat map is drawn in blocks of a page's width and half its height, on up to about two pages.
+MAP_COLUMNS = 30
 MAP_ROWS = 30
-# These keep the page to a few MB, which a browser or a notebook opens at once.
-MOST_LINES = 500  # of a table or a list
-MOST_CELLS = 60_000  # of the heat map
+MOST_MAPS = 8
 MOST_WITNESSES = 40
 # Witnesses by their keys in the JSON. The rest repeat a sentence or another section.
 WITNESSES = {
@@ -76,65 +72,31 @@ def render_report(result: CheckResult, diagrams: tuple[str, str] | None = None) 
     from fca_q.sufficiency.plots import plot_convergence, plot_saturation
 
     lattice, hierarchy = diagrams or draw_diagrams(result)
-    convergence = plot_convergence(result).pipe("svg").decode() if result.steps else None
-    template = _templates().get_template("report.html.j2")
-    return template.render(
+    return document.render(
+        "fca_q.sufficiency",
+        "check.html.j2",
         result=result,
-        questions=words.QUESTIONS,
+        words=words,
+        overview=overview,
+        audit=audit_words,
+        tables=report_tables,
+        witnesses=_witnesses,
+        MOST_NAMES=MOST_NAMES,
+        MAP_ROWS=MAP_ROWS,
+        first_tasks=to_do(result, FIRST_NAMES)[:FIRST_TASKS],
+        tasks=to_do(result, MOST_NAMES),
         lattice=lattice,
         hierarchy=hierarchy,
-        convergence=convergence,
+        convergence=plot_convergence(result).pipe("svg").decode() if result.steps else None,
         saturation=plot_saturation(result.saturation).pipe("svg").decode(),
-        rows=list(_map_rows(result)),
-        trust=result.self_check and result.self_check.items and words.trust_in(result.self_check),
+        map_rows=list(_map_rows(result)),
+        picks=report_tables.picks(result, document.node_names(lattice)),
     )
 
 
 def embed_report(result: CheckResult) -> str:
-    """The page in a sandboxed frame, so that it and a notebook cannot restyle each other."""
-    return _templates().get_template("frame.html.j2").render(page=render_report(result))
-
-
-def inline_svg(svg: str) -> str:
-    """An SVG file as an element of a page, without its prolog or its page-wide style rule.
-
-    >>> inline_svg('<?xml version="1.0"?><svg><style type="text/css">*{}</style></svg>')
-    '<svg></svg>'
-    """
-    return re.sub(r"<style\b.*?</style>", "", svg[svg.index("<svg") :], flags=re.DOTALL)
-
-
-@cache
-def _templates() -> Environment:
-    from jinja2 import Environment, PackageLoader, StrictUndefined
-
-    templates = Environment(
-        loader=PackageLoader("fca_q.sufficiency"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.globals |= {
-        "words": words,
-        "audit": audit_words,
-        "colour": labels,
-        "MOST_NAMES": MOST_NAMES,
-        "MOST_LINES": MOST_LINES,
-        "MAP_COLUMNS": MAP_COLUMNS,
-        "MAP_ROWS": MAP_ROWS,
-    }
-    templates.filters |= {
-        "counted": counted,
-        "evidence": evidence_for,
-        "inline_svg": inline_svg,
-        "percent": "{:.1%}".format,
-        "in_words": words.implication_sentences,
-        "row": row_of,
-        "text": printable,
-        "witnesses": _witnesses,
-    }
-    return templates
+    """The page as a notebook shows it."""
+    return document.framed(render_report(result), "Q-matrix report")
 
 
 def _witnesses(witness: Mapping[str, Any]) -> dict[str, str]:
@@ -152,17 +114,15 @@ def _witnesses(witness: Mapping[str, Any]) -> dict[str, str]:
 
 
 def _map_rows(result: CheckResult) -> Iterator[MapRow]:
-    """In the Q-matrix's order. Where not all fit, suspect rows are the last to be cut."""
+    """In the Q-matrix's order; none if the picture would be too large to take in."""
     q, expert = result.extended.q, set(result.q.items)
     suggested = {row.item: row.suggested for row in result.suspect_rows}
     inherited = {raw.item: raw.inherited for raw in result.raw_items}
     left_out = {entry.item for entry in result.left_out}
-    rows = dict(zip(q.items, q.rows, strict=True))
-    shown = set(
-        sorted(rows, key=lambda item: item not in suggested)[: MOST_CELLS // len(q.attributes)]
-    )
-    for item in filter(shown.__contains__, rows):
-        row = set(names_in(rows[item], q.attributes))
+    if len(q.attributes) > MAP_COLUMNS or len(q.items) > MAP_ROWS * MOST_MAPS:
+        return
+    for item, mask in zip(q.items, q.rows, strict=True):
+        row = set(names_in(mask, q.attributes))
         kind = "expert" if item in expert else "added"
         kind = "suspect" if item in suggested else "left-out" if item in left_out else kind
         cells = []

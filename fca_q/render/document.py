@@ -22,9 +22,7 @@ from fca_q.sentences import counted
 if TYPE_CHECKING:
     from jinja2 import Environment
 
-MOST_LINES = (
-    200  # of a table at a time: a browser lays them out at once, and they print on 10 pages
-)
+MOST_LINES = 200  # of a table at a time: quick to lay out, and a few pages in print
 
 
 class Cell(NamedTuple):

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from fca_q.prerequisites.pages import evidence_for
 from fca_q.render.document import Cell, Listing, Pick
-from fca_q.sentences import conjoined, counted, listed
+from fca_q.sentences import conjoined, counted, listed, numbered
 from fca_q.sufficiency import audit_words, overview, words
 from fca_q.tables import names_in
 
 if TYPE_CHECKING:
     from fca_q.sufficiency.results import CheckResult
 
-_STATUS = {"expert": "tagged by the expert", "accepted": "raw, tag accepted"}
+_STATUS = {"expert": "expert's", "accepted": "accepted raw item"}
 
 
 def attributes(result: CheckResult) -> Listing:
@@ -57,7 +58,7 @@ def items(result: CheckResult) -> Listing:
     names = {mask: listed(names_in(mask, q.attributes), None) for mask in set(q.rows)}
     needs = {item: names[mask] for item, mask in zip(q.items, q.rows, strict=True)}
     rows = [[item, needs.get(item, ""), _status(status[item])] for item in {**needs, **status}]
-    return _worded(result, ("item", "needs", "status"), rows)
+    return _worded(result, ("item", "needs", "tag"), rows)
 
 
 def _status(status: str) -> Cell:
@@ -82,7 +83,7 @@ def picks(result: CheckResult, concepts: Iterable[str]) -> dict[str, Pick]:
         if concept.intent:
             needs = conjoined(concept.intent, None)
             lead = f"Items that need {needs}, directly or as a prerequisite."
-        title = f"Concept #{concept.index} has {counted(len(places), 'item')}"
+        title = f"Concept {numbered(concept.index)} has {counted(len(places), 'item')}"
         found[node] = Pick.of(title, lead, places)
     return found
 
@@ -113,7 +114,10 @@ def repair(result: CheckResult) -> Listing:
     """The raw items to add and the items to write."""
     use, write = (set(result.repair.use), result.repair.write) if result.repair else (set(), ())
     rows = [["add", r.item, listed(r.attributes, None)] for r in result.raw_items if r.item in use]
-    rows += [["write", "a new item", listed(needs, None)] for needs in write]
+    rows += [
+        ["write", counted(times, "new item"), listed(needs, None)]
+        for needs, times in Counter(map(tuple, write)).items()
+    ]
     return ("to do", "item", "needs"), rows
 
 

@@ -81,17 +81,11 @@ def test_each_tag_shows_its_needs_its_sources_and_the_items_like_it(crowded, mon
         assert page.count(part) == 200
 
 
-def test_a_long_report_says_what_it_cut_and_keeps_the_suspect_rows(crowded, monkeypatch):
-    assert "This shows" not in report.render_report(crowded)
-    monkeypatch.setattr(report, "MOST_CELLS", 2)
-    suspect = SuspectRow("i3", ("分数",), (), 0.99)
-    page = report.render_report(
-        replace(crowded, raw_items=crowded.raw_items * 6, suspect_rows=(suspect,))
-    )
-    assert "500 of 1,200 raw items. All are in result.json" in page
-    assert "1 of 3 rows. All are in extended_q.csv" in page
-    assert page.count("Because.") == 500
-    assert page.count('scope="row"') == page.count('scope="row">? i3') == 1
+def test_a_long_report_says_what_only_its_script_shows(crowded):
+    assert "of 200 raw items" not in report.render_report(crowded)
+    page = report.render_report(replace(crowded, raw_items=crowded.raw_items * 6))
+    assert "200 of 1,200 raw items. All are in result.json" in page
+    assert page.count("<span>Because.</span>") == 200
 
 
 def test_long_names_are_listed_fewer_at_a_time_to_fit_the_screen(crowded):

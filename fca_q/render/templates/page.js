@@ -3,6 +3,7 @@
 // Searching, sorting, zooming and picking. Text enters the page only through textContent.
 const FEW_ROWS = 10; // these are read faster than they are searched
 const ZOOM_STEP = 1.5;
+const LEGIBLE = 0.7; // of a picture's own size, at which its labels are about 10 px high
 const collator = new Intl.Collator(undefined, { numeric: true });
 const count = (number) => number.toLocaleString("en");
 const folded = (text) => text.normalize("NFKC").toLowerCase().replaceAll("_", " ");
@@ -130,6 +131,8 @@ function offerZoom(figure) {
     button("Fit", fit),
     make("span", {}, view.querySelector("[data-pick]") ? "Click a box to see its items." : ""),
   ));
+  const scale = svg.getBoundingClientRect().width / svg.width.baseVal.value;
+  if (scale && scale < LEGIBLE / ZOOM_STEP) zoom(LEGIBLE / scale, undefined, view.getBoundingClientRect().y);
 }
 
 function offerPicks(within) {
@@ -176,6 +179,7 @@ function startPicker(dialog, rows) {
   addEventListener("beforeprint", () => dialog.close());
 }
 
+document.body.classList.add("scripted");
 const listings = new Map([...document.querySelectorAll(".listing[id]")].map((box) => [box, rowsOf(box)]));
 for (const [box, rows] of listings) showListing(box, rows, +box.dataset.most);
 const picker = document.getElementById("picked");
@@ -188,4 +192,3 @@ for (const link of document.querySelectorAll("nav a")) {
     document.querySelector(link.getAttribute("href")).scrollIntoView();
   };
 }
-document.body.classList.add("scripted");

@@ -90,6 +90,15 @@ def _inline_svg(svg: str) -> str:
     return re.sub(r"<style\b.*?</style>", "", svg[svg.index("<svg") :], flags=re.DOTALL)
 
 
+def _own_ids(svg: str, prefix: str) -> str:
+    """Matplotlib gives every plot the same ids, so each plot on a page needs a prefix.
+
+    >>> _own_ids('<g id="a" clip-path="url(#b)"> id="text"</g>', "p")
+    '<g id="p-a" clip-path="url(#p-b)"> id="text"</g>'
+    """
+    return re.sub(r'( id="|href="#|url\(#)(?=[^<>]*>)', rf"\1{prefix}-", svg)
+
+
 def _packed(rows: Sequence[Sequence[str | Cell]]) -> dict[str, Any]:
     """Rows for the script, with each distinct cell written once.
 
@@ -110,10 +119,9 @@ def _packed(rows: Sequence[Sequence[str | Cell]]) -> dict[str, Any]:
 @cache
 def _environment(package: str) -> Environment:
     from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
-    from markupsafe import Markup
 
     def shown(value: Any) -> Any:
-        is_text = isinstance(value, str) and not isinstance(value, Markup)
+        is_text = isinstance(value, str) and not hasattr(value, "__html__")
         return printable(value) if is_text else value
 
     templates = Environment(
@@ -129,8 +137,13 @@ def _environment(package: str) -> Environment:
     templates.globals |= {
         "colour": labels,
         "MOST_LINES": MOST_LINES,
-        "SCRIPT": Markup(script),
+        "SCRIPT": script,
         "SCRIPT_HASH": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     }
-    templates.filters |= {"counted": counted, "inline_svg": _inline_svg, "packed": _packed}
+    templates.filters |= {
+        "counted": counted,
+        "inline_svg": _inline_svg,
+        "own_ids": _own_ids,
+        "packed": _packed,
+    }
     return templates

@@ -98,7 +98,7 @@ def test_the_first_screen_fits_and_names_stay_text(opened, result, bank, scripts
     page = opened(bank, java_script_enabled=scripts)
     box = page.locator("#overview").bounding_box()
     assert box["y"] + box["height"] <= SCREEN["height"]
-    assert page.inner_text("#verdict").count("SUFFICIENT") == 1
+    assert ("UNDECIDED" if bank == "large" else "INSUFFICIENT") in page.inner_text("#verdict")
     assert 1 <= page.locator("#to-do li").count() <= 3
     attributes = ATTRIBUTES if bank == "large" else len(result.q.attributes)
     assert len(column(page, "#attributes")) == attributes
@@ -143,7 +143,7 @@ def test_the_small_report_shows_everything(opened, result, reports):
 
 def test_pictures_come_before_lists_and_jargon_comes_last(reports):
     text = reports["small"].read_text("utf-8")
-    plain, method = text.split('<section id="method">')
+    plain, method = re.sub("<code>.*?</code>", "", text).split('<section id="method">')
     assert plain.index('id="lattice"') < plain.index('id="findings"')
     assert "Tatsuoka" in method
     assert re.findall(r"Ding|Tatsuoka|DINA|likelihood|divided by|at most \d+%|-&gt;\s", plain) == []

@@ -17,6 +17,8 @@ from fca_q.sufficiency.convergence import Distance
 from fca_q.sufficiency.diagnose import diagnose
 from fca_q.sufficiency.grow import Growth, grow
 from fca_q.sufficiency.judge import judge, judge_structure
+from fca_q.sufficiency.panel.reading import PanelSource, panel_files, read_ballots
+from fca_q.sufficiency.panel.results import Panel
 from fca_q.sufficiency.prepare import prepare, read_record
 from fca_q.sufficiency.record import SAVED_VERSION, Record
 from fca_q.sufficiency.results import CheckResult, Step
@@ -52,7 +54,7 @@ class Calibration(SavedAsFile):
 
     Parameters
     ----------
-    q, responses, text, text_model, error, hierarchy, families, testlets, method
+    q, responses, text, text_model, error, hierarchy, families, testlets, panel, method
         As for `check`.
     stop, max_steps, tolerance, risk, distance, reading
         As for `check`.
@@ -71,6 +73,7 @@ class Calibration(SavedAsFile):
         hierarchy: HierarchySource | None = None,
         families: Groups | None = None,
         testlets: Groups | None = None,
+        panel: PanelSource | None = None,
         method: str = "posterior",
         stop: str = "converged",
         max_steps: int | None = None,
@@ -89,8 +92,10 @@ class Calibration(SavedAsFile):
             error,
             text_model,
         )
-        self._record = read_record(q, responses, text, hierarchy, families, testlets, reading)
+        record = read_record(q, responses, text, hierarchy, families, testlets, reading)
+        self._record = record.with_panel(read_ballots(panel, record.bank, reading))
         self.inputs = input_files(q, responses, text, hierarchy, families, testlets, reading)
+        self.inputs += panel_files(panel)
         self._told: dict[str, tuple[str, ...]] = {}  # the tags that iteration has given
 
     @cached_property
@@ -131,12 +136,12 @@ class Calibration(SavedAsFile):
         """The verdict, after any steps that remain."""
         record, settings = self._record, self._settings
         if not (record.bank.responses.n_people or record.bank.wording):
-            return self._protected(judge_structure(record.bank.q, record.given, settings))
+            return self._finished(judge_structure(record, settings), None)
         for _ in self:
             pass
         tagging = self._tagging.finished()
         found = diagnose(record, tagging, self._growth)
-        return self._protected(judge(record, tagging, self._growth, found, settings))
+        return self._finished(judge(record, tagging, self._growth, found, settings), tagging)
 
     def add_responses(self, responses: Source, reading: Reading | None = None) -> None:
         """Take in new people, new raw items, or more answers from people with known IDs.
@@ -233,7 +238,9 @@ class Calibration(SavedAsFile):
         for name in ("_tagging", "_growth", "result"):
             vars(self).pop(name, None)
 
-    def _protected(self, result: CheckResult) -> CheckResult:
+    def _finished(self, result: CheckResult, tagging: Tagging | None) -> CheckResult:
+        if panel := Panel.of(self._record, tagging, self._settings):
+            result = replace(result, panel=panel, alerts=(*panel.conflicts, *result.alerts))
         for part in (result.hierarchy, *(result.loop_lattices or ())):
             with_inputs(part, self.inputs)
         return replace(result, inputs=self.inputs)

@@ -11,6 +11,7 @@ from fca_q.structure import HierarchySource, read_hierarchy
 from fca_q.sufficiency.calibration import Calibration
 from fca_q.sufficiency.convergence import Distance
 from fca_q.sufficiency.edges import stated_hierarchy
+from fca_q.sufficiency.panel.reading import PanelSource
 from fca_q.sufficiency.results import CheckResult
 from fca_q.tables import Groups, Reading, Source, Text, read_q
 from fca_q.thresholds import ERROR
@@ -26,6 +27,7 @@ def check(
     hierarchy: HierarchySource | None = None,
     families: Groups | None = None,
     testlets: Groups | None = None,
+    panel: PanelSource | None = None,
     method: str = "posterior",
     stop: str = "converged",
     max_steps: int | None = None,
@@ -59,6 +61,9 @@ def check(
         Sets of clones, as lists of item names or a file.
     testlets
         Sets of items that share a passage, in the same forms.
+    panel
+        What experts handed back, each a panel workbook or a whole Q-matrix: one, a list, or a
+        mapping from expert to one or to several rounds. The outcome is in the result's `panel`.
     method
         How items are tagged: "posterior", or any other method of `calibrate`.
     stop
@@ -94,6 +99,7 @@ def check(
         hierarchy=hierarchy,
         families=families,
         testlets=testlets,
+        panel=panel,
         method=method,
         stop=stop,
         max_steps=max_steps,

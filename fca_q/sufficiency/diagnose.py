@@ -53,8 +53,9 @@ class Diagnosis:
 def diagnose(record: Record, tagging: Tagging, growth: Growth) -> Diagnosis:
     bank, q = tagging.bank, record.bank.q
     tags = (growth.tags[item] for item in record.bank.raw_items)
-    accepted = [tag for tag in tags if tag.accepted]
-    extended = with_tags(q, accepted, record.bank.responses.steps)
+    settled = [tag for tag in tags if tag.settled]
+    accepted = [tag for tag in settled if tag.accepted]
+    extended = with_tags(q, settled, record.bank.responses.steps)
     hierarchy = tested_hierarchy(tagging, q, extended, accepted)
     shuffles, rows = against_shuffles(tagging.sources), RowAudit.of(tagging)
     expert_rows, suspects = rows.expert_rows(), rows.suspect_rows()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from fca_q import thresholds
@@ -17,14 +18,33 @@ from fca_q.tagging.results import Tag
 from fca_q.tagging.tagger import Tagging
 
 
-def stated_hierarchy(q: QMatrix, given: Hierarchy | None) -> HierarchyResult:
-    """The given edges and those that the rows imply, with no word from responses."""
+def stated_hierarchy(
+    q: QMatrix, given: Hierarchy | None, unwritten: Collection[int] = ()
+) -> HierarchyResult:
+    """The given edges and those that the rows imply, with no word from responses.
+
+    The rows of `unwritten` items break edges too.
+    """
     given = given or Hierarchy.independent(q.attributes)
     rows = {given.close(row) for row in set(q.rows)}
     closed = QMatrix.from_rows(map(str, rows), q.attributes, rows)
-    order = Hierarchy.from_edges(q.attributes, [*given.edges, *Hierarchy.implied_by(closed).edges])
+    rows.update(unwritten)
+    implied = Hierarchy.implied_by(QMatrix.from_rows(map(str, rows), q.attributes, rows))
+    order = Hierarchy.from_edges(q.attributes, [*given.edges, *implied.edges])
     evidence = _with_items(_plain(order, given), q, given)
-    return HierarchyResult(order, evidence, (), tuple(inseparable(closed)), unused(closed))
+    dropped = _with_items(tuple(_broken(q, order, unwritten)) if unwritten else (), q, given)
+    return HierarchyResult(order, evidence, dropped, tuple(inseparable(closed)), unused(closed))
+
+
+def _broken(q: QMatrix, order: Hierarchy, rows: Collection[int]) -> list[Edge]:
+    """The edges that `q` implies and one of `rows` breaks, unless `order` keeps them."""
+    place = {name: k for k, name in enumerate(q.attributes)}
+    return [
+        Edge(before, after, "implied by Q", refuted=True)
+        for before, after in Hierarchy.implied_by(q).edges
+        if not order.reach[place[after]] >> place[before] & 1
+        and any(row >> place[after] & 1 > row >> place[before] & 1 for row in rows)
+    ]
 
 
 def _with_items(edges: tuple[Edge, ...], q: QMatrix, given: Hierarchy) -> tuple[Edge, ...]:
@@ -58,19 +78,13 @@ def tested_hierarchy(
     if tagging.model:
         found = _from_the_model(tagging.model, tagging.order, accepted)
     elif tagging.untested:
-        found = stated_hierarchy(extended, bank.given)
+        found = stated_hierarchy(extended, bank.given, bank.unwritten)
     else:
         stated, evidence = stated_hierarchy(extended, bank.given), _plain(tagging.order, bank.order)
         found = replace(stated, structure=tagging.order, evidence=evidence)
-    known, rows = {(edge.before, edge.after) for edge in found.dropped}, set(extended.rows)
-    place = {name: k for k, name in enumerate(q.attributes)}
-    broken = [
-        Edge(before, after, "implied by Q", refuted=True)
-        for before, after in Hierarchy.implied_by(q).edges
-        if (before, after) not in known
-        and not found.structure.reach[place[after]] >> place[before] & 1
-        and any(row >> place[after] & 1 > row >> place[before] & 1 for row in rows)
-    ]
+    known = {(edge.before, edge.after) for edge in found.dropped}
+    rows = {*extended.rows, *bank.unwritten}
+    broken = [e for e in _broken(q, found.structure, rows) if (e.before, e.after) not in known]
     return replace(
         found,
         evidence=_with_items(found.evidence, extended if tagging.untested else q, bank.order),

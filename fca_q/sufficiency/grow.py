@@ -1,4 +1,4 @@
-"""Step 3, grow: the accepted raw items join the expert's lattice, one by one."""
+"""Step 3, grow: the accepted and decided raw items join the expert's lattice, one by one."""
 
 from __future__ import annotations
 
@@ -30,7 +30,8 @@ class Growth:
     lattice: Lattice
     tags: dict[str, Tag] = field(default_factory=dict)
     steps: list[Step] = field(default_factory=list)
-    stopped_at_first: bool = False
+    stopped_at_first: str | None = None  # the item at which the published rule stopped
+    accepted: int = 0  # the steps that no expert decided
     remaining: Iterator[Step] = field(default_factory=lambda: iter(()))
 
 
@@ -51,7 +52,7 @@ def _next_step(
 ) -> Step | None:
     for done in range(len(growth.tags), len(raw)):
         item = raw[done]
-        stopped = growth.stopped_at_first or len(growth.steps) == settings.max_steps
+        stopped = growth.stopped_at_first or growth.accepted == settings.max_steps
         if item in record.decided:
             tag = _decided(item, record.decided[item], tagging)
         elif stopped and not tagging.tags_ahead:
@@ -62,9 +63,11 @@ def _next_step(
         if stopped and tag.accepted:
             tag = replace(tag.with_report(status="undecided", reason=_UNREACHED), waiting=True)
         growth.tags[item] = tag
-        if tag.accepted:
+        if tag.settled:
             moved = _add(growth.lattice, tag.report, settings)
-            growth.stopped_at_first = settings.stop == "first" and moved <= settings.tolerance
+            growth.accepted += tag.accepted
+            if tag.accepted and settings.stop == "first" and moved <= settings.tolerance:
+                growth.stopped_at_first = item
             growth.steps.append(Step(item, tag.report.attributes, len(growth.lattice), moved))
             return growth.steps[-1]
     return None
@@ -82,7 +85,7 @@ def _decided(item: str, own: int, tagging: Tagging | Published) -> Tag:
     row, attributes = tagging.order.close(own), tagging.order.attributes
     report = RawItem(
         item,
-        "accepted",
+        "decided",
         names_in(row, attributes),
         CONJUNCTIVE,
         None,

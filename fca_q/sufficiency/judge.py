@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from fca_q.models.forms import DISJUNCTIVE
-from fca_q.structure import Hierarchy
+from fca_q.prerequisites.results import HierarchyResult
 from fca_q.structure.saturation import saturation
 from fca_q.sufficiency.advice import Adviser
 from fca_q.sufficiency.asking import ask_next
@@ -24,10 +24,18 @@ from fca_q.tables import QMatrix
 from fca_q.tagging.tagger import Tagging
 
 
-def judge_structure(q: QMatrix, given: Hierarchy | None, settings: Settings) -> CheckResult:
+def _structure(record: Record, found: HierarchyResult, settings: Settings) -> Structure:
+    published = settings.method != DEFAULT_METHOD
+    return Structure(
+        record.bank.q, record.given, found, published, record.partly_given, record.denied
+    )
+
+
+def judge_structure(record: Record, settings: Settings) -> CheckResult:
     """The verdict without responses."""
-    hierarchy = stated_hierarchy(q, given)
-    structure = Structure(q, given, hierarchy, settings.method != DEFAULT_METHOD)
+    q, given = record.bank.q, record.given
+    hierarchy = stated_hierarchy(q, given, record.unwritten)
+    structure = _structure(record, hierarchy, settings)
     findings = {**structure.findings, "maximal": NO_RAW_ITEMS, "explained": NO_RESPONSES}
     adviser = Adviser.of(q)
     return CheckResult(
@@ -36,9 +44,9 @@ def judge_structure(q: QMatrix, given: Hierarchy | None, settings: Settings) -> 
         extended=Judgement(q, findings),
         hierarchy=hierarchy,
         repair=structure.repair(),
-        droppable=spare(q, given),
+        droppable=spare(q, structure.supposed),
         attribute_advice=adviser.advice(),
-        merges=adviser.merges(given) if findings["complete"].answer == "no" else None,
+        merges=adviser.merges(structure.supposed) if findings["complete"].answer == "no" else None,
         saturation=saturation(q, settings.risk, given),
         reading_notes=q.notes,
         caveats=q.notes,
@@ -56,11 +64,12 @@ def judge(
     if moves:
         converged = settled(growth, moves, tagging.bank.order, found.obstacle, settings)
         maximal = moved(growth, settings) or converged
-    needing = [tag for tag in tags if tag.accepted and tag.report.form != DISJUNCTIVE]
-    structure = Structure(q, given, found.hierarchy, settings.method != DEFAULT_METHOD)
+    needing = [tag for tag in tags if tag.settled and tag.report.form != DISJUNCTIVE]
+    structure = _structure(record, found.hierarchy, settings)
     structural = grown = structure.findings
     if needing:
         grown = replace(structure, q=with_tags(q, needing, steps)).findings
+    order = structure.supposed if record.partly_given or record.denied else given
     items, rows = [tag.report.item for tag in needing], [tag.row for tag in needing]
     candidates = replace(QMatrix.from_rows(items, q.attributes, rows), steps=steps)
     return CheckResult(
@@ -81,9 +90,9 @@ def judge(
         suspect_rows=found.suspects,
         proposed_attributes=found.proposed,
         attribute_advice=found.advice,
-        merges=found.adviser.merges(given) if structural["complete"].answer == "no" else None,
+        merges=found.adviser.merges(order) if structural["complete"].answer == "no" else None,
         saturation=saturation(q, settings.risk, given),
-        ask_next=ask_next(tagging, tags, found, record.decided),
+        ask_next=ask_next(tagging, tags, found, record.reviewed),
         left_out=found.left_out,
         unexplained=found.unexplained,
         repair=structure.repair(candidates),

@@ -28,10 +28,10 @@ def count_moves(q: QMatrix, tagging: Tagging, growth: Growth, settings: Settings
     for family in joined([*bank.families, *bank.chains, *tagging.near_copies, *raw]):
         tags = [growth.tags[item] for c in family if (item := bank.items[c]) in growth.tags]
         if len(tags) < len(family):
-            fixed += [tag.row for tag in tags if tag.accepted]
+            fixed += [tag.row for tag in tags if tag.settled]
             continue
         kept = (tag for tag in tags if tag.report.status != "rejected")
-        trials.append([Trial(tag.row if tag.accepted else None, tag.rows) for tag in kept])
+        trials.append([Trial(tag.row if tag.settled else None, tag.rows) for tag in kept])
     return novelty(fixed, trials, q.attributes, settings.distance, settings.tolerance)
 
 
@@ -90,7 +90,7 @@ def settled(
     """Whether the loop converged, as the answer to `maximal` for the extended Q-matrix."""
     risk = settings.risk
     if growth.stopped_at_first:
-        why = f"{growth.steps[-1].item} left the lattice as it was, which is the published rule."
+        why = f"{growth.stopped_at_first} left the lattice as it was, which is the published rule."
         return Finding(
             "yes", why, notes=("One such item is weak evidence; the default stop is safer.",)
         )
@@ -114,7 +114,7 @@ def settled(
     kind = "raw item" if found.trials == len(growth.tags) else "independent raw item"
     remedy = f"Collect answers to about {counted(more, 'more raw item')}, written independently"
     people = [tag.report.more_people for tag in growth.tags.values() if tag.report.more_people]
-    if len(growth.steps) == settings.max_steps:
+    if growth.accepted == settings.max_steps:
         remedy = "Raise max_steps"
     elif found.doubtful >= max(found.moves / 2, 1):
         fewer = Novelty(found.moves - found.doubtful, 0, found.trials).more_items(risk)

@@ -8,6 +8,8 @@ from itertools import chain, zip_longest
 from fca_q.structure import HierarchySource, read_hierarchy
 from fca_q.sufficiency.record import Record
 from fca_q.tables import Groups, Reading, Responses, Source, Text, read_bank, read_groups
+from fca_q.tables.guessing.panel_marks import ASKED
+from fca_q.tables.names import places_of
 from fca_q.tagging.bank import PreparedBank
 
 
@@ -22,6 +24,13 @@ def read_record(
 ) -> Record:
     """All that `check` is told, with each partial-credit item as its steps."""
     bank = read_bank(q, responses, reading, text=text)
+    marked = list(bank.q.marks)
+    places = places_of(marked, bank.q.items)
+    marks = {
+        bank.q.items[at]: bank.q.marks[i]
+        for i, at in zip(marked, places, strict=True)
+        if at is not None
+    }
     return Record(
         bank,
         None if hierarchy is None else read_hierarchy(hierarchy, bank.q.attributes, reading),
@@ -31,13 +40,16 @@ def read_record(
             for alike in zip_longest(*family)
         ],
         [list(chain(*one)) for one in _in_steps(testlets, bank.responses, "testlets", reading)],
+        reviewed=frozenset(marks),
+        asked=frozenset(item for item, mark in marks.items() if mark == ASKED),
     )
 
 
 def prepare(record: Record) -> PreparedBank:
     """Rows that an expert has decided since count as the expert's."""
     bank = PreparedBank.of(record.decided_bank(), record.given, record.families, record.testlets)
-    return replace(bank, asked=frozenset(bank.column[item] for item in record.decided))
+    asked = frozenset(bank.column[item] for item in record.asked)
+    return replace(bank, asked=asked, unwritten=record.unwritten)
 
 
 def _in_steps(

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import chain
 from typing import Any, Self
 
@@ -12,22 +13,28 @@ import numpy as np
 from fca_q.errors import InputError
 from fca_q.structure import Hierarchy
 from fca_q.structure.hierarchies import require_known
+from fca_q.sufficiency.panel.exploration import counterexamples, explore
+from fca_q.sufficiency.panel.votes import Votes
 from fca_q.tables import Bank, QMatrix, Reading, Responses, Steps, Text, names_in
+from fca_q.tables.ballots import Ballot
 from fca_q.tables.banks import tagged_first, with_wording
 from fca_q.tables.formats.saved_answers import log_lines, read_log_lines, read_mark_lines
 from fca_q.tables.guessing.wording import read_wording
 from fca_q.tables.names import places_of, require
 from fca_q.tables.options import DEFAULT
 from fca_q.tables.people import joined
+from fca_q.tables.values import entries_of
 
-SAVED_VERSION = 2
+SAVED_VERSION = 3
 
 
 @dataclass(frozen=True, eq=False)
 class Record:
     """The bank, what was declared of it, and the rows that an expert has `decided` since.
 
-    People without an ID have an empty one.
+    People without an ID have an empty one. The `reviewed` rows, decided or corrected or confirmed,
+    are not asked about again. The `asked` ones were decided because they were hard. A panel's
+    `votes` may have `denied` edges, and given others: if no more, the hierarchy is `partly_given`.
     """
 
     bank: Bank
@@ -35,6 +42,18 @@ class Record:
     families: Sequence[Sequence[str]]
     testlets: Sequence[Sequence[str]]
     decided: Mapping[str, int] = field(default_factory=dict)
+    reviewed: frozenset[str] = frozenset()
+    asked: frozenset[str] = frozenset()
+    votes: Votes | None = None
+    denied: Sequence[tuple[str, str]] = ()
+    partly_given: bool = False
+
+    @cached_property
+    def unwritten(self) -> tuple[int, ...]:
+        """The rows of the items that would break the `denied` edges."""
+        return (
+            counterexamples(self.decided_bank().q, self.given, self.denied) if self.denied else ()
+        )
 
     def decided_bank(self) -> Bank:
         """The bank for tagging, in which decided items count as the expert's."""
@@ -56,16 +75,58 @@ class Record:
 
     def with_row(self, item: str, names: Sequence[str]) -> Self:
         """A raw item's row decided, or an expert's row corrected."""
-        q = self.bank.q
         if not names:
             raise InputError(f"{item} must need an attribute. Name one or more.")
-        require_known(names, dict.fromkeys(q.attributes), f"The row of {item}")
-        row = sum(1 << k for k, attribute in enumerate(q.attributes) if attribute in names)
-        if item not in q.items:
-            return replace(self, decided={**self.decided, item: row})
-        entries = q.entries.copy()
-        entries[q.items.index(item)] = [attribute in names for attribute in q.attributes]
-        return replace(self, bank=replace(self.bank, q=replace(q, entries=entries)))
+        require_known(names, dict.fromkeys(self.bank.q.attributes), f"The row of {item}")
+        return self._with_rows({item: names}, self.bank.q.attributes, [item], [item])
+
+    def _with_rows(
+        self,
+        rows: Mapping[str, Sequence[str]],
+        attributes: tuple[str, ...],
+        reviewed: Iterable[str],
+        hard: Iterable[str],
+    ) -> Self:
+        """Any new `attributes` come last. A hard item that had a row stays in the fair sample."""
+        q, bit = self.bank.q, {name: 1 << k for k, name in enumerate(attributes)}
+        new = {item: sum({bit[name] for name in row}) for item, row in rows.items()}
+        own = [new.pop(item, row) for item, row in zip(q.items, q.rows, strict=True)]
+        q = replace(q, attributes=attributes, entries=entries_of(own, len(attributes)))
+        return replace(
+            self,
+            bank=replace(self.bank, q=q),
+            decided={**self.decided, **new},
+            reviewed=self.reviewed.union(reviewed),
+            asked=self.asked | (new.keys() & set(hard)),
+        )
+
+    def with_panel(self, ballots: Sequence[Ballot]) -> Self:
+        """The consensus on rows, new attributes and edges."""
+        if not ballots:
+            return self
+        votes = Votes(ballots, self.bank.q, self.given)
+        order, questions = explore(votes)
+        routine = {item for ballot in ballots if ballot.whole for item in ballot.rows}
+        hard = votes.changes.keys() - routine
+        return replace(
+            self._with_rows(votes.changes, votes.attributes, votes.decided, hard),
+            votes=votes,
+            given=order if self.given or order.edges else None,
+            partly_given=self.given is None and bool(order.edges),
+            denied=[
+                (each.conclusion, each.premise[0])
+                for each in questions
+                if each.outcome == "item to write" and len(each.premise) == 1
+            ],
+        )
+
+    def without_rows(self, items: Collection[str]) -> Self:
+        """With these items raw again, whoever gave their rows."""
+        bank = self.decided_bank()
+        q = bank.q.take([at for at, item in enumerate(bank.q.items) if item not in items])
+        q = replace(q, steps=q.steps.among(q.items))
+        bank = replace(bank, q=q, responses=tagged_first(bank.responses, q.items))
+        return replace(self, bank=bank, decided={}, asked=self.asked.difference(items))
 
     def with_batch(self, batch: Responses) -> Self:
         """More answers. An ID that is known is the same person, and any other row a new one."""
@@ -109,6 +170,11 @@ class Record:
             "attributes": list(q.attributes),
             "q": named(zip(q.items, q.rows, strict=True)),
             "decided": named(self.decided.items()),
+            "reviewed": sorted(self.reviewed),
+            "asked": sorted(self.asked),
+            "panel": self.votes and self.votes.to_dict(),
+            "denied": self.denied,
+            "partly_given": self.partly_given,
             "hierarchy": None if self.given is None else [list(e) for e in self.given.edges],
             "families": [list(group) for group in self.families],
             "testlets": [list(group) for group in self.testlets],
@@ -136,8 +202,11 @@ class Record:
         wording = {} if first else {item: text.strip() for item, text in data["wording"].items()}
         counts = {item: min(count, len(items) + 1) for item, count in data["steps"].items()}
         steps = Steps.from_saved(counts, data)
+        reviewed, asked = (frozenset(data.get(key, decided)) for key in ("reviewed", "asked"))
         named = {
             *decided,
+            *reviewed,
+            *asked,
             *wording,
             *(step for own in steps.of.values() for step in own),
             *(item for key in ("families", "testlets") for g in data[key] for item in g),
@@ -153,4 +222,17 @@ class Record:
         bank = Bank(q, responses, tuple(data["notes"]), wording)
         edges = data["hierarchy"]
         given = None if edges is None else Hierarchy.from_edges(attributes, edges)
-        return cls(bank, given, data["families"], data["testlets"], decided)
+        denied = [(before, after) for before, after in data.get("denied", ())]
+        require_known(chain(*denied), dict.fromkeys(attributes))
+        return cls(
+            bank,
+            given,
+            data["families"],
+            data["testlets"],
+            decided,
+            reviewed,
+            asked,
+            Votes.from_dict(data["panel"]) if data.get("panel") else None,
+            denied,
+            bool(data.get("partly_given")),
+        )

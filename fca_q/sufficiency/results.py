@@ -23,6 +23,8 @@ from fca_q.sufficiency import proposals
 from fca_q.sufficiency.joint_needs import JointNeed, joint_needs
 from fca_q.sufficiency.judgement import Judgement
 from fca_q.sufficiency.pages import check_page
+from fca_q.sufficiency.panel.results import FILES as PANEL_FILES
+from fca_q.sufficiency.panel.results import Panel
 from fca_q.sufficiency.workbook import write_round
 from fca_q.tables import QMatrix, Steps, csv_bytes, json_bytes, names_in
 from fca_q.tagging.diagnostic.ability import AbilityComparison
@@ -65,11 +67,12 @@ class CheckResult(Result, Judgement, SavedAsFolder):
     `wording` is by item, and has no entry for an item without any.
 
     The audit gives `shuffles`, `expert_rows`, `suspect_rows`, `proposed_attributes`,
-    `attribute_advice`, `merges` and `saturation`. `ask_next` orders the items for an expert.
+    `attribute_advice`, `merges` and `saturation`. `ask_next` orders the items for an expert, and
+    `panel` is what experts handed back.
     """
 
     KIND = "check"
-    FILES = (*_ALWAYS_SAVED, *proposals.FILES)
+    FILES = (*_ALWAYS_SAVED, *proposals.FILES, *PANEL_FILES)
 
     FORMAT = "fca-q check"
 
@@ -89,6 +92,7 @@ class CheckResult(Result, Judgement, SavedAsFolder):
     merges: Merges | None = None
     saturation: Saturation
     ask_next: tuple[str, ...] = ()
+    panel: Panel | None = None
     left_out: tuple[LeftOut, ...] = ()
     unexplained: tuple[tuple[str, ...], ...] = ()
     repair: Repair | None = None
@@ -172,6 +176,7 @@ class CheckResult(Result, Judgement, SavedAsFolder):
             "maximal": self.maximal,
             "repair": self.repair and self.repair.to_dict(),
             "merges": self.merges and self.merges.to_dict(),
+            "panel": self.panel and self.panel.to_dict(),
             "saturation": self.saturation.to_dict(),
             "proposed_attributes": [each.to_dict() for each in self.proposed_attributes],
             "attribute_advice": [each.to_dict() for each in self.attribute_advice],
@@ -239,8 +244,12 @@ class CheckResult(Result, Judgement, SavedAsFolder):
         pages = (*diagrams, render_report(self, diagrams))
         tables = csv_bytes(self.extended.q.to_frame()), json_bytes(self.to_dict())
         files = dict(zip(_ALWAYS_SAVED, (*tables, *map(str.encode, pages)), strict=True))
-        proposed = self.proposed_attributes
-        return {**files, **(proposed[0].files() if proposed else dict.fromkeys(proposals.FILES))}
+        proposed, panel = self.proposed_attributes, self.panel
+        return {
+            **files,
+            **(panel.files() if panel else dict.fromkeys(PANEL_FILES)),
+            **(proposed[0].files() if proposed else dict.fromkeys(proposals.FILES)),
+        }
 
     def _page(self) -> Page:
         return check_page(self)

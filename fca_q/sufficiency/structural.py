@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -18,34 +19,43 @@ _QUESTIONS = {"complete": completeness, "identifiable": identifiability}
 class Structure:
     """A Q-matrix under the hierarchy that a check `found`.
 
-    With `published`, the edges that it implies are assumed, confirmed or not.
+    With `published`, the edges that it implies are assumed, confirmed or not. If `partly_given`, the
+    given edges leave the other implied ones open. An expert has `denied` some of those.
     """
 
     q: QMatrix
     given: Hierarchy | None
     found: HierarchyResult
     published: bool
+    partly_given: bool = False
+    denied: Collection[tuple[str, str]] = ()
 
     @cached_property
     def _implied(self) -> Hierarchy:
         return Hierarchy.implied_by(self.q)
 
+    @property
+    def _all_given(self) -> bool:
+        return self.given is not None and not self.partly_given
+
     def _within(self, other: Hierarchy) -> Hierarchy | None:
-        """The implied edges that `other` has too; None if that is all of them."""
+        """The implied edges that `other` has too, and any given; None if that is all of them."""
         kept = tuple(a & b for a, b in zip(self._implied.reach, other.reach, strict=True))
+        if self.given:
+            return self.given.with_pairs(Hierarchy(self.q.attributes, kept).pairs)
         return None if kept == self._implied.reach else Hierarchy(self.q.attributes, kept)
 
     @cached_property
     def supposed(self) -> Hierarchy | None:
         """The given hierarchy, or the implied one less what is broken; None if nothing is."""
-        if self.given is not None or not self.found.dropped:
+        if self._all_given or not (self.given or self.found.dropped):
             return self.given
         return self._within(self.found.structure)
 
     @cached_property
     def _confirmed(self) -> Hierarchy | None:
         """As `supposed`, less the unconfirmed edges."""
-        if self.given is not None or self.published:
+        if self._all_given or self.published:
             return self.supposed
         edges = [(edge.before, edge.after) for edge in self.found.evidence if edge.confirmed]
         return self._within(Hierarchy.from_edges(self.q.attributes, edges))
@@ -113,11 +123,13 @@ class Structure:
     @property
     def caveats(self) -> list[str]:
         found = list(self.findings["identifiable"].caveats)
-        if self.supposed is not self.given:
-            edges = conjoined([f"{e.before} -> {e.after}" for e in self.found.dropped], 3)
-            found.append(
-                f"The expert's rows imply {edges}, but raw items break that, so it is not assumed."
-            )
+        dropped = [] if self.supposed is self.given else self.found.dropped
+        for denied, cause in enumerate(("raw items break", "the panel denies")):
+            own = [e for e in dropped if ((e.before, e.after) in self.denied) == denied]
+            if edges := conjoined([f"{e.before} -> {e.after}" for e in own], 3):
+                found.append(
+                    f"The expert's rows imply {edges}, but {cause} that, so it is not assumed."
+                )
         return found
 
     def repair(self, candidates: QMatrix | None = None) -> Repair | None:

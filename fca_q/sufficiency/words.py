@@ -84,6 +84,8 @@ def raw_summary(result: CheckResult, most: int | None) -> Iterator[str]:
         return
     counts = Counter(raw.status for raw in result.raw_items)
     parts = [f"{counts['accepted']:,} accepted"]
+    if counts["decided"]:
+        parts.append(f"{counts['decided']:,} decided by an expert")
     for status in ("undecided", "rejected"):
         if names := [raw.item for raw in result.raw_items if raw.status == status]:
             parts.append(f"{len(names):,} {status} ({listed(names, most)})")

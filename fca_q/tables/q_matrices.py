@@ -12,6 +12,7 @@ from fca_q.tables.columns import Table
 from fca_q.tables.guessing.incidence import Incidence, read_incidence
 from fca_q.tables.guessing.loading import load
 from fca_q.tables.guessing.logs import q_in_log
+from fca_q.tables.guessing.panel_marks import mark_column, marks_in
 from fca_q.tables.guessing.q_matrices import oriented, step_column
 from fca_q.tables.names import counts_up, folded
 from fca_q.tables.options import DEFAULT, MAX_SCORE, Reading, Source, option
@@ -49,6 +50,7 @@ def read_q(
     if isinstance(source, QMatrix):
         return source
     reading = reading or DEFAULT
+    marks = {}
     if isinstance(source, Context):
         found = Incidence(source.objects, source.attributes, source.entries, "item")
         called, notes = source.source, []
@@ -56,10 +58,14 @@ def read_q(
         table = q_in_log(load(source, reading, "q", "the Q-matrix"))
         if column := step_column(table, reading):
             return _read_steps(table, *column, reading, unknown, worded)
+        if (marked := mark_column(table)) is not None:
+            reading = replace(reading, q_ignore=(*reading.q_ignore, table.names[marked]))
         found = read_incidence(table, reading, unknown, worded=worded)
+        if marked is not None:
+            marks = marks_in(table, marked, found.rows)
         called, notes = table.source, table.notes
     q = oriented(found, called, notes, reading)
-    return replace(q, steps=spelt_steps(q.items))
+    return replace(q, steps=spelt_steps(q.items), marks=marks)
 
 
 def _read_steps(

@@ -68,7 +68,7 @@ class QMatrix:
     the entries written "?", which are 0 in `entries`. `steps` says which rows are the steps of one
     item. `counted` holds the items whose steps a column numbered, so that they have no others.
     `blank` holds the items whose row of zeros had nothing written in it. `wording` is the source's
-    column of prose, where it was asked for.
+    column of prose, where it was asked for. `marks` holds what a panel's column says of items.
     """
 
     items: tuple[str, ...]
@@ -82,6 +82,7 @@ class QMatrix:
     counted: frozenset[str] = frozenset()
     blank: frozenset[str] = frozenset()
     wording: Wording | None = None
+    marks: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def unknown_entries(self) -> NDArray[np.bool_]:

@@ -35,7 +35,8 @@ class PreparedBank:
     for an item that has none. `families` are clones, exact copies among them, and `testlets` share
     a passage. `order` is the given hierarchy, if any. `anchors` are the expert's items whose
     chances are known, over masks of the attributes. The rows of the `asked` items were decided
-    because they were hard, so they are no fair sample of the bank.
+    because they were hard, so they are no fair sample of the bank. `unwritten` has the rows of
+    items that an expert says can exist, which break edges that `q` implies.
     """
 
     q: QMatrix
@@ -48,6 +49,7 @@ class PreparedBank:
     testlets: Columns = ()
     anchors: Mapping[int, Item] = field(default_factory=dict)
     asked: frozenset[int] = frozenset()
+    unwritten: tuple[int, ...] = ()
 
     @classmethod
     def of(

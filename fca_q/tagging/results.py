@@ -14,7 +14,7 @@ from fca_q.structure import Hierarchy
 from fca_q.structure.masks import bits
 from fca_q.tables import names_in
 
-Status = Literal["accepted", "undecided", "rejected"]
+Status = Literal["accepted", "decided", "undecided", "rejected"]
 Needs = Iterable[tuple[int, float]]
 
 DIAGNOSTIC_MODEL = "diagnostic model"
@@ -116,6 +116,11 @@ class Tag:
     @property
     def accepted(self) -> bool:
         return self.report.status == "accepted"
+
+    @property
+    def settled(self) -> bool:
+        """Whether its row joins the lattice: accepted, or decided by an expert."""
+        return self.report.status in ("accepted", "decided")
 
     def with_report(self, **changes: Any) -> Self:
         return replace(self, report=replace(self.report, **changes))

@@ -215,7 +215,7 @@ def _unbroken(bank: PreparedBank, accepted: set[int]) -> Hierarchy:
     written, attributes = set(map(bank.order.close, set(bank.rows.values()))), bank.q.attributes
     before, after = (
         Hierarchy.implied_by(QMatrix.from_rows(map(str, rows), attributes, rows)).reach
-        for rows in (written, written | accepted)
+        for rows in (written, written | accepted | set(bank.unwritten))
     )
     kept = Hierarchy(attributes, tuple(a & b for a, b in zip(before, after, strict=True)))
     return bank.order.with_pairs(kept.pairs) if bank.given else kept

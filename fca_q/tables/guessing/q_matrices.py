@@ -122,10 +122,35 @@ def _step_in(text: str) -> float:
     return number(text[len(word) :] if heading(word) in STEP else text) or 0.0
 
 
+def _refuse_second_q(q: QMatrix, given: Responses) -> None:
+    """Raise if the "responses" run over the attributes one way and over the items the other."""
+
+    def alike(own: Sequence[str], others: Sequence[str] | None) -> bool:
+        if others is None or len(others) > 2 * len(own):
+            return False
+        return 2 * sum(at is not None for at in places_of(own, others)) > len(own)
+
+    if "".join(q.attributes).isdecimal():  # these match by chance
+        return
+    unnamed = given.people is None and given.n_people == len(q.items)
+    upright = alike(q.attributes, given.items) and (unnamed or alike(q.items, given.people))
+    if upright or (alike(q.attributes, given.people) and alike(q.items, given.items)):
+        raise second_q(given.source)
+
+
+def second_q(source: str) -> InputError:
+    """The error for a Q-matrix in the place of the responses."""
+    return InputError(
+        f"A second Q-matrix stands where people's answers belong ({source}). To compare experts, "
+        "use check(q, panel=[q1, q2]), or fca-q check with --panel for each file."
+    )
+
+
 def facing(q: QMatrix, given: Responses, reading: Reading) -> QMatrix:
     """`q`, turned if it is its columns that name the items answered."""
     if not given.named:
         return q
+    _refuse_second_q(q, given)
     numbers = not q.named or "".join(q.attributes).isdecimal()  # these match by chance
     free = reading.q_layout is None and (len(q.attributes) > len(q.items) or not numbers)
     answered = free and None not in places_of(q.attributes, given.items)

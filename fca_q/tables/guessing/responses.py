@@ -18,13 +18,14 @@ from fca_q.tables.guessing.item_columns import no_items, people_in, unlike_items
 from fca_q.tables.guessing.loading import load
 from fca_q.tables.guessing.logs import log_columns, read_log
 from fca_q.tables.guessing.person_rows import people_only
+from fca_q.tables.guessing.q_matrices import second_q
 from fca_q.tables.names import (
     folded,
     numbered,
     refuse_repeats,
 )
 from fca_q.tables.options import MAX_SCORE, Reading, Source, option
-from fca_q.tables.values import MISSING, Log, Responses, Scored
+from fca_q.tables.values import MISSING, Log, QMatrix, Responses, Scored
 
 
 def scores_to(tagged: Sequence[str], source: Source, reading: Reading) -> Scored:
@@ -32,6 +33,8 @@ def scores_to(tagged: Sequence[str], source: Source, reading: Reading) -> Scored
     if isinstance(source, Log):
         found = Responses.of_log(source)
         return Scored(found, found.where, log=True)
+    if isinstance(source, QMatrix):
+        raise second_q(source.source)
     if isinstance(source, Responses):
         return Scored(source, source.where)
     table = load(source, reading, "responses", "the responses")

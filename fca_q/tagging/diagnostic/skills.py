@@ -101,6 +101,7 @@ class Skills:
     def implied(self, given: Hierarchy | None = None) -> Hierarchy:
         """The edges that the usable rows imply, once closed under `given` or the bank's."""
         rows = set(map((given or self.given).close, set(self.expert.values())))
+        rows.update(map((given or self.given).close, map(self.narrow, self.bank.unwritten)))
         return Hierarchy.implied_by(QMatrix.from_rows(map(str, rows), self.free.attributes, rows))
 
     def states(self, order: Hierarchy) -> Integers:

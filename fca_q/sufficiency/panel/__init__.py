@@ -1,0 +1,1 @@
+"""What a panel of experts hands back: its agreement, its consensus and its disputes."""

@@ -1,6 +1,7 @@
 """`fca-q check`"""
 
 import inspect
+import os
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -40,6 +41,11 @@ def _group_option(text: str) -> Any:
     return typer.Option(metavar="A,B,C", help=f"{text}. Repeat it for each set, or give a file.")
 
 
+def _by_expert(value: str) -> str | dict[str, str]:
+    name, named, path = value.partition("=")
+    return {name: path} if named and not os.path.exists(value) else value
+
+
 def _job(
     q: QFile,
     responses: ResponsesFile = None,
@@ -54,6 +60,13 @@ def _job(
     testlet: Annotated[list[str] | None, _group_option("Items that share a passage")] = None,
     family: Annotated[
         list[str] | None, _group_option("Items that are clones of one another")
+    ] = None,
+    panel: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="[NAME=]FILE",
+            help="An expert's filled-in workbook, or whole Q-matrix. Repeat it for each.",
+        ),
     ] = None,
     error: Annotated[
         float, _loop_option("The most of the accepted tags that may be wrong.")
@@ -83,6 +96,7 @@ def _job(
         hierarchy=hierarchy,
         families=family,
         testlets=testlet,
+        panel=[_by_expert(value) for value in panel or ()],
         method=method,
         stop=stop,
         max_steps=max_steps,
@@ -100,7 +114,9 @@ def with_check_flags(command: Command) -> Command:
 
 def inputs_of(job: "Job") -> list[object]:
     """What may name a file that the check reads."""
-    return [*job.args, *job.keywords.values()]
+    from fca_q.sufficiency.panel.reading import panel_files
+
+    return [*job.args, *job.keywords.values(), panel_files(job.keywords["panel"])]
 
 
 @with_check_flags

@@ -31,6 +31,6 @@ def run(
     with progress_bar():
         result = job()
     say_notes((*result.alerts, *result.caveats))
-    say_written([result.panel(out, count, blind=blind, overwrite=force)])
+    say_written([result.workbook(out, count, blind=blind, overwrite=force)])
     asked, open_ = len(result.ask_next[:count]), len(result.ask_next)
     typer.echo(f"Items asked about: {asked:,} of {open_:,}. Read the answers with check --panel.")

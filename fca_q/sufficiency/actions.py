@@ -42,7 +42,7 @@ def to_do(result: CheckResult, most: int | None) -> list[str]:
     found += [*attribute_remedies(result, most), *_doubts(result, most), *own.values()]
     if len(result.extended.q.items) > len(result.q.items):
         found += [
-            f"With the accepted items added: {remedy}"
+            f"With the {result.added_as} items added: {remedy}"
             for remedy in _remedies(result, result.extended).values()
             if not any(remedy in earlier for earlier in found)
         ]

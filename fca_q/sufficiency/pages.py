@@ -13,6 +13,7 @@ from fca_q.sentences import counted, listed, row_of, uncut
 from fca_q.sufficiency import overview, words
 from fca_q.sufficiency.actions import to_do
 from fca_q.sufficiency.audit_words import doubted_table
+from fca_q.sufficiency.panel.pages import lattice_change, panel_page, panel_summary
 
 if TYPE_CHECKING:
     from fca_q.sufficiency.results import CheckResult
@@ -74,6 +75,10 @@ def _sections(result: CheckResult, room: _Room) -> Iterator[list[Block]]:
     yield [f"{overview.title(result)}{source}: {read}.", *bullets(result.reading_notes)]
     alerts = (Indented(brief(alert), "ALERT: ") for alert in overview.alerts(result))
     yield [overview.verdict_sentence(result), *alerts]
+    if result.panel and room.names is None:
+        yield from map(list, panel_page(result.panel, None).sections)
+    elif result.panel:
+        yield [f"{panel_summary(result.panel)} {lattice_change(result.panel)}"]
     yield _attributes(result, room.attributes, brief)
     tasks = to_do(result, room.names)
     shown = enumerate(tasks[: room.tasks], 1)

@@ -133,6 +133,12 @@ class CheckResult(Result, Judgement, SavedAsFolder):
         return [self.hierarchy.structure.close(row) for row in self.q.rows]
 
     @property
+    def added_as(self) -> str:
+        """How the raw items of the extended Q-matrix got their rows."""
+        statuses = {raw.status for raw in self.raw_items}
+        return " or ".join(s for s in ("accepted", "decided") if s in statuses) or "accepted"
+
+    @property
     def maximal(self) -> bool | None:
         return {"yes": True, "no": False}.get(self.answers["maximal"])
 
@@ -205,7 +211,7 @@ class CheckResult(Result, Judgement, SavedAsFolder):
         """
         return self.lattice.draw(path, since=self.start, **options)
 
-    def panel(
+    def workbook(
         self,
         path: str | PathLike[str],
         count: int | None = ROUND,

@@ -19,8 +19,8 @@ _QUESTIONS = {"complete": completeness, "identifiable": identifiability}
 class Structure:
     """A Q-matrix under the hierarchy that a check `found`.
 
-    With `published`, the edges that it implies are assumed, confirmed or not. If `partly_given`, the
-    given edges leave the other implied ones open. An expert has `denied` some of those.
+    With `published`, the edges that it implies are assumed, confirmed or not. If `partly_given`,
+    the given edges leave the other implied ones open. An expert has `denied` some of those.
     """
 
     q: QMatrix

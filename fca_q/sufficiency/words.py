@@ -53,8 +53,9 @@ def extension(result: CheckResult) -> Iterator[str]:
         open_ = listed(
             f"{key}: {answer}" for key, answer in answers if answer in ("no", "undecided")
         )
+        items = counted_items(added, result.item_steps, f"{result.added_as} raw item")
         yield (
-            f"With the {counted_items(added, result.item_steps, 'accepted raw item')} added, it is "
+            f"With the {items} added, it is "
             f"{result.extended.verdict}{f' ({open_})' if open_ else ''}."
         )
 
@@ -108,7 +109,7 @@ def method_notes(result: CheckResult) -> list[str]:
     asked = {key: each for key, each in result.findings.items() if each.answer != "not_asked"}
     found = [f"{key.capitalize()}: {each.why}" for key, each in asked.items()]
     if (settled := result.extended.findings["maximal"].why) != result.findings["maximal"].why:
-        found.append(f"Maximal, with the accepted items added: {settled}")
+        found.append(f"Maximal, with the {result.added_as} items added: {settled}")
     if result.shuffles:
         found.append(result.shuffles.sentence())
     found.append(f"Saturation: {result.saturation.sentence()}")

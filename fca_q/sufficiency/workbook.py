@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 from fca_q.arguments import require_flag, require_whole
 from fca_q.errors import InputError
 from fca_q.render.workbook import Column, Cover, Sheet, workbook_bytes
-from fca_q.sentences import conjoined, counted, listed, name_order, row_of
+from fca_q.sentences import counted, listed, name_order, row_of
+from fca_q.sufficiency.panel.exploration import question
 from fca_q.tables import names_in
 from fca_q.tables.formats import panel_form as form
 from fca_q.tables.formats.panel_form import cell_of
@@ -43,7 +44,7 @@ def vet_round(path: FilePath, count: int | None, writer: Writer) -> None:
 def write_round(
     result: CheckResult, path: FilePath, count: int | None, blind: bool, overwrite: bool
 ) -> Path:
-    """See `CheckResult.panel`."""
+    """See `CheckResult.workbook`."""
     writer, blind, q = Writer(KIND, [result], overwrite), require_flag("blind", blind), result.q
     vet_round(path, count, writer)
     rows = {item: names_in(row, q.attributes) for item, row in zip(q.items, q.rows, strict=True)}
@@ -161,12 +162,13 @@ def _prerequisites(result: CheckResult, blind: bool) -> Sheet:
                 support.setdefault((need.premise, conclusion), need.items)
     lines = [
         {
-            _QUESTION: f"Can an item need {conjoined(premise, len(premise))} without {conclusion}?",
+            _QUESTION: question(premise, conclusion),
             _SO_FAR: "" if blind or not items else f"No, in {counted(items, 'tagged item')}.",
             form.PREMISE: cell_of(premise),
             form.CONCLUSION: cell_of([conclusion]),
         }
         for (premise, conclusion), items in support.items()
+        if not (result.panel and result.panel.has_answered(premise, conclusion))
     ]
     width = _width(result.q.attributes)
     columns = [Column(_QUESTION, 70), _YES_OR_NO, Column(_SO_FAR, 24)]
@@ -191,6 +193,7 @@ def _proposals(result: CheckResult) -> Sheet:
             form.MEMBERS: cell_of(proposed.items),
         }
         for proposed in result.proposed_attributes
+        if not (result.panel and result.panel.has_weighed(proposed.items, proposed.splits))
     ]
     columns = [Column(form.PROPOSAL, 11), Column(_QUESTION, 45), Column(form.ITEMS, 80), _YES_OR_NO]
     columns += [Column(form.NAME, 24, True), Column(form.SPLITS, 0), Column(form.MEMBERS, 0)]

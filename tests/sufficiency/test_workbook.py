@@ -40,7 +40,7 @@ def fill(page, row, cells):
 
 
 def returned(result, path, change, **options):
-    book = openpyxl.load_workbook(result.panel(path, **options))
+    book = openpyxl.load_workbook(result.workbook(path, **options))
     change(book)
     book.save(path)
     return read_ballot(path, result.q.attributes)
@@ -69,7 +69,7 @@ def assert_answered(ballot, result):
 
 
 def test_the_workbook_shows_what_an_expert_needs(result, tmp_path):
-    book = openpyxl.load_workbook(result.panel(tmp_path / "round.xlsx", 3))
+    book = openpyxl.load_workbook(result.workbook(tmp_path / "round.xlsx", 3))
     raw, doubted, _ = shown = lines(book["Items"])
     assert [line["Item"] for line in shown] == ["R01", "E02", "R02"]
     assert raw["Wording"] == result.wording["R01"]
@@ -82,7 +82,7 @@ def test_the_workbook_shows_what_an_expert_needs(result, tmp_path):
 
 
 def test_an_untouched_workbook_decides_nothing(result, tmp_path):
-    ballot = read_ballot(result.panel(tmp_path / "ben.xlsx"), result.q.attributes)
+    ballot = read_ballot(result.workbook(tmp_path / "ben.xlsx"), result.q.attributes)
     assert (ballot.expert, ballot.rows, ballot.implications) == ("ben", {}, {})
 
 
@@ -149,7 +149,7 @@ def test_a_workbook_that_cannot_be_trusted_is_refused(result, tmp_path, change, 
 
 
 def test_one_sheet_as_csv_is_not_taken_for_a_q_matrix(result, tmp_path):
-    path = result.panel(tmp_path / "round.xlsx")
+    path = result.workbook(tmp_path / "round.xlsx")
     pd.read_excel(path, "Items", engine="calamine").to_csv(tmp_path / "items.csv")
     with pytest.raises(InputError, match="Save the whole workbook"):
         read_ballot(tmp_path / "items.csv", result.q.attributes)
@@ -157,7 +157,7 @@ def test_one_sheet_as_csv_is_not_taken_for_a_q_matrix(result, tmp_path):
 
 def test_a_blind_form_does_not_depend_on_the_suggestions(result, tmp_path):
     def parts(found, name):
-        with ZipFile(found.panel(tmp_path / name, blind=True)) as archive:
+        with ZipFile(found.workbook(tmp_path / name, blind=True)) as archive:
             return {n: archive.read(n) for n in archive.namelist() if n != "docProps/core.xml"}
 
     bare = replace(result, raw_items=(), expert_rows=(), suspect_rows=(), proposed_attributes=())
@@ -190,7 +190,7 @@ def test_a_proposed_attribute_is_named_or_declined(tmp_path):
     assert not returned(found, tmp_path / "b.xlsx", decline).proposals[0].accepted
     with pytest.raises(InputError, match="Clear the name"):
         returned(found, tmp_path / "c.xlsx", lambda book: (name(book), decline(book)))
-    blind = openpyxl.load_workbook(found.panel(tmp_path / "d.xlsx", blind=True))
+    blind = openpyxl.load_workbook(found.workbook(tmp_path / "d.xlsx", blind=True))
     assert "New attributes" not in blind
 
 
@@ -225,20 +225,20 @@ def test_many_attributes_and_odd_names_stay_text(result, tmp_path):
 
 
 def test_a_filled_workbook_is_not_overwritten(result, tmp_path):
-    path = result.panel(tmp_path / "round.xlsx")
+    path = result.workbook(tmp_path / "round.xlsx")
     returned(result, path, answer)
     with pytest.raises(InputError, match="has been changed"):
-        result.panel(path)
+        result.workbook(path)
     assert_answered(read_ballot(path, result.q.attributes), result)
 
 
 def test_a_round_that_cannot_be_written_says_why(result, tmp_path):
     with pytest.raises(InputError, match=r"with \.xlsx"):
-        result.panel(tmp_path / "round.csv")
+        result.workbook(tmp_path / "round.csv")
     with pytest.raises(InputError, match="count must be"):
-        result.panel(tmp_path / "round.xlsx", -1)
+        result.workbook(tmp_path / "round.xlsx", -1)
     with pytest.raises(InputError, match="nothing to ask"):
-        check([[1, 0], [0, 1]]).panel(tmp_path / "round.xlsx")
+        check([[1, 0], [0, 1]]).workbook(tmp_path / "round.xlsx")
 
 
 def test_a_whole_q_matrix_is_a_ballot():

@@ -16,6 +16,10 @@ from fca_q.tables import QMatrix
 Outcome = Literal["given edge", "implication", "item to write", "tie", "conflict"]
 
 
+def question(premise: Sequence[str], conclusion: str) -> str:
+    return f"Can an item need {conjoined(premise, len(premise))} without {conclusion}?"
+
+
 @dataclass(frozen=True)
 class Question:
     """Can an item need `premise` without `conclusion`? `reason` explains a conflict."""
@@ -27,9 +31,7 @@ class Question:
 
     @property
     def text(self) -> str:
-        if not self.premise:
-            return f"Can an item do without {self.conclusion}?"
-        return f"Can an item need {conjoined(self.premise, 99)} without {self.conclusion}?"
+        return question(self.premise, self.conclusion)
 
     @property
     def answered(self) -> bool:

@@ -45,15 +45,18 @@ def panel_files(panel: PanelSource | None) -> tuple[str, ...]:
 def read_ballots(panel: PanelSource | None, bank: Bank, reading: Reading | None) -> list[Ballot]:
     """In the order given. Ballots under one name are one expert's rounds."""
     ballots, spelt, by_file = [], dict[str, str](), []
+    attributes = dict.fromkeys(bank.q.attributes)  # a round may use those that earlier ones added
     for number, (expert, source) in enumerate(panel_sources(panel), 1):
         ballot = source
         if not isinstance(source, Ballot):
-            ballot = read_ballot(source, bank.q.attributes, reading)
+            ballot = read_ballot(source, list(attributes), reading)
             if not isinstance(source, str | PathLike):
                 expert = expert or f"expert {number}"
                 ballot = replace(ballot, source=f"the table of {expert}")
             elif not expert and ballot.expert == Path(source).stem:
                 by_file.append(ballot)
+        attributes |= dict.fromkeys(chain(*ballot.rows.values()))
+        attributes |= dict.fromkeys(vote.name for vote in ballot.proposals if vote.accepted)
         name = expert or ballot.expert
         ballot = replace(ballot, expert=spelt.setdefault(folded(name), name))
         ballots.append(_with_items_of(bank, ballot))

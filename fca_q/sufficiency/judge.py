@@ -49,7 +49,7 @@ def judge_structure(record: Record, settings: Settings) -> CheckResult:
         merges=adviser.merges(structure.supposed) if findings["complete"].answer == "no" else None,
         saturation=saturation(q, settings.risk, given),
         reading_notes=q.notes,
-        caveats=q.notes,
+        caveats=(*q.notes, *structure.not_assumed),
         item_steps=q.steps,
     )
 

@@ -122,7 +122,12 @@ class Structure:
 
     @property
     def caveats(self) -> list[str]:
-        found = list(self.findings["identifiable"].caveats)
+        return [*self.findings["identifiable"].caveats, *self.not_assumed]
+
+    @property
+    def not_assumed(self) -> list[str]:
+        """In words, the implied edges that are broken."""
+        found = []
         dropped = [] if self.supposed is self.given else self.found.dropped
         for denied, cause in enumerate(("raw items break", "the panel denies")):
             own = [e for e in dropped if ((e.before, e.after) in self.denied) == denied]

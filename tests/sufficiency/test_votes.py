@@ -15,6 +15,7 @@ from fca_q import Calibration, InputError, check
 from fca_q.cli.app import app
 from fca_q.sufficiency.panel.kappa import fleiss_kappa
 from fca_q.sufficiency.prepare import prepare
+from fca_q.tables import read_q
 from fca_q.tables.ballots import Ballot, ProposalVote
 
 
@@ -210,7 +211,7 @@ def test_bad_panels_are_refused(tmp_path):
 @pytest.mark.parametrize("call", [fca_q.agreement, check, fca_q.fit, fca_q.validate])
 def test_a_second_q_matrix_is_no_responses(call, bank, tmp_path):
     bank.q.rename_axis("item").to_csv(tmp_path / "q.csv")
-    for second in bank.q, bank.q.rename_axis(None), tmp_path / "q.csv", fca_q.read_q(bank.q):
+    for second in bank.q, bank.q.rename_axis(None), tmp_path / "q.csv", read_q(bank.q):
         with pytest.raises(InputError, match="panel="):
             call(bank.q, second)
 

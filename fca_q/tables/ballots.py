@@ -104,7 +104,7 @@ def _panel_sheets(path: str, reading: Reading) -> list[Grid]:
 
 def _of_workbook(grids: Sequence[Grid], path: str, attributes: Sequence[str]) -> Ballot:
     about = form.labelled(grids)
-    if (version := about.get(form.VERSION)) not in map(str, range(1, form.KIND_VERSION + 1)):
+    if (version := about.get(form.VERSION, "")) not in map(str, range(1, form.KIND_VERSION + 1)):
         raise InputError(
             f"{path} has format version {version!r}, and this fca-q reads up to "
             f"{form.KIND_VERSION}. Upgrade fca-q."

@@ -96,6 +96,23 @@ def test_it_comes_back_through_libreoffice(result, tmp_path, kind):
     assert_answered(read_ballot(tmp_path / "back" / f"round.{kind}", result.q.attributes), result)
 
 
+def test_the_next_round_asks_only_what_is_still_open(tmp_path):
+    table = pd.read_csv(WORDED, index_col=0)
+    table.insert(0, "scale", table["ratio"] * (table.index == "E01"))
+    first = check(table)
+
+    def decide(book):
+        fill(book["Items"], 2, {"Your attribute 1": "area"})
+        fill(book["Prerequisites"], 2, {"Your answer": "no"})
+
+    returned(first, tmp_path / "1.xlsx", decide)
+    second = check(table, panel=tmp_path / "1.xlsx")
+    assert second.panel.consensus == {first.ask_next[0]: ("area",)}
+    book = openpyxl.load_workbook(second.workbook(tmp_path / "2.xlsx"))
+    assert first.ask_next[0] not in [line["Item"] for line in lines(book["Items"])]
+    assert "Prerequisites" not in book
+
+
 def test_the_layout_does_not_matter(result, tmp_path):
     def rearrange(book):
         answer(book)

@@ -7,7 +7,7 @@ import typer
 
 import fca_q
 from fca_q.cli import check
-from fca_q.cli.options import READING_FLAGS, Force
+from fca_q.cli.options import Force
 from fca_q.writing import Writer
 
 
@@ -25,4 +25,4 @@ def run(
     q, responses = map(str, fca_q.example_bank(out, overwrite=force))
     command = shlex.join(["fca-q", "check", q, responses])
     typer.echo(f"A simulated test on fractions: {command}\n", err=True)
-    check.run(q=q, responses=responses, out=out, force=force, **dict.fromkeys(READING_FLAGS))
+    check.run(q=q, responses=responses, out=out, force=force)

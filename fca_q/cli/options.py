@@ -81,7 +81,7 @@ def with_flags(
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def run(**arguments: Any) -> None:
-            gathered = gather(**{flag.name: arguments.pop(flag.name) for flag in flags})
+            gathered = gather(**{f.name: arguments.pop(f.name, f.default) for f in flags})
             command(**arguments, **{name: gathered})
 
         own = inspect.signature(command).parameters.values()

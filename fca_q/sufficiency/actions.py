@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from fca_q import thresholds
 from fca_q.prerequisites.pages import hierarchy_flag
 from fca_q.sentences import conjoined, counted, items_needing, listed, row_of
 from fca_q.sufficiency.advice import merges_offer
@@ -39,6 +38,9 @@ def to_do(result: CheckResult, most: int | None) -> list[str]:
     found += (own.get(key, "") for key in _STRUCTURAL)
     if result.merges and (most is None or not repair):
         found.append(merges_offer(result.merges))
+    if result.panel and result.panel.to_write:
+        new = (f"{row_of(e.premise)} without {e.conclusion}" for e in result.panel.to_write)
+        found.append(f"Write the items that the panel says can exist: {listed(new, most, '; ')}.")
     found += [*attribute_remedies(result, most), *_doubts(result, most), *own.values()]
     if len(result.extended.q.items) > len(result.q.items):
         found += [
@@ -73,7 +75,8 @@ def _suspects(result: CheckResult, most: int | None) -> Iterator[str]:
 
 
 def _doubts(result: CheckResult, most: int | None) -> Iterator[str]:
-    doubted = [row.item for row in most_doubted(result) if row.probability < thresholds.DOUBTED]
+    open_ = set(result.ask_next)
+    doubted = [row.item for row in most_doubted(result) if row.item in open_]
     if doubted and not result.suspect_rows:
         yield f"Have the expert look again at {conjoined(doubted, most)}."
 

@@ -11,6 +11,7 @@ from fca_q.render import document
 from fca_q.sentences import listed
 from fca_q.sufficiency import audit_words, overview, report_tables, words
 from fca_q.sufficiency.actions import to_do
+from fca_q.sufficiency.panel import pages as panel_pages
 from fca_q.tables import names_in
 
 if TYPE_CHECKING:
@@ -79,6 +80,7 @@ def render_report(result: CheckResult, diagrams: tuple[str, str] | None = None) 
         words=words,
         overview=overview,
         audit=audit_words,
+        panel=panel_pages,
         tables=report_tables,
         witnesses=_witnesses,
         MOST_NAMES=MOST_NAMES,

@@ -15,7 +15,7 @@ from fca_q.tables import names_in
 if TYPE_CHECKING:
     from fca_q.sufficiency.results import CheckResult
 
-_STATUS = {"expert": "expert's", "accepted": "accepted raw item"}
+_STATUS = {"expert": "expert's", "accepted": "accepted raw item", "decided": "decided by an expert"}
 
 
 def attributes(result: CheckResult) -> Listing:

@@ -78,7 +78,7 @@ def test_a_majority_decides_and_a_tie_does_not(loop):
 
 def test_the_evidence_on_a_dispute_does_not_count_the_panels_word(loop):
     first, tie, outvoted = loop.result.panel.disputes
-    assert first.probabilities["ann"] > 0.9 > first.probabilities["cy"]
+    assert first.probabilities["ann"] > 0.9 > first.probabilities.get("cy", 0)
     assert (tie.decided, tie.likeliest) == ((), ("a", "c"))
     assert outvoted.decided == ("a",)
     assert outvoted.probabilities["cy"] > 0.9
@@ -109,6 +109,7 @@ def test_the_new_q_matrix_carries_wording_and_marks_into_the_next_round(bank, tm
     assert again.result.wording == text
     assert (asked(again), again._record.reviewed) == (("R01",), {"R01", "E01"})
     assert asked(Calibration(tmp_path / "panel_q.csv", bank.responses, panel=panel)) == ("R01",)
+    assert "What the panel decided" in (tmp_path / "report.html").read_text("utf-8")
     log = pd.read_csv(tmp_path / "panel_log.csv")
     assert list(log.outcome) == ["decided", "confirmed"]
     assert log.comment[0] == "'=1+1"

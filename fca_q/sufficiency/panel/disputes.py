@@ -13,6 +13,7 @@ from fca_q.sufficiency.settings import Settings
 from fca_q.tagging.tagger import Tagging, tag_items
 
 _FOLDS = 5  # a fifth of the rows is withheld at a time at most, so that the rest can teach
+_NEGLIGIBLE = 0.01  # what may be left for rows that were not weighed, if they are to count as 0
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class Dispute:
 
     The rest comes from tagging the item as if it were raw: the `probabilities` of the experts'
     rows, the `likeliest` row with its `probability`, and what each attribute `needs`. It is empty
-    where no evidence speaks.
+    where no evidence speaks, and a row that the tagger did not weigh has no probability.
     """
 
     item: str
@@ -55,9 +56,9 @@ def weighed(
 
 def _with_evidence(dispute: Dispute, tagging: Tagging) -> Dispute:
     tag, order = tagging.tag(dispute.item), tagging.order
-    if tag.report.probability is None:
+    if not tag.rows:
         return dispute
-    rows, place = tag.rows or {tag.row: tag.report.probability}, order.attributes.index
+    rows, place = tag.rows, order.attributes.index
 
     def chance(row: Row) -> float:
         if not set(row) <= set(order.attributes):
@@ -65,9 +66,11 @@ def _with_evidence(dispute: Dispute, tagging: Tagging) -> Dispute:
         own = order.close(sum(1 << place(name) for name in row))
         return float(sum(p for other, p in rows.items() if order.close(other) == own))
 
+    chances = {expert: chance(row) for expert, row in dispute.rows.items()}
+    all_weighed = sum(rows.values()) > 1 - _NEGLIGIBLE
     return replace(
         dispute,
-        probabilities={expert: chance(row) for expert, row in dispute.rows.items()},
+        probabilities={expert: p for expert, p in chances.items() if p or all_weighed},
         likeliest=tag.report.attributes,
         probability=tag.report.probability,
         needs=tag.report.needs,

@@ -77,7 +77,7 @@ def _lines(dispute: Dispute) -> list[list[str]]:
         experts = [expert for expert, own in dispute.rows.items() if own == row]
         chance = dispute.probabilities.get(experts[0])
         lines.append([listed(experts), row_of(row), "-" if chance is None else f"{chance:.2f}"])
-    if (best := dispute.probability) and best > max(dispute.probabilities.values()):
+    if (best := dispute.probability) and best > max(dispute.probabilities.values(), default=0):
         lines.append(["(nobody)", row_of(dispute.likeliest), f"{best:.2f}"])
     decided = row_of(dispute.decided) if dispute.decided else "open"
     return [[dispute.item, *line, decided] for line in lines]

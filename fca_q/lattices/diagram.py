@@ -12,6 +12,7 @@ from fca_q.errors import InputError
 from fca_q.lattices.views import MAX_NODES, Node, View, ViewName, Wording, choose_view
 from fca_q.render import labels as style
 from fca_q.render.diagram import Diagram
+from fca_q.render.packing import box_width, staggered
 from fca_q.render.words import wrapped
 from fca_q.sentences import counted, listed, numbered
 from fca_q.tables import FilePath
@@ -56,7 +57,10 @@ def draw_lattice(
     diagram.edge_attr.update(dir="none", headclip="false", tailclip="false")
     for node in shown.nodes:
         diagram.node(f"c{node.concept.index}", _label(node, marks), **_look(node, marks))
-    diagram.edges((f"c{upper}", f"c{lower}") for upper, lower in shown.edges)
+    widths = {f"c{node.concept.index}": _width(node, marks) for node in shown.nodes}
+    links = [(f"c{upper}", f"c{lower}") for upper, lower in shown.edges]
+    for link, span in staggered(widths, links).items():
+        diagram.edge(*link, minlen=str(span) if span > 1 else None)
     diagram.inputs = input_files(lattice, since)
     if path is not None:
         diagram.write(path, overwrite=overwrite)
@@ -72,6 +76,11 @@ class _Marks:
     new_items: frozenset[str]
     counts: bool
     wording: Wording
+
+
+def _width(node: Node, marks: _Marks) -> int:
+    items = listed(node.own_objects[:MOST_IN_BOX])
+    return box_width([items, *marks.wording.attributes(node, marks.full)]) * 3 // 4  # smaller type
 
 
 def _label(node: Node, marks: _Marks) -> str:

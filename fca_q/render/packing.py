@@ -28,21 +28,26 @@ def _rows(widths: Collection[int]) -> int:
 
 
 def staggered(widths: Mapping[str, int], links: Collection[Link]) -> dict[Link, int]:
-    """How many ranks each link should span, so that a wide fan of end nodes wraps.
+    """How many ranks each link should span, so that a wide fan wraps.
+
+    A fan is the nodes that hang from one node alone, or the roots that lead to one node alone.
 
     >>> list(staggered(dict.fromkeys("abcd", 300), ["ab", "ac", "ad"]).values())
-    [1, 2, 1]
+    [1, 1, 2]
     """
     degree = Counter(node for link in links for node in link)
+    above = Counter(lower for _, lower in links)
     fans: defaultdict[tuple[str, int], list[Link]] = defaultdict(list)
     for link in links:
-        for end in (0, 1):
-            if degree[link[end]] == 1:
-                fans[link[1 - end], end].append(link)
+        if above[link[1]] == 1:
+            fans[link[0], 1].append(link)
+        elif degree[link[0]] == 1:
+            fans[link[1], 0].append(link)
     spans = dict.fromkeys(links, 1)
     for (_, end), fan in fans.items():
         rows = _rows([widths[link[end]] for link in fan])
-        spans |= {link: 1 + at % rows for at, link in enumerate(fan)}
+        fan.sort(key=lambda link: degree[link[end]])  # those with more links go furthest out
+        spans |= {link: 1 + at * rows // len(fan) for at, link in enumerate(fan)}
     return spans
 
 

@@ -49,7 +49,7 @@ def to_do(result: CheckResult, most: int | None) -> list[str]:
             if not any(remedy in earlier for earlier in found)
         ]
     if any(found) and result.verdict != "sufficient":
-        found += _keep_confirmed(result)
+        found += _keep_confirmed(result, most)
     distinct = list(dict.fromkeys(filter(None, found)))
     needed = [one for one in distinct if sum(one in other for other in distinct) == 1]
     return needed or [NEXT_STEPS[result.scope].format(items=conjoined(result.q.items, 3))]
@@ -112,7 +112,7 @@ def _if_confirmed(result: CheckResult, most: int | None) -> str:
         return ""
     write, flag = witness.get("repair", {}).get("write"), witness["flag"]
     lead = " Or, if the expert confirms the prerequisites,"
-    if most is not None and len(flag) > _SHORT_FLAG:
+    if not _fits(flag, most):
         lead = " Or, with the prerequisites confirmed by --hierarchy,"
         if not write:
             return f"{lead} write none."
@@ -121,11 +121,14 @@ def _if_confirmed(result: CheckResult, most: int | None) -> str:
     return f"{lead}{writing} check again with:\n{flag}"
 
 
-def _keep_confirmed(result: CheckResult) -> Iterator[str]:
+def _keep_confirmed(result: CheckResult, most: int | None) -> Iterator[str]:
     """Raw items that join the Q-matrix no longer confirm the edges that it implies."""
     edges = result.hierarchy.evidence
     if any(edge.tried_on for edge in edges) and all(edge.confirmed for edge in edges):
-        yield (
-            "The raw items confirm the hierarchy. Once they are in the Q-matrix, give it:\n"
-            + hierarchy_flag(result.hierarchy.edges)
-        )
+        flag = hierarchy_flag(result.hierarchy.edges)
+        how = f":\n{flag}" if _fits(flag, most) else " with --hierarchy, as --full prints it."
+        yield f"The raw items confirm the hierarchy. Once they are in the Q-matrix, give it{how}"
+
+
+def _fits(flag: str, most: int | None) -> bool:
+    return most is None or len(flag) <= _SHORT_FLAG

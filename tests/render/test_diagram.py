@@ -197,3 +197,20 @@ def test_inseparable_attributes_share_a_box():
 def test_pipe_takes_the_arguments_of_graphviz():
     diagram = Lattice([[1, 0], [1, 1]]).draw()
     assert diagram.pipe("svg", quiet=True) == diagram.pipe("svg", "svg", "core")
+
+
+def test_boxes_can_be_picked_and_numbers_are_no_counts():
+    lattice = small()
+    for name, node in nodes(draw_lattice(lattice)).items():
+        assert (node.get("id"), texts(node)[0]) == (f"concept-{name[1:]}", f"#{name[1:]}")
+    found = fca_q.hierarchy(pd.DataFrame({"a": [1, 0], "b": [0, 1], "c": [0, 1]}))
+    assert nodes(found.draw())["a1"].get("class") == "node attribute attribute-1 attribute-2"
+
+
+@pytest.mark.parametrize("given", ["independent", "; ".join(f"s0 -> s{k}" for k in range(1, 60))])
+def test_a_wide_hierarchy_is_brought_to_a_page(given):
+    names = [f"s{k}" for k in range(60)]
+    q = pd.DataFrame([[int(a == b) for a in names] for b in names], columns=names)
+    diagram = fca_q.hierarchy(q, hierarchy=given).draw()
+    assert len(nodes(diagram)) == 60
+    assert int(tree(diagram).get("width").removesuffix("pt")) < 2400

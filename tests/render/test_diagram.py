@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import fca_q
 from fca_q import InputError, Lattice, LimitError
 from fca_q.lattices.diagram import draw_lattice
 from fca_q.lattices.views import choose_view

@@ -10,7 +10,7 @@ from fca_q.cli.app import main
 from fca_q.sufficiency import words
 from fca_q.sufficiency.pages import check_page
 from fca_q.tagging.shuffles import Shuffles
-from tests.shared_data import SHARED
+from tests.shared_data import DATA, needs_data
 
 JARGON = re.compile(r"Ding|Tatsuoka|DINA|divided by|at most \d|\bp [<=]")
 
@@ -78,7 +78,8 @@ def test_full_holds_every_name(tmp_path, capsys):
     assert not JARGON.search(check_page(cut, full=True).text().partition("\nMethod\n")[0])
 
 
-@pytest.mark.skipif(not SHARED.exists(), reason="needs the shared data")
+@needs_data
 @pytest.mark.parametrize("bank", ["data/fraction", "data/timss07", "banks/dbe_kt22", "banks/spi27"])
 def test_real_banks_fit_one_screen(bank):
-    assert_one_plain_screen(fca_q.check(SHARED / bank / "q.csv", SHARED / bank / "responses.csv"))
+    folder = DATA.parent / bank
+    assert_one_plain_screen(fca_q.check(folder / "q.csv", folder / "responses.csv"))

@@ -57,7 +57,7 @@ def draw_hierarchy(
     edges = [(edge, _kind(edge)) for edge in result.evidence]
     edges += [(edge, "dropped") for edge in result.dropped]
     diagram = Diagram.styled("hierarchy", _legend(result, {kind for _, kind in edges}))
-    diagram.attr("graph", nodesep="0.35")
+    diagram.graph_attr["nodesep"] = "0.35"
 
     group_of = {name: group for group in result.inseparable for name in group}
     places = {name: place for place, name in enumerate(result.attributes)}

@@ -33,7 +33,7 @@ def staggered(widths: Mapping[str, int], links: Collection[Link]) -> dict[Link, 
     A fan is the nodes that hang from one node alone, or the roots that lead to one node alone.
 
     >>> list(staggered(dict.fromkeys("abcd", 300), ["ab", "ac", "ad"]).values())
-    [1, 1, 2]
+    [1, 2, 1]
     """
     degree = Counter(node for link in links for node in link)
     above = Counter(lower for _, lower in links)
@@ -46,8 +46,7 @@ def staggered(widths: Mapping[str, int], links: Collection[Link]) -> dict[Link, 
     spans = dict.fromkeys(links, 1)
     for (_, end), fan in fans.items():
         rows = _rows([widths[link[end]] for link in fan])
-        fan.sort(key=lambda link: degree[link[end]])  # those with more links go furthest out
-        spans |= {link: 1 + at * rows // len(fan) for at, link in enumerate(fan)}
+        spans |= {link: 1 + at % rows for at, link in enumerate(fan)}
     return spans
 
 
@@ -55,7 +54,7 @@ def pack(diagram: Diagram, widths: Mapping[str, int], links: Collection[Link], l
     """Set the unconnected parts close together, and nodes with no link in a grid called `lone`."""
     if sum(widths.values()) <= PAGE:
         return
-    diagram.graph_attr.update(pack="10", packmode="clust", ranksep="0.35")
+    diagram.graph_attr.update(pack="10", packmode="clust", nodesep="0.15", ranksep="0.35")
     linked = {node for link in links for node in link}
     alone = [node for node in widths if node not in linked]
     rows = _rows([widths[node] for node in alone])

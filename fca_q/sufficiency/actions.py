@@ -113,7 +113,7 @@ def _if_confirmed(result: CheckResult, most: int | None) -> str:
     write, flag = witness.get("repair", {}).get("write"), witness["flag"]
     lead = " Or, if the expert confirms the prerequisites,"
     if not _fits(flag, most):
-        lead = " Or, with the prerequisites confirmed by --hierarchy,"
+        lead = " Or, with the prerequisites confirmed (--full prints the flag),"
         if not write:
             return f"{lead} write none."
         return f"{lead} write {counted(len(write), 'item') if write[1:] else items_needing(write)}."

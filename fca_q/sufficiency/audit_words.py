@@ -46,11 +46,6 @@ def attribute_remedies(result: CheckResult, most: int | None) -> Iterator[str]:
         yield f"In score reports, {', and '.join(parts)}."
 
 
-def advice_table(result: CheckResult) -> Table:
-    rows = [(each.attribute, each.advice, each.reason) for each in result.attribute_advice]
-    return ("attribute", "advice", "reason"), rows
-
-
 def most_doubted(result: CheckResult) -> list[ExpertRow]:
     """The rows that are worth a second look, or else the first few, the least likely first."""
     rivalled = (row for row in result.expert_rows if row.suggested)

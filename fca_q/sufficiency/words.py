@@ -9,15 +9,7 @@ from typing import TYPE_CHECKING
 from fca_q import thresholds
 from fca_q.prerequisites.pages import summarise_hierarchy
 from fca_q.sentences import conjoined, counted, counted_items, listed, row_of
-from fca_q.sufficiency.actions import to_do as to_do
 from fca_q.sufficiency.audit_words import audit_facts
-from fca_q.sufficiency.overview import alerts as alerts
-from fca_q.sufficiency.overview import answer_rows as answer_rows
-from fca_q.sufficiency.overview import attribute_rows as attribute_rows
-from fca_q.sufficiency.overview import files as files
-from fca_q.sufficiency.overview import title as title
-from fca_q.sufficiency.overview import verdict_sentence as verdict_sentence
-from fca_q.sufficiency.overview import what_was_read as what_was_read
 from fca_q.tagging.results import DIAGNOSTIC_MODEL
 
 if TYPE_CHECKING:
@@ -36,14 +28,6 @@ RAW_KEY = (
     "diagnostic model where a tag rests on that alone and it fits; otherwise it is as the "
     "expert's own rows bear out."
 )
-
-remedies = to_do
-
-
-def verdict(result: CheckResult) -> Iterator[str]:
-    """The verdict with its scope, then the verdict with the accepted raw items added."""
-    yield verdict_sentence(result)
-    yield from extension(result)
 
 
 def extension(result: CheckResult) -> Iterator[str]:

@@ -7,7 +7,7 @@ from rich.cells import cell_len
 
 import fca_q
 from fca_q.cli.app import main
-from fca_q.sufficiency import words
+from fca_q.sufficiency import actions, overview
 from fca_q.sufficiency.pages import check_page
 from fca_q.tagging.shuffles import Shuffles
 from tests.shared_data import DATA, needs_data
@@ -39,20 +39,22 @@ def columns(monkeypatch):
     [("algebra/q.csv", "algebra"), ("x/year_7_q.csv", "year 7"), ("data/Q.csv", "Q-matrix check")],
 )
 def test_a_test_is_named_after_its_file_or_its_folder(path, name):
-    assert words.title(replace(fca_q.check(ring(4)), inputs=(path,))) == name
+    assert overview.title(replace(fca_q.check(ring(4)), inputs=(path,))) == name
 
 
 def test_rows_that_do_not_beat_shuffles_are_said_first():
     shuffles = Shuffles(False, 0.4, None, "answers", "", None, 4, 100)
     result = replace(fca_q.check(ring(4)), shuffles=shuffles, alerts=(shuffles.sentence(),))
-    assert words.verdict_sentence(result).startswith("By the answers, these rows are not clearly")
-    assert words.to_do(result, 2)[0] == shuffles.remedy()
+    assert overview.verdict_sentence(result).startswith(
+        "By the answers, these rows are not clearly"
+    )
+    assert actions.to_do(result, 2)[0] == shuffles.remedy()
     assert_one_plain_screen(result)
 
 
 def test_attributes_that_need_action_come_first():
     q = pd.DataFrame({"a": [1, 0], "b": [0, 1], "c": [0, 1]})
-    rows = words.attribute_rows(fca_q.check(q))
+    rows = overview.attribute_rows(fca_q.check(q))
     assert [row.advice for row in rows] == ["merge with c", "merge with b", "undecided"]
 
 

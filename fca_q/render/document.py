@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import base64
 import hashlib
+import math
 import re
 from collections.abc import Iterable, Sequence
 from functools import cache
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
     from jinja2 import Environment
 
 MOST_LINES = 200  # of a table at a time: quick to lay out, and a few pages in print
+STRIP = 1000  # points of a diagram across a printed page, which halves its labels to about 5 pt
+OVERLAP = 150  # points that two strips share, so that a box cut in one is whole in the other
 
 
 class Cell(NamedTuple):
@@ -99,6 +102,23 @@ def _own_ids(svg: str, prefix: str) -> str:
     return re.sub(r'( id="|href="#|url\(#)(?=[^<>]*>)', rf"\1{prefix}-", svg)
 
 
+def _strips(svg: str) -> list[tuple[str, str]]:
+    """The id and view box of each strip in which a long, low diagram is printed; else none.
+
+    >>> _strips('<svg viewBox="0.00 0.00 1800.00 300.00"><g id="lattice" class="graph">')
+    [('lattice', '0 0 1000 300'), ('lattice', '800 0 1000 300')]
+    """
+    found = re.search(r'viewBox="\S+ \S+ (\S+) (\S+)".*?<g id="([^"]+)"', svg, flags=re.DOTALL)
+    if not found:
+        return []
+    width, height = float(found[1]), float(found[2])
+    if width < 1.5 * STRIP or height > STRIP:
+        return []
+    steps = math.ceil((width - STRIP) / (STRIP - OVERLAP))
+    lefts = (step * (width - STRIP) / steps for step in range(steps + 1))
+    return [(found[3], f"{left:.0f} 0 {STRIP} {height:.0f}") for left in lefts]
+
+
 def _packed(rows: Sequence[Sequence[str | Cell]]) -> dict[str, Any]:
     """Rows for the script, with each distinct cell written once.
 
@@ -144,6 +164,7 @@ def _environment(package: str) -> Environment:
         "counted": counted,
         "inline_svg": _inline_svg,
         "own_ids": _own_ids,
+        "strips": _strips,
         "packed": _packed,
     }
     return templates

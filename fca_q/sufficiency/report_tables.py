@@ -34,8 +34,10 @@ def attributes(result: CheckResult) -> Listing:
 
 
 def advice(result: CheckResult) -> Listing:
-    """The reason for each attribute's advice, and its accuracy under the diagnostic model."""
-    accuracies = words.accuracies(result)
+    """The reason for each attribute's advice, and what the accepted raw items do to accuracy."""
+    accuracies = (
+        words.accuracies(result) if len(result.extended.q.items) > len(result.q.items) else {}
+    )
     rows: list[list[str | Cell]] = [
         [
             row.name,

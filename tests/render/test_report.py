@@ -224,6 +224,7 @@ def test_print_hides_no_row_and_fits_the_paper(opened, bank):
         "[...document.querySelectorAll('.scroll')].some(e => e.scrollHeight > e.clientHeight + 1)"
     )
     assert not page.evaluate(clipped)
+    assert bool(page.locator(".strip:visible").count()) == (bank == "large")
     assert page.locator("input:visible, .tools button:visible").count() == 0
 
 

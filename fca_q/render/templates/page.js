@@ -129,10 +129,13 @@ function offerZoom(figure) {
     button("+", () => zoom(ZOOM_STEP), "Zoom in"),
     button("−", () => zoom(1 / ZOOM_STEP), "Zoom out"),
     button("Fit", fit),
-    make("span", {}, view.querySelector("[data-pick]") ? "Click a box to see its items." : ""),
+    make("span", {}, `Drag to move.${view.querySelector("[data-pick]") ? " Click a box to see its items." : ""}`),
   ));
   const scale = svg.getBoundingClientRect().width / svg.width.baseVal.value;
-  if (scale && scale < LEGIBLE / ZOOM_STEP) zoom(LEGIBLE / scale, undefined, view.getBoundingClientRect().y);
+  if (scale && scale < LEGIBLE / ZOOM_STEP) {
+    zoom(LEGIBLE / scale);
+    view.scrollTo(0, 0); // the legend is at the left
+  }
 }
 
 function offerPicks(within) {

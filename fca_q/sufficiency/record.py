@@ -173,7 +173,7 @@ class Record:
             "reviewed": sorted(self.reviewed),
             "asked": sorted(self.asked),
             "panel": self.votes and self.votes.to_dict(),
-            "denied": self.denied,
+            "denied": [list(edge) for edge in self.denied],
             "partly_given": self.partly_given,
             "hierarchy": None if self.given is None else [list(e) for e in self.given.edges],
             "families": [list(group) for group in self.families],

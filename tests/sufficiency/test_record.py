@@ -49,7 +49,7 @@ def test_later_wording_corrects_and_adds(record):
 
 def test_the_saved_form_keeps_wording_without_people(record):
     data = json.loads(json.dumps(record.with_row("R1", ["add"]).to_dict()))
-    assert (data["version"], data["wording"]) == (2, TEXT)
+    assert (data["version"], data["wording"]) == (3, TEXT)
     assert Record.from_dict(data).to_dict() == data
 
 

@@ -94,6 +94,16 @@ def test_a_saved_calibration_keeps_the_panel(loop, tmp_path):
     assert resumed.result.panel.disputes[1].decided == ("a", "c")
 
 
+def test_decisions_in_a_version_2_file_count_as_asked(bank, tmp_path):
+    loop = Calibration(bank.q, bank.responses)
+    loop.override("R01", ["a"])
+    data = json.loads(loop.save(tmp_path / "loop.json").read_bytes()) | {"version": 2}
+    for key in ("reviewed", "asked", "panel", "denied", "partly_given"):
+        del data[key]
+    (tmp_path / "old.json").write_text(json.dumps(data))
+    assert asked(Calibration.load(tmp_path / "old.json")) == ("R01",)
+
+
 def test_the_step_limit_holds_back_no_decision(bank):
     result = check(bank.q, bank.responses, panel=ballot("ann", {"R06": "c"}), max_steps=1)
     assert [step.item for step in result.steps] == ["R01", "R06"]

@@ -53,11 +53,11 @@ def _entries(votes: Votes, questions: Sequence[Question]) -> Iterator[tuple[obje
     for ballot in votes.ballots:
         who = ballot.expert, ballot.source
         for item in dict.fromkeys((*ballot.rows, *ballot.comments)):
-            answer = "; ".join(ballot.rows[item]) or "none" if item in ballot.rows else ""
+            answer = ("; ".join(ballot.rows[item]) or "none") if item in ballot.rows else ""
             before = votes.before.get(item, ())
-            rest = before, votes.changes.get(item, before), ballot.comments.get(item, "")
-            outcome = row_outcome(votes, item)
-            yield item, Entry("row", item, *who, answer, outcome, *rest, ballot.blind)
+            after, comment = votes.changes.get(item, before), ballot.comments.get(item, "")
+            entry = Entry("row", item, *who, answer, row_outcome(votes, item), before, after)
+            yield item, replace(entry, comment=comment, blind=ballot.blind)
         for key, holds in ballot.implications.items():
             answer = "no" if holds else "yes"
             yield key, Entry("question", asked[key].text, *who, answer, asked[key].outcome)

@@ -113,7 +113,7 @@ def _refuse_other_attributes(bank: Bank, ballot: Ballot) -> None:
     q, used = bank.q, set(chain(*ballot.rows.values()))
     if not ballot.whole or not (new := sorted(used.difference(q.attributes))):
         return
-    needed = q.entries[[item in ballot.rows for item in q.items]].any(axis=0)
+    needed = q.entries[[item in ballot.rows for item in q.items]].sum(axis=0)
     if gone := [a for a, was in zip(q.attributes, needed, strict=True) if was and a not in used]:
         raise InputError(
             f"{ballot.source} uses {quoted(new)}, which {q.source} lacks, and never "

@@ -20,7 +20,8 @@ RULE = (
 
 Row = tuple[str, ...]
 Proposal = tuple[frozenset[str], str | None]  # its items, and the attribute that it splits
-Subject, Answer = TypeVar("Subject"), TypeVar("Answer")
+Subject = TypeVar("Subject")
+Answer = TypeVar("Answer")
 
 
 def majority(answers: Collection[bool]) -> bool | None:

@@ -132,7 +132,7 @@ def _refuse_second_q(q: QMatrix, given: Responses) -> None:
 
     if "".join(q.attributes).isdecimal():  # these match by chance
         return
-    unnamed = given.people is None and given.n_people == len(q.items)
+    unnamed = given.people is None and given.n_people == len(q.items) > len(q.attributes)
     upright = alike(q.attributes, given.items) and (unnamed or alike(q.items, given.people))
     if upright or (alike(q.attributes, given.people) and alike(q.items, given.items)):
         raise second_q(given.source)

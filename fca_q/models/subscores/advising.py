@@ -13,6 +13,7 @@ from fca_q.models.subscores.partners import Partner, partners
 from fca_q.models.subscores.results import MODEL, OWN_ITEMS, Advice, AttributeAdvice
 from fca_q.sentences import counted, name_order
 
+_VAGUE = 0.1  # an accuracy with this standard error could be anything from a coin's to the best
 _Z = thresholds.ADVICE_ERRORS
 _MOST_GROWTH = 10  # times the present items or people, past which a forecast means little
 
@@ -98,7 +99,9 @@ class _Case:
         self, advice: Advice, reason: str, items: int | None = None, people: int | None = None
     ) -> AttributeAdvice:
         score, measured = self.score, self._measured
-        basis = MODEL if self.modelled is not None else OWN_ITEMS if measured else None
+        # Where the items share next to nothing, correlations corrected for error pass 1 by chance.
+        stated = measured and score.total.below(1, 2) and score.accuracy.error < _VAGUE
+        basis = MODEL if self.modelled is not None else OWN_ITEMS if stated else None
         return AttributeAdvice(
             self.name,
             advice,

@@ -59,7 +59,9 @@ def items(result: CheckResult) -> Listing:
     status |= {raw.item: raw.status for raw in result.raw_items}
     names = {mask: listed(names_in(mask, q.attributes), None) for mask in set(q.rows)}
     needs = {item: names[mask] for item, mask in zip(q.items, q.rows, strict=True)}
-    rows = [[item, needs.get(item, ""), _status(status[item])] for item in {**needs, **status}]
+    rows: list[list[str | Cell]] = [
+        [item, needs.get(item, ""), _status(status[item])] for item in {**needs, **status}
+    ]
     return _worded(result, ("item", "needs", "tag"), rows)
 
 

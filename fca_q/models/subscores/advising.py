@@ -100,7 +100,8 @@ class _Case:
     ) -> AttributeAdvice:
         score, measured = self.score, self._measured
         # Where the items share next to nothing, correlations corrected for error pass 1 by chance.
-        stated = measured and score.total.below(1, 2) and score.accuracy.error < _VAGUE
+        stated = measured and score.own.above(0, 1) and score.total.below(1, 2)
+        stated = stated and score.accuracy.error < _VAGUE
         basis = MODEL if self.modelled is not None else OWN_ITEMS if stated else None
         return AttributeAdvice(
             self.name,

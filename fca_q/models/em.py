@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
+from typing import Protocol
 
 import numpy as np
 from _fca_q import shapes
@@ -30,13 +31,34 @@ class Smoothing:
     answers: float = 0.0
 
 
+class Population(Protocol):
+    """Shares of the classes that follow from a few coefficients. Any real ones can be given."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def start(self) -> Floats:
+        """The coefficients to begin from, one for each free parameter."""
+
+    def shares(self, coefficients: Floats) -> Floats:
+        """Each class's share."""
+
+    def improve(self, coefficients: Floats, totals: Floats) -> Floats:
+        """The M-step: coefficients that fit the people in each class at least as well."""
+
+    def derivatives(self, coefficients: Floats) -> Floats:
+        """Those of the shares: (classes, coefficients)."""
+
+
 class Model:
     """Items over knowledge states, ready to be fitted.
 
     With `careless`, one more class holds people who answer every item at random. With
     `monotone`, no attribute lowers a chance of success. Item j's chances are those from
     `offsets[j]`, `groups[j]` gives the one for each class, and `patterns` has for each chance the
-    item's attributes that some state with that chance holds.
+    item's attributes that some state with that chance holds. Without a `population`, every
+    class's share is free.
     """
 
     def __init__(
@@ -46,9 +68,10 @@ class Model:
         states: Integers,
         careless: bool = False,
         monotone: bool = False,
+        population: Population | None = None,
     ) -> None:
         self.answers, self.items, self.states = answers, tuple(items), states
-        self.careless = careless
+        self.careless, self.population = careless, population
         self.n_classes = len(states) + careless
         self.mixture = Mixture(answers, [item.column for item in items], self.n_classes)
         split = cache(lambda row, form: partition(row, form, states))
@@ -102,6 +125,7 @@ class Model:
         prior: Floats | None = None,
         success: Floats | None = None,
         *,
+        coefficients: Floats | None = None,
         smoothing: Smoothing | None = None,
         weights: Floats | None = None,
         tolerance: float = 1e-5,
@@ -109,7 +133,8 @@ class Model:
     ) -> Solution:
         """Maximise the likelihood from a start. A class that starts at zero stays there.
 
-        `prior` may leave out the careless class. `weights` replaces the patterns' counts.
+        `prior` may leave out the careless class. `weights` replaces the patterns' counts. A
+        population starts from `coefficients`, not from `prior`.
         """
         prior = np.ones(len(self.states)) if prior is None else prior
         if len(prior) < self.n_classes:
@@ -129,9 +154,21 @@ class Model:
             shapes.normalise(counts, self._low, self._high, rarest)
             return counts
 
-        def step(roots: Floats) -> tuple[Floats, float]:
-            # Extrapolating square roots keeps every probability in range.
-            now = normalise(roots * roots)
+        population, width = self.population, len(pseudo)
+        shares = slice(size, size + self.n_classes)
+        if coefficients is None:
+            coefficients = population.start if population else np.empty(0)
+
+        def unpack(point: Floats) -> Floats:
+            # Extrapolating square roots keeps every probability in range, and extrapolating a
+            # population's coefficients keeps the shares in its family.
+            now = normalise(point[:width] ** 2)
+            if population:
+                now[shares] = population.shares(point[width:])
+            return now
+
+        def step(point: Floats) -> tuple[Floats, float]:
+            now = unpack(point)
             chance = look_up(now, self.groups)
             value, counts, totals = self.mixture.expect(chance, now[size:], weights)
             pooled = pool(counts, self.groups, len(now))
@@ -141,18 +178,22 @@ class Model:
                 pooled += pseudo
                 value += float(pseudo @ np.log(now + 1e-300))
             self._constrain(pooled[:size])
-            return np.sqrt(normalise(pooled)), value
+            if not population:
+                return np.sqrt(normalise(pooled)), value
+            better = population.improve(point[width:], pooled[shares])
+            pooled[size:] = prior
+            return np.append(np.sqrt(normalise(pooled)), better), value
 
         start = np.concatenate([np.column_stack([1 - success, success]).ravel(), prior])
         start[:size] *= 100  # as counts, to be brought within the constraints
         self._constrain(start[:size])
-        end = climb(step, np.sqrt(normalise(start)), tolerance, max_iter)
-        found = normalise(end.point**2)
+        end = climb(step, np.append(np.sqrt(normalise(start)), coefficients), tolerance, max_iter)
+        found = unpack(end.point)
         loglik = end.trace[-1] - float(pseudo @ np.log(found + 1e-300))
         people = (self.answers.weights if weights is None else weights).sum()
         totals = found[size:] * (people + pseudo[size:].sum()) - pseudo[size:]
         prior, totals = found[size:][: self.n_classes], np.maximum(totals[: self.n_classes], 1e-12)
-        return Solution(self, found[1:size:2], prior, totals, loglik, end)
+        return Solution(self, found[1:size:2], prior, totals, loglik, end, end.point[width:])
 
 
 @dataclass(frozen=True, eq=False)
@@ -165,6 +206,7 @@ class Solution:
     totals: Floats  # the people expected in each class, without pseudo-counts
     loglik: float
     climb: Climb
+    coefficients: Floats  # of the model's population, if it has one
     repeated: bool = True  # no, if several starts were tried and too few found this maximum
 
     @property

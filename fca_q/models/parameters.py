@@ -39,7 +39,7 @@ def item_parameters(model: Model) -> Integers:
 
 
 def n_parameters(solution: Solution) -> int:
-    """The free item parameters, plus the classes, minus one.
+    """The free item parameters, plus the population's: if saturated, the classes less one.
 
     Parameters
     ----------
@@ -52,7 +52,8 @@ def n_parameters(solution: Solution) -> int:
         Their number.
     """
     model = solution.model
-    return int(item_parameters(model).sum()) + model.careless + model.n_classes - 1
+    shares = len(solution.coefficients) if model.population else model.n_classes - 1
+    return int(item_parameters(model).sum()) + model.careless + shares
 
 
 @dataclass(frozen=True, eq=False)

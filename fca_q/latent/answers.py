@@ -29,6 +29,7 @@ class Answers:
 
     Pattern i, given by `weights[i]` people, is `cells[starts[i]:starts[i + 1]]`; a cell is
     `item * width + score`. `pattern_of` is each person's pattern, or -1 for no answers at all.
+    Where people are in `n_groups` groups, `group` has each pattern's.
     """
 
     n_items: int
@@ -37,6 +38,8 @@ class Answers:
     cells: NDArray[np.int32]
     weights: Floats
     pattern_of: Integers
+    group: Integers | None = None
+    n_groups: int = 1
 
     @classmethod
     def from_scores(cls, scores: NDArray[np.int8], width: int = 2) -> Self:
@@ -93,6 +96,27 @@ class Answers:
         weights = np.bincount(which).astype(float)
         return cls(len(log.items), width, starts, cells[places], weights, pattern_of)
 
+    def split(self, group: Integers, n_groups: int) -> Self:
+        """Unweighted answers with a pattern apart for each `group`, which is given by person."""
+        active = self.pattern_of >= 0
+        keys = (self.pattern_of * n_groups + group)[active]
+        keys, which, sizes = np.unique(keys, return_inverse=True, return_counts=True)
+        kept, group = np.divmod(keys, n_groups)
+        lengths = np.diff(self.starts)[kept]
+        starts = np.append(0, lengths.cumsum())
+        cells = self.cells[np.repeat(self.starts[kept] - starts[:-1], lengths) + np.arange(starts[-1])]
+        pattern_of = self.pattern_of.copy()
+        pattern_of[active] = which
+        found = replace(self, starts=starts, cells=cells, weights=sizes.astype(float))
+        return replace(found, pattern_of=pattern_of, group=group, n_groups=n_groups)
+
+    def by_group(self, weights: Floats | None = None) -> Floats:
+        """The sum in each group of the patterns' `weights`, by default their own."""
+        weights = self.weights if weights is None else weights
+        if self.group is None:
+            return weights.sum(keepdims=True)
+        return np.bincount(self.group, weights, self.n_groups).astype(float)
+
     def __len__(self) -> int:
         return len(self.weights)
 
@@ -120,7 +144,8 @@ class Answers:
         """The patterns from `first` up to `last`."""
         starts = self.starts[first : last + 1]
         cells, weights = self.cells[starts[0] : starts[-1]], self.weights[first:last]
-        return replace(self, starts=starts - starts[0], cells=cells, weights=weights)
+        group = None if self.group is None else self.group[first:last]
+        return replace(self, starts=starts - starts[0], cells=cells, weights=weights, group=group)
 
     def halves(self, seed: int) -> tuple[Self, Self]:
         """Split the people at random in two."""

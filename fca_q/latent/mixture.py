@@ -48,7 +48,8 @@ class Mixture:
     """Some items' answers, prepared for repeated E-steps over `n_classes` classes.
 
     `chance` arguments are (len(items) * width, `padded`): the chance of each score in each
-    class. A `prior` is (`padded`,), zero past the last class.
+    class. A `prior` is (`padded`,), zero past the last class. Where the answers are in groups,
+    it may have a row for each.
     """
 
     def __init__(self, answers: Answers, items: Sequence[int] | Integers, n_classes: int) -> None:
@@ -63,6 +64,8 @@ class Mixture:
         renamed = np.full((answers.n_items, width), -1, np.int32)
         renamed[self.items] = np.arange(len(self.items) * width).reshape(-1, width)
         self._tree, self._depth = self._tokenize(renamed.ravel())
+        if answers.group is not None:
+            self._tree = self._with_groups(answers.group)
         self.cost = max(len(self._tree[1]), 1) * panels  # of one E-step, in table look-ups
         shards = max(min(cores(), self.cost // _WORTH_A_THREAD), 1)
         self._bounds = [len(answers) * shard // shards for shard in range(shards + 1)]
@@ -83,10 +86,27 @@ class Mixture:
                 return tree, depth
             depth = depth * 2 // 3
 
+    def _with_groups(self, group: Integers) -> tuple[NDArray, ...]:
+        """Lead each pattern with a token for its group, whose row of chances is its population."""
+        (starts, tokens, parent, cell), own = self._tree, np.arange(self.answers.n_groups)
+        return (
+            starts + np.arange(len(starts)),
+            np.insert(tokens[: starts[-1]], starts[:-1], len(parent) + group),
+            np.append(parent, 0 * own).astype(np.int32),
+            np.append(cell, len(self.items) * self.answers.width + own).astype(np.int32),
+        )
+
+    def _tables(self, chance: Floats, prior: Floats) -> tuple[Floats, Floats]:
+        """`chance` and `prior` as the kernel takes them."""
+        if self.answers.group is None:
+            return chance, prior.reshape(self.padded)
+        priors = np.broadcast_to(prior, (self.answers.n_groups, self.padded))
+        return np.vstack([chance, priors]), np.ones(self.padded)
+
     @property
     def answered(self) -> NDArray[np.bool_]:
         """Which patterns answer any of the items."""
-        return np.diff(self._tree[0]) > 0
+        return np.diff(self._tree[0]) > (self.answers.group is not None)
 
     def __getstate__(self) -> dict[str, object]:
         """A copy makes its own scratch space, for a kernel's pointers cannot be copied."""
@@ -106,7 +126,9 @@ class Mixture:
     def expect(
         self, chance: Floats, prior: Floats, weights: Floats | None = None
     ) -> tuple[float, Floats, Floats]:
-        """The log-likelihood, the expected counts (shaped as `chance`) and the classes' totals."""
+        """The log-likelihood, expected counts (shaped as `chance`) and totals (as `prior`)."""
+        cells, shape = len(chance), prior.shape
+        chance, prior = self._tables(chance, prior)
         weights = self.answers.weights if weights is None else weights
 
         def run(shard: tuple[mixture.Sweep, int, int]) -> tuple[float, Floats]:
@@ -118,12 +140,14 @@ class Mixture:
         for more_loglik, more_counts in others:
             loglik += more_loglik
             counts += more_counts
-        return loglik, counts[:-1], counts[-1]
+        totals = counts[cells:-1] if len(shape) > 1 and len(chance) > cells else counts[-1]
+        return loglik, counts[:cells], totals.reshape(shape)
 
     def each_block(
         self, chance: Floats, prior: Floats, use: Callable[[slice, Floats, Floats], Outcome]
     ) -> list[Outcome]:
         """Call `use(patterns, posterior, logliks)` on block after block, on every core."""
+        chance, prior = self._tables(chance, prior)
 
         def run(shard: tuple[mixture.Sweep, int, int]) -> list[Outcome]:
             sweep, first, last = shard

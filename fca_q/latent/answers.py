@@ -104,7 +104,9 @@ class Answers:
         kept, group = np.divmod(keys, n_groups)
         lengths = np.diff(self.starts)[kept]
         starts = np.append(0, lengths.cumsum())
-        cells = self.cells[np.repeat(self.starts[kept] - starts[:-1], lengths) + np.arange(starts[-1])]
+        cells = self.cells[
+            np.repeat(self.starts[kept] - starts[:-1], lengths) + np.arange(starts[-1])
+        ]
         pattern_of = self.pattern_of.copy()
         pattern_of[active] = which
         found = replace(self, starts=starts, cells=cells, weights=sizes.astype(float))

@@ -58,7 +58,7 @@ class Model:
     `monotone`, no attribute lowers a chance of success. Item j's chances are those from
     `offsets[j]`, `groups[j]` gives the one for each class, and `patterns` has for each chance the
     item's attributes that some state with that chance holds. Without a `population`, every
-    class's share is free.
+    class's share is free. Where the answers come from groups of people, each has its own shares.
     """
 
     def __init__(
@@ -116,8 +116,8 @@ class Model:
         return (counts[1::2] / (counts[0::2] + counts[1::2])).clip(self._low, self._high)
 
     def pad(self, prior: Floats) -> Floats:
-        padded = np.zeros(self.mixture.padded)
-        padded[: self.n_classes] = prior
+        padded = np.zeros((*prior.shape[:-1], self.mixture.padded))
+        padded[..., : self.n_classes] = prior
         return padded
 
     def fit(
@@ -134,12 +134,20 @@ class Model:
         """Maximise the likelihood from a start. A class that starts at zero stays there.
 
         `prior` may leave out the careless class. `weights` replaces the patterns' counts. A
-        population starts from `coefficients`, not from `prior`.
+        population starts from `coefficients`, not from `prior`. Either may have a row for each
+        group of people.
         """
         prior = np.ones(len(self.states)) if prior is None else prior
-        if len(prior) < self.n_classes:
-            prior = np.append(prior, 0.01 * prior.sum())
-        prior, size = self.pad(prior / prior.sum()), 2 * len(self.start)
+        n_groups, size = self.answers.n_groups, 2 * len(self.start)
+        prior = np.broadcast_to(prior, (n_groups, prior.shape[-1]))
+        if prior.shape[1] < self.n_classes:
+            prior = np.column_stack([prior, 0.01 * prior.sum(axis=1)])
+        prior = self.pad(prior / prior.sum(axis=1, keepdims=True)).ravel()
+
+        def rows(values: Floats) -> Floats:
+            """A view of the part that follows the chances: (groups, padded classes)."""
+            return values[size:].reshape(n_groups, -1)
+
         success = self.start if success is None else success
         alive = prior > 0
         rarest = _RAREST * alive
@@ -147,32 +155,36 @@ class Model:
         if smoothing is not None:
             pseudo[0:size:2] = smoothing.answers * (1 - self.start)
             pseudo[1:size:2] = smoothing.answers * self.start
-            pseudo[size : size + len(self.states)] = smoothing.people
+            rows(pseudo)[:, : len(self.states)] = smoothing.people
             pseudo[size:] *= alive
 
         def normalise(counts: Floats) -> Floats:
             shapes.normalise(counts, self._low, self._high, rarest)
+            if n_groups > 1:
+                rows(counts)[:] /= rows(counts).sum(axis=1, keepdims=True)
             return counts
 
         population, width = self.population, len(pseudo)
-        shares = slice(size, size + self.n_classes)
+        shares = np.s_[:, : self.n_classes]
         if coefficients is None:
             coefficients = population.start if population else np.empty(0)
+        if population and coefficients.size == len(population.start):
+            coefficients = np.tile(coefficients, n_groups)
 
         def unpack(point: Floats) -> Floats:
             # Extrapolating square roots keeps every probability in range, and extrapolating a
             # population's coefficients keeps the shares in its family.
             now = normalise(point[:width] ** 2)
             if population:
-                now[shares] = population.shares(point[width:])
+                rows(now)[shares] = [*map(population.shares, np.split(point[width:], n_groups))]
             return now
 
         def step(point: Floats) -> tuple[Floats, float]:
             now = unpack(point)
             chance = look_up(now, self.groups)
-            value, counts, totals = self.mixture.expect(chance, now[size:], weights)
+            value, counts, totals = self.mixture.expect(chance, rows(now), weights)
             pooled = pool(counts, self.groups, len(now))
-            pooled[size:] = totals
+            pooled[size:] = totals.ravel()
             pooled += 1e-12 * now  # a chance that nobody informs stays where it is
             if smoothing is not None:
                 pooled += pseudo
@@ -180,7 +192,8 @@ class Model:
             self._constrain(pooled[:size])
             if not population:
                 return np.sqrt(normalise(pooled)), value
-            better = population.improve(point[width:], pooled[shares])
+            own = np.split(point[width:], n_groups)
+            better = [*map(population.improve, own, rows(pooled)[shares])]
             pooled[size:] = prior
             return np.append(np.sqrt(normalise(pooled)), better), value
 
@@ -190,10 +203,15 @@ class Model:
         end = climb(step, np.append(np.sqrt(normalise(start)), coefficients), tolerance, max_iter)
         found = unpack(end.point)
         loglik = end.trace[-1] - float(pseudo @ np.log(found + 1e-300))
-        people = (self.answers.weights if weights is None else weights).sum()
-        totals = found[size:] * (people + pseudo[size:].sum()) - pseudo[size:]
-        prior, totals = found[size:][: self.n_classes], np.maximum(totals[: self.n_classes], 1e-12)
-        return Solution(self, found[1:size:2], prior, totals, loglik, end, end.point[width:])
+        people = self.answers.by_group(weights)
+        totals = (people + rows(pseudo).sum(axis=1)) @ rows(found) - rows(pseudo).sum(axis=0)
+        priors, totals = rows(found)[shares], np.maximum(totals[: self.n_classes], 1e-12)
+        prior, by_group = (
+            (people / people.sum() @ priors, priors) if n_groups > 1 else (*priors, None)
+        )
+        return Solution(
+            self, found[1:size:2], prior, totals, loglik, end, end.point[width:], by_group=by_group
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -206,8 +224,14 @@ class Solution:
     totals: Floats  # the people expected in each class, without pseudo-counts
     loglik: float
     climb: Climb
-    coefficients: Floats  # of the model's population, if it has one
+    coefficients: Floats  # of the model's population, if it has one; group after group
     repeated: bool = True  # no, if several starts were tried and too few found this maximum
+    by_group: Floats | None = None  # each group's own shares, of which `prior` is the mean
+
+    @property
+    def shares(self) -> Floats:
+        """`by_group` where people are in groups, or else `prior`."""
+        return self.prior if self.by_group is None else self.by_group
 
     @property
     def n_iter(self) -> int:
@@ -238,7 +262,7 @@ class Solution:
     @property
     def parameters(self) -> tuple[Floats, Floats]:
         """The `chance` and `prior` that the model's mixture takes."""
-        return self.model.chance(self.success), self.model.pad(self.prior)
+        return self.model.chance(self.success), self.model.pad(self.shares)
 
     @cached_property
     def softened(self) -> Floats:
@@ -255,4 +279,4 @@ class Solution:
         model = self.model
         chance = model.chance(self.softened)
         chance[2 * places] = chance[2 * places + 1] = 1
-        return model.mixture.support(chance, model.pad(self.prior), len(model.states))
+        return model.mixture.support(chance, model.pad(self.shares), len(model.states))

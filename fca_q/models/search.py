@@ -51,7 +51,7 @@ def maximise(
         pilot = Model(answers.first(_PILOT), items, classes.least, monotone=monotone)
     persist = persist and starts is None
     if starts is None:
-        rugged = len(model.start) + len(classes) > _RUGGED * answers.people
+        rugged = len(model.start) + answers.n_groups * len(classes) > _RUGGED * answers.people
         starts = int(np.clip(_BUDGET / model.mixture.cost, 2, _MOST_STARTS)) if rugged else 1
     prior: Floats = np.ones(len(classes))
     success, repeated = model.start, True
@@ -69,7 +69,7 @@ def maximise(
             if repeated and start + 1 >= starts:
                 break
         best = max(scouts, key=lambda scout: scout.loglik)
-        prior, success = best.prior + 1e-3 / len(classes), best.success
+        prior, success = best.shares + 1e-3 / len(classes), best.success
     progress.report("Fitting the model")
     # On very many people, the log-likelihood is not known to a fixed number of decimals.
     tolerance *= max(answers.people / _PILOT, 1)

@@ -100,3 +100,31 @@ def _reading(**flags: Any) -> Any:
 
 
 with_reading_flags = with_flags("reading", [*map(_flag, READING_FLAGS)], _reading)
+
+# A flag for each per-person argument of the calls: placeholder and help.
+SAMPLE_FLAGS = {
+    "people": ("FILE", "A table of people, for the columns below: matched by ID, or row for row."),
+    "groups": ("COLUMN", "Each person's group."),
+    "weights": ("COLUMN", "Sampling weights."),
+    "counts": ("COLUMN", "How many people each row stands for."),
+}
+SAMPLE_PANEL = "People"
+
+
+def with_sample_flags(*names: str) -> Callable[[Command], Command]:
+    """Give a command these flags, or all, as `sample`: keyword arguments for its call."""
+
+    def flag(name: str) -> inspect.Parameter:
+        placeholder, text = SAMPLE_FLAGS[name]
+        option = typer.Option(
+            "--" + name.replace("_", "-"),
+            metavar=placeholder,
+            help=text,
+            rich_help_panel=SAMPLE_PANEL,
+        )
+        kind = Annotated[str | None, option]
+        return inspect.Parameter(
+            name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind
+        )
+
+    return with_flags("sample", [*map(flag, names or SAMPLE_FLAGS)], dict)

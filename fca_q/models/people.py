@@ -28,7 +28,7 @@ def scores_on(
     """The responses to the `wanted` items or steps of `q`, in that order."""
     wholes = q.steps.items_behind(q.items)
     scored = scores_to(wholes if q.named else (), source, reading)
-    given, where, _ = scored
+    given, where = scored.responses, scored.where
     items = [name for item in wholes for name in given.steps.of.get(item, (item,))]
     match = match_fitted(items, q.named, scored, reading, unused)
     notes = (*given.notes, *match.notes, *([left_out_note(match.spare)] if match.spare else []))

@@ -8,6 +8,7 @@ from fca_q.tables.guessing.headers import read_cells
 from fca_q.tables.options import MAX_SCORE, FilePath, Reading, Source, Text
 from fca_q.tables.q_matrices import read_q
 from fca_q.tables.responses import read_responses, read_scores
+from fca_q.tables.samples import Design, Factor, PerPerson, Sample
 from fca_q.tables.steps import Steps
 from fca_q.tables.values import MISSING, Bank, Context, Log, QMatrix, Responses, names_in
 from fca_q.tables.writing import csv_bytes, json_bytes, json_text, read_json
@@ -17,12 +18,16 @@ __all__ = [
     "MISSING",
     "Bank",
     "Context",
+    "Design",
+    "Factor",
     "FilePath",
     "Groups",
     "Log",
+    "PerPerson",
     "QMatrix",
     "Reading",
     "Responses",
+    "Sample",
     "Source",
     "Steps",
     "Text",

@@ -18,8 +18,10 @@ from fca_q.tables.guessing.wording import read_wording, texts_by_name
 from fca_q.tables.items import Match, match_items, refuse_misspelt
 from fca_q.tables.names import folded, places_of, slips
 from fca_q.tables.options import DEFAULT, Reading, Source, Text, option
+from fca_q.tables.person_columns import named_columns, read_sample
 from fca_q.tables.q_matrices import read_q
 from fca_q.tables.responses import binary
+from fca_q.tables.samples import Design
 from fca_q.tables.steps import Steps, parse_step
 from fca_q.tables.values import Bank, Log, QMatrix, Responses, Scored, Wording
 
@@ -33,6 +35,7 @@ def read_bank(
     *,
     text: Text | Literal[False] | None = False,
     unknown: bool = False,
+    design: Design | None = None,
 ) -> Bank:
     """Read the tables and match their items: by name, or by position if a side has no names.
 
@@ -53,6 +56,8 @@ def read_bank(
         reads no wording.
     unknown
         Allow "?" in the Q-matrix, for an entry that is not known.
+    design
+        The people's groups, weights, counts and other columns, to be read into `sample`.
 
     Returns
     -------
@@ -76,13 +81,15 @@ def read_bank(
         scored = Scored(nobody, nobody.where)
     else:
         tagged = (*q.items, *(parse_step(name)[0] for name in q.items)) if q.named else ()
-        scored = scores_to((*tagged, *(wording.texts if wording else ())), responses, reading)
+        tagged = (*tagged, *(wording.texts if wording else ()))
+        scored = scores_to(tagged, responses, reading, named_columns(design))
     given = scored.responses
+    sample, matched = read_sample(design, scored, responses, reading)
     q = facing(q, given, reading)
     wording = q.wording if text is None else wording
     if wording and q.named:
         q = _without_blank_rows(q, wording)
-    notes = (*q.notes, *given.notes)
+    notes = (*q.notes, *given.notes, *matched)
 
     if not given.steps.of.keys().isdisjoint(q.items):
         q = _by_step(q, [(item, 0) for item in q.items], given.steps)
@@ -108,7 +115,7 @@ def read_bank(
     scored = scored._replace(responses=replace(given, items=items))
     given, remarks = in_steps(scored, reading, [items[at] for at in places], exact, least)
     q = _by_step(q, [(items[place[item]], step) for item, step in rows], given.steps)
-    bank = Bank(q, tagged_first(given, q.items), (*notes, *remarks))
+    bank = Bank(q, tagged_first(given, q.items), (*notes, *remarks), sample=sample)
     if wording is None:
         return bank
     worded = with_wording(bank, wording, reading)
@@ -324,7 +331,7 @@ def with_wording(bank: Bank, wording: Wording, reading: Reading) -> Bank:
     if lacking:
         many = counted(len(lacking), "item")
         notes.append(f"{_LACKING} {many}: {quoted(lacking)}.")
-    return Bank(bank.q, given, tuple(dict.fromkeys(notes)), worded)
+    return replace(bank, responses=given, notes=tuple(dict.fromkeys(notes)), wording=worded)
 
 
 def _spelt_as(names: Sequence[str], known: Sequence[str]) -> list[str]:

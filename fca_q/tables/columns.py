@@ -114,9 +114,13 @@ class Table:
         """A cell, for a message."""
         if self.locate:
             return self.locate(row, column)
+        return f"{self.row(row)}, {self.title(column)}"
+
+    def row(self, row: int) -> str:
+        """A row, for a message."""
         number = row + 1 if self.row_numbers is None else self.row_numbers[row]
         label = "" if self.labels is None else f" ({self.labels[row]!r})"
-        return f"{self.source}, row {number}{label}, {self.title(column)}"
+        return f"{self.source}, row {number}{label}"
 
     def cell(self, row: int, column: int) -> str:
         """The text of a cell."""
@@ -134,6 +138,14 @@ class Table:
         return found
 
 
+class Origin(NamedTuple):
+    """The table behind some responses: each row's `person`, or -1, and the columns left `spare`."""
+
+    table: Table
+    person: NDArray[np.integer]
+    spare: Sequence[int]
+
+
 def marks_of(values: np.ndarray) -> NDArray[np.int8]:
     """Numbers as 0, 1, `MISSING` for NaN, and `OTHER`."""
     marks = (values != 0).view(np.int8)
@@ -148,7 +160,8 @@ def _blocks(rows: int, columns: int) -> list[slice]:
     return [slice(start, start + step) for start in range(0, rows, step)]
 
 
-def _column_of(values: Any) -> Column:
+def column_of(values: Any) -> Column:
+    """An array or a Series as a column of text."""
     import pandas as pd
 
     try:
@@ -173,7 +186,7 @@ def table_of_array(values: np.ndarray, source: str) -> Table:
 
     def column(at: int) -> Column:
         cells = plain[:, at]
-        return _column_of(cells if mask is None else np.where(marks[:, at] < 0, np.nan, cells))
+        return column_of(cells if mask is None else np.where(marks[:, at] < 0, np.nan, cells))
 
     return Table(source, [""] * values.shape[1], False, marks, column)
 
@@ -187,7 +200,7 @@ def table_of_frame(frame: pd.DataFrame, source: str) -> Table:
         )
 
     def column(at: int) -> Column:
-        return _column_of(frame.iloc[:, at])
+        return column_of(frame.iloc[:, at])
 
     import pandas as pd
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from fca_q.errors import InputError
 from fca_q.sentences import counted, quoted
-from fca_q.tables.columns import Table
+from fca_q.tables.columns import Origin, Table
 from fca_q.tables.formats.cell_values import canonical, number, score_of
 from fca_q.tables.guessing.answer_keys import bad_score
 from fca_q.tables.names import folded, require
@@ -178,7 +178,10 @@ def _read(
     )
     tops = {name: top for name, (_, top) in zip(items, steps, strict=True) if top}
     found = Responses(tuple(items), scores, people, table.source, notes=tuple(notes), tops=tops)
-    return Scored(found, lambda person, item: table.where(int(rows[person]), columns[item]))
+    person = np.full(len(table.marks), -1)
+    person[rows] = np.arange(len(rows))
+    origin = Origin(table, person, [at for at in range(len(table.names)) if at not in columns])
+    return Scored(found, lambda at, item: table.where(int(rows[at]), columns[item]), origin=origin)
 
 
 def _rows_of_people(export: Export, table: Table, scored: Collection[int]) -> NDArray[np.intp]:

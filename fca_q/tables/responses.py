@@ -35,7 +35,7 @@ def read_responses(source: Source, reading: Reading | None = None) -> Responses:
 
 def binary(scored: Scored) -> Responses:
     """The responses, once it is clear that no score is above 1."""
-    found, where, _ = scored
+    found, where = scored.responses, scored.where
     if found.top_score > 1 and (found := Tally(scored, DEFAULT).right_or_wrong()[0]).top_score > 1:
         log = found.log
         at = log.score.argmax()

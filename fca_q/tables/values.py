@@ -11,11 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fca_q.errors import LimitError
+from fca_q.tables.samples import PLAIN, Sample
 from fca_q.tables.steps import MISSING as MISSING
 from fca_q.tables.steps import Steps
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from fca_q.tables.columns import Origin
 
 NO_STEPS = Steps()
 Places: TypeAlias = "Sequence[int] | NDArray[np.integer]"
@@ -291,13 +294,15 @@ class Bank:
 
     The response columns are the items of `q`, in its order, then the raw items in their input
     order. `notes` tells the user how the input was read, where that is not obvious. `wording`
-    is keyed by the names of those columns, and has no entry for an item without any.
+    is keyed by the names of those columns, and has no entry for an item without any. `sample`
+    holds what else is known of each row of the responses.
     """
 
     q: QMatrix
     responses: Responses
     notes: tuple[str, ...] = ()
     wording: Mapping[str, str] = field(default_factory=dict)
+    sample: Sample = PLAIN
 
     @property
     def raw_items(self) -> tuple[str, ...]:
@@ -320,3 +325,4 @@ class Scored(NamedTuple):
     responses: Responses
     where: Callable[[int, int], str]
     log: bool = False
+    origin: Origin | None = None

@@ -126,6 +126,8 @@ def split_header(grid: Grid, reading: Reading, role: Role) -> tuple[Grid, bool, 
     top = _top_score(rows[1 + len(rows) // 4 :]) if role == "responses" else 1
     data = cache(lambda at: _is_data(rows[at], reading, role, top))
     header = start = _header_row(rows, data, NAME | WORDING if role == "wording" else CORNERS)
+    if role == "people" and start is None:  # its columns are asked for by name
+        header = start = 0
     if start is None:
         start = next((at for at, row in enumerate(rows) if not _is_remark(row)), 0)
         header = None if data(start) else start

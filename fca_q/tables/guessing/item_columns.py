@@ -131,7 +131,9 @@ def _refuse_counts(table: Table, at: int, scores: np.ndarray) -> None:
     if texts and all(text.isdecimal() for text in texts if text) and not counts_up(texts):
         raise InputError(
             f"{table.source}: {table.title(at)} seems to hold counts, the frequency of each "
-            f"pattern. Give a row to each person. If it does not, use {option('ignore', [name])}."
+            f"pattern. Say so with counts={name!r} or --counts {name}, in check, fit, validate and "
+            f"irt; elsewhere give a row to each person. If it does not, use "
+            f"{option('ignore', [name])}."
         )
 
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from fca_q.errors import InputError
 from fca_q.sentences import quoted
-from fca_q.tables.columns import Column, Table
+from fca_q.tables.columns import Column, Origin, Table
 from fca_q.tables.formats.cell_values import UNREAD, score_of
 from fca_q.tables.guessing.answer_keys import bad_score, read_key, scorers
 from fca_q.tables.guessing.headings import ITEM, PERSON, SCORE, heading
@@ -95,7 +95,8 @@ def read_log(table: Table, columns: list[int], reading: Reading, optional: Seque
         row = int((own & (marks == found.column(item)[person])).argmax())
         return f"{table.where(row, columns[2])} (item {names[item]!r})"
 
-    return Scored(found, where, log=True)
+    spare = [at for at in range(len(table.names)) if at not in columns]
+    return Scored(found, where, True, Origin(table, people.codes, spare))
 
 
 def _once_each(

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from fnmatch import fnmatchcase
 
 import numpy as np
 
 from fca_q.errors import InputError
 from fca_q.sentences import quoted
-from fca_q.tables.columns import Table, table_of_array
+from fca_q.tables.columns import Origin, Table, table_of_array
 from fca_q.tables.exports import read_export
 from fca_q.tables.formats.cell_values import UNREAD, canonical
 from fca_q.tables.guessing.answer_keys import column_scores, read_key, scorers
@@ -28,8 +29,13 @@ from fca_q.tables.options import MAX_SCORE, Reading, Source, option
 from fca_q.tables.values import MISSING, Log, QMatrix, Responses, Scored
 
 
-def scores_to(tagged: Sequence[str], source: Source, reading: Reading) -> Scored:
-    """Whole scores, not yet checked for strays, in which the `tagged` names are items."""
+def scores_to(
+    tagged: Sequence[str], source: Source, reading: Reading, about_people: Sequence[str] = ()
+) -> Scored:
+    """Whole scores, not yet checked for strays, in which the `tagged` names are items.
+
+    No column is an item that a name or a pattern of `about_people` matches.
+    """
     if isinstance(source, Log):
         found = Responses.of_log(source)
         return Scored(found, found.where, log=True)
@@ -40,6 +46,14 @@ def scores_to(tagged: Sequence[str], source: Source, reading: Reading) -> Scored
     table = load(source, reading, "responses", "the responses")
     if not table.marks.size:
         raise InputError(f"There are no answers in {table.source}: it needs rows of 0 and 1.")
+    if about_people:
+        called, named = table.called(), set(map(folded, about_people))
+        theirs = [
+            name
+            for name in called
+            if folded(name) in named or any(fnmatchcase(name, p) for p in about_people)
+        ]
+        reading = replace(reading, ignore=tuple(dict.fromkeys((*reading.ignore, *theirs))))
     if exported := read_export(table, tagged, reading):
         return exported
     if columns := log_columns(table, reading, tagged):
@@ -69,7 +83,12 @@ def _with_blank_people(scored: Scored, table: Table) -> Scored:
     row_of = np.insert(np.arange(len(found.scores)), places, 0)
     scores = np.insert(found.scores, places, MISSING, axis=0)
     found = Responses(found.items, scores, None, found.source, found.named, found.notes)
-    return Scored(found, lambda person, item: scored.where(int(row_of[person]), item))
+    rows = np.arange(len(table.marks))
+    moved = rows + np.searchsorted(places, rows, side="right")
+    origin = scored.origin and scored.origin._replace(person=moved)
+    return Scored(
+        found, lambda person, item: scored.where(int(row_of[person]), item), False, origin
+    )
 
 
 def _read_sideways(table: Table, first: str, tagged: Sequence[str], reading: Reading) -> Scored:
@@ -77,14 +96,15 @@ def _read_sideways(table: Table, first: str, tagged: Sequence[str], reading: Rea
     if reading.key is not None:
         raise InputError(f"{option('key')} needs people in rows. Transpose {table.source}.")
     plain = Reading(missing=reading.missing, id_column=first if heading(first) in ITEM else None)
-    as_given, where, _ = _read_wide(table, (), plain, False)
+    as_given, where, *_ = _read_wide(table, (), plain, False)
     turned = table_of_array(np.ma.masked_equal(as_given.scores.T, MISSING), table.source)
     if as_given.people is not None:
         turned.names, turned.headed = list(as_given.people), True
     turned.labels = as_given.items if as_given.named else None
     turned.notes = [*as_given.notes, f"Read the rows of {table.source} as items."]
     turned.locate = lambda row, column: where(column, row)
-    return _read_wide(turned, tagged, replace(reading, missing=(), id_column=None))
+    scored = _read_wide(turned, tagged, replace(reading, missing=(), id_column=None))
+    return scored._replace(origin=None)  # its cells were read as scores
 
 
 def _read_wide(
@@ -139,7 +159,8 @@ def _read_wide(
         )
     scores = table.marks if len(columns) == len(names) else table.marks.take(columns, axis=1)
     found = Responses(items, scores, people, source, table.headed, tuple(table.notes))
-    return Scored(found, lambda person, item: table.where(person, columns[item]))
+    origin = Origin(table, np.arange(len(scores)), sorted({*ignored, *others}))
+    return Scored(found, lambda person, item: table.where(person, columns[item]), origin=origin)
 
 
 def _refuse_gaps(table: Table) -> None:

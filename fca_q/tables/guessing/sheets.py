@@ -27,7 +27,7 @@ from fca_q.tables.names import places_of
 from fca_q.tables.options import FilePath, Reading, option
 
 Role = Literal[
-    "q", "responses", "wording", "hierarchy", "key", "parameters", "testlets", "families"
+    "q", "responses", "wording", "hierarchy", "key", "parameters", "testlets", "families", "people"
 ]
 
 _SHEET_OPTIONS = {"q": "q_sheet", "responses": "sheet"}
@@ -40,6 +40,7 @@ _SHEET_NAMES = {
     "parameters": {"parameters", "anchors"},
     "testlets": {"testlets"},
     "families": {"families"},
+    "people": {"people", "persons", "students", "pupils", "学生"},
 }
 
 

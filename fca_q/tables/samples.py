@@ -1,0 +1,110 @@
+"""What is known of the people besides their answers: as it is asked for, and as it was read.
+
+`Design` names the columns, and `read_bank(..., design=design).sample` holds them, a value for each
+row of `bank.responses`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from fca_q.tables.options import Source
+
+Floats: TypeAlias = NDArray[np.float64]
+PerPerson: TypeAlias = "str | Sequence[Any] | np.ndarray | pd.Series | Mapping[Any, Any]"
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """The per-person columns that a call asks for. One that is None is not asked for.
+
+    Each is the name of a column, in `people` or else in the responses; or a value per row; or a
+    Series or mapping by ID. `labels` and `numbers` hold further ones, under the name of the option
+    that gave them. A value of `numbers` may also be many columns: a list of names, a pattern such
+    as "rep*", a matrix or a DataFrame. With `keep`, the user's other columns are read as well.
+    """
+
+    people: Source | None = None
+    groups: PerPerson | None = None
+    weights: PerPerson | None = None
+    counts: PerPerson | None = None
+    labels: Mapping[str, PerPerson | None] = field(default_factory=dict)
+    numbers: Mapping[str, Any] = field(default_factory=dict)
+    keep: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Factor:
+    """A label for each row: `levels[codes[row]]`. Levels are sorted, numbers by their value."""
+
+    name: str
+    levels: tuple[str, ...]
+    codes: NDArray[np.int64]
+
+    def cells(self) -> list[str]:
+        """The label of each row."""
+        return [self.levels[code] for code in self.codes.tolist()]
+
+    def take(self, rows: NDArray[np.integer]) -> Self:
+        """Those rows, with all the same levels."""
+        return replace(self, codes=self.codes[rows])
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """A value for each row of the responses, or None where none was asked for.
+
+    `counts` says how many people a row stands for. `weights` is the sampling weight of each of
+    them, rescaled so that it averages 1 over people. `labels` and `numbers` are as in `Design`;
+    numbers are (rows,) or (rows, columns), as given. `own` holds the text of the user's columns
+    that are neither items nor IDs, by name.
+
+    >>> sample = Sample(weights=np.array([0.5, 2.0]), counts=np.array([2, 1]))
+    >>> sample.mass.tolist(), sample.effective_share
+    ([1.0, 2.0], 0.6666666666666666)
+    """
+
+    weights: Floats | None = None
+    counts: NDArray[np.int64] | None = None
+    groups: Factor | None = None
+    labels: Mapping[str, Factor] = field(default_factory=dict)
+    numbers: Mapping[str, Floats] = field(default_factory=dict)
+    own: Mapping[str, Sequence[str]] = field(default_factory=dict)
+
+    @cached_property
+    def mass(self) -> Floats | None:
+        """What each row counts for in a likelihood: its count times its weight. None for all 1."""
+        if self.counts is None:
+            return self.weights
+        return self.counts * (1.0 if self.weights is None else self.weights)
+
+    @property
+    def effective_share(self) -> float:
+        """Kish's effective sample size, as a share of the people: 1 for equal weights."""
+        if self.weights is None:
+            return 1.0
+        mean, square = (np.average(self.weights**p, weights=self.counts) for p in (1, 2))
+        return float(mean**2 / square)
+
+    def take(self, rows: NDArray[np.integer]) -> Self:
+        """Those rows, which may repeat. Weights are not rescaled."""
+        return type(self)(
+            None if self.weights is None else self.weights[rows],
+            None if self.counts is None else self.counts[rows],
+            self.groups and self.groups.take(rows),
+            {name: factor.take(rows) for name, factor in self.labels.items()},
+            {name: values[rows] for name, values in self.numbers.items()},
+            {name: [cells[row] for row in rows.tolist()] for name, cells in self.own.items()},
+        )
+
+
+PLAIN = Sample()

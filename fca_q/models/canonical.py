@@ -49,9 +49,12 @@ class Canonical:
 
         items = [moved(column, given.items[at]) for column, at in enumerate(places)]
         classes = Classes.of(items, order.over([order.attributes[k] for k in sources]))
-        model = Model(
-            Answers.from_scores(scores[:, places]), items, classes.least, monotone=given.monotone
-        )
+        own = Answers.from_scores(scores[:, places])
+        if answers.group is not None:
+            own = own.split(
+                answers.group.repeat(answers.weights.astype(np.int64)), answers.n_groups
+            )
+        model = Model(own, items, classes.least, monotone=given.monotone)
         shares = classes.class_of[classes.states.searchsorted(_moved(given.states, sources))]
         chances = np.full(len(given.start), len(model.start) - 1)
         chances[given.groups[places, : len(shares)]] = model.groups[:, shares]
@@ -59,4 +62,4 @@ class Canonical:
 
     def restore(self, success: Floats, prior: Floats) -> tuple[Floats, Floats]:
         """Chances and shares in the original model's order."""
-        return success[self._chances], prior[self._shares]
+        return success[self._chances], prior[..., self._shares]

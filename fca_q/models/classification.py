@@ -42,14 +42,17 @@ def _stream(
     (n_items, size), count = draws.groups.shape, len(draws.prior)
     priors = np.ones_like(draws.prior) if even else draws.prior
     priors = priors / priors.sum(axis=1, keepdims=True)
+    grouped = None if even or answers.group is None else draws.by_group
 
     def seen(posterior: Floats, draw: int) -> Floats:
         return posterior @ draws.success[draw, draws.groups].T if through_items else posterior
 
     def sweep(mixture: Mixture, draw: int, take: Callable[[slice, Floats], None]) -> None:
         table = draws.success[draw, draws.groups]
-        chance, padded = np.full((2 * n_items, mixture.padded), 0.5), np.zeros(mixture.padded)
-        chance[0::2, :size], chance[1::2, :size], padded[:size] = 1 - table, table, priors[draw]
+        prior = np.atleast_2d((priors if grouped is None else grouped)[draw])
+        chance = np.full((2 * n_items, mixture.padded), 0.5)
+        padded = np.zeros((len(prior), mixture.padded))
+        chance[0::2, :size], chance[1::2, :size], padded[:, :size] = 1 - table, table, prior
         mixture.each_block(chance, padded, lambda block, found, _: take(block, seen(found, draw)))
 
     def mean(part: Answers) -> Floats:
@@ -195,7 +198,7 @@ def accuracy_without(fit: Solution, holds: Floats, without: Collection[int]) -> 
     model = fit.model
     chance, prior = fit.parameters
     chance[np.isin(model.mixture.items, list(without)).repeat(2)] = 1
-    prior[len(holds) :] = 0
+    prior[..., len(holds) :] = 0
 
     def right(block: slice, posterior: Floats, _: Floats) -> Floats:
         mastery = posterior[:, : len(holds)] @ holds

@@ -79,7 +79,8 @@ class Draws:
     """Plausible parameters, a row each, over which people's probabilities are averaged.
 
     `groups` is (curves, classes): columns of `success`. `prior` has a column for each class. The
-    curves at the places `opened` have a chance for every pattern, whatever their model.
+    curves at the places `opened` have a chance for every pattern, whatever their model. Where
+    people are in groups, `by_group` is (draws, groups, classes) and `prior` is its mean.
     """
 
     classes: Classes
@@ -87,6 +88,7 @@ class Draws:
     success: Floats
     prior: Floats
     opened: frozenset[int] = frozenset()
+    by_group: Floats | None = None
 
     @classmethod
     def of(
@@ -101,14 +103,29 @@ class Draws:
             np.array(part, np.float32).astype(float) for part in zip(*found, strict=True)
         )
         groups = model.groups[:, : len(classes)].astype(np.int64)
-        return cls(classes, groups, success[:, :-1], prior, opened)
+        if model.answers.group is None:
+            return cls(classes, groups, success[:, :-1], prior, opened)
+        people = model.answers.by_group()
+        pooled = (people / people.sum() @ prior).astype(np.float32).astype(float)
+        return cls(classes, groups, success[:, :-1], pooled, opened, prior)
+
+
+@dataclass(frozen=True, eq=False)
+class Groups:
+    """Groups of people: how many each has, its (weighted) `shares` of all, and of each class."""
+
+    names: tuple[str, ...]
+    people: Integers
+    shares: Floats
+    priors: Floats
 
 
 @dataclass(frozen=True, eq=False)
 class Estimates:
     """`q` is as it was given. `curves` and the bits of all masks are in name order.
 
-    An item that nobody answered has no curve. `prior` is each class's share of the people.
+    An item that nobody answered has no curve. `prior` is each class's share of the people, pooled
+    over any `groups`.
     """
 
     q: QMatrix
@@ -116,6 +133,7 @@ class Estimates:
     curves: dict[str, Curve]
     classes: Classes
     prior: Floats
+    groups: Groups | None = None
 
     @cached_property
     def bits(self) -> Integers:
@@ -131,7 +149,8 @@ class Estimates:
     def alone(self) -> Draws:
         """The estimates as the only draw."""
         groups = np.arange(self.table.size).reshape(self.table.shape)
-        return Draws(self.classes, groups, self.table.reshape(1, -1), self.prior[None])
+        found = Draws(self.classes, groups, self.table.reshape(1, -1), self.prior[None])
+        return replace(found, by_group=self.groups.priors[None]) if self.groups else found
 
     @cached_property
     def unidentified(self) -> set[str]:

@@ -42,7 +42,8 @@ def posterior_draws(
     """
     model, answers = solution.model, solution.model.answers
     each = answers.counts.sum() / answers.n_items
-    plenty = each >= _PLENTY * (len(model.start) + len(classes))
+    each *= len(answers.by_group()) * answers.by_group().min() / answers.people  # the least group
+    plenty = each >= _PLENTY * (len(model.start) + answers.n_groups * len(classes))
     if opened:
         items, fitted = freed(model.items, opened), model
         with suppress(LimitError):
@@ -55,12 +56,12 @@ def posterior_draws(
     rng, size = np.random.default_rng(seed), len(answers) * len(classes)
     sweeps = int(np.clip(_BUDGET / size / _CHAINS, _FEWEST_SWEEPS, _SWEEPS))
     smoothing = Smoothing(0.5, _WEIGHT)
-    if each >= _PLENTY * (len(model.start) + len(classes)):
+    if each >= _PLENTY * (len(model.start) + answers.n_groups * len(classes)):
         free = model.fit(smoothing=smoothing, tolerance=1e-7 * len(answers.cells))
-        extra = len(model.start) + len(classes) - len(solution.success) - len(solution.prior)
+        extra = len(model.start) + free.shares.size - len(solution.success) - solution.shares.size
         if free.loglik - solution.loglik <= extra:  # AIC
             return None
-        return Draws.of(model, classes, opened, [(free.success, free.prior)])
+        return Draws.of(model, classes, opened, [(free.success, free.shares)])
     own = Canonical.of(model, order)
     chances, found = _Chances(own.model, np.isin(own.places, list(opened))), []
     for chain in range(_CHAINS):
@@ -77,7 +78,7 @@ def _chain(
     start: Solution, classes: Classes, chances: _Chances, rng: np.random.Generator
 ) -> Iterator[tuple[Floats, Floats]]:
     """Chances and shares without end. Shares are drawn towards a smooth version of themselves."""
-    model, success, prior, sweep = start.model, start.success, start.prior, 0
+    model, success, prior, sweep = start.model, start.success, start.shares, 0
     answers, pull = model.answers, max(len(classes) / 2, _PULL)
     people = np.repeat(np.arange(len(answers)), answers.weights.astype(np.int64))
     lengths = np.diff(answers.starts)[people]
@@ -85,14 +86,18 @@ def _chain(
     at = np.arange(len(person)) + (answers.starts[people] - lengths.cumsum() + lengths)[person]
     item, right = np.divmod(answers.cells[at].astype(np.int64), 2)
     member, forms = np.empty(len(people), np.int64), np.ones(3)
+    size, group = len(classes), 0 if answers.group is None else answers.group[people]
+
+    def smoothed(totals: Floats) -> Floats:
+        shares = ((totals + _EVEN / size) / classes.sizes)[classes.class_of]
+        found = smooth(shares / shares.sum(), classes.states, classes.n_attributes)
+        return np.bincount(classes.class_of, found).astype(float)
 
     def assign(block: slice, posterior: Floats, _: Floats) -> None:
         own = slice(*people.searchsorted([block.start, block.stop]))
         rows = people[own] - block.start
         ends = posterior.ravel().cumsum()  # each row adds 1
-        member[own] = (ends.searchsorted(rows + luck[own]) - rows * len(prior)).clip(
-            0, len(prior) - 1
-        )
+        member[own] = (ends.searchsorted(rows + luck[own]) - rows * size).clip(0, size - 1)
 
     while True:
         luck = rng.random(len(people))
@@ -100,13 +105,11 @@ def _chain(
         cells = 2 * model.groups[item, member[person]] + right
         counts = np.bincount(cells, minlength=2 * len(success)).reshape(-1, 2)
         success, forms = chances.draw(counts, forms, rng)
-        totals = np.bincount(member, minlength=len(prior))
+        totals = np.bincount(group * size + member, minlength=prior.size).reshape(prior.shape)
         if sweep % 5 == 0:
-            shares = ((totals + _EVEN / len(prior)) / classes.sizes)[classes.class_of]
-            smoothed = smooth(shares / shares.sum(), classes.states, classes.n_attributes)
-            base = np.bincount(classes.class_of, smoothed)
+            base = np.apply_along_axis(smoothed, -1, totals)
         prior = rng.gamma(totals + pull * base) + 1e-9
-        prior, sweep = prior / prior.sum(), sweep + 1
+        prior, sweep = prior / prior.sum(axis=-1, keepdims=True), sweep + 1
         yield success, prior
 
 

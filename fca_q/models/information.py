@@ -11,7 +11,7 @@ import numpy as np
 from fca_q.errors import LimitError
 from fca_q.latent.answers import Floats, Integers
 from fca_q.models.em import Model, Solution
-from fca_q.models.parameters import Directions
+from fca_q.models.parameters import Directions, population_parameters
 from fca_q.models.sampling import pattern_scores
 
 PARAMETER_LIMIT = 4000
@@ -26,7 +26,8 @@ class Information:
 
     `matrix` is over the free parameters: the `directions` in which `fit.success[chances]` can move
     (without links or anchors, those chances themselves), then each class's share but that
-    of `reference`, which is one minus the others. An anchor's chances have no error. Standard
+    of `reference`, which is one minus the others, or a population's coefficients; those for one
+    group of people after another. An anchor's chances have no error. Standard
     errors are infinite for what the answers do not identify, and only a rough guide for an
     estimate at 0 or 1.
     """
@@ -50,6 +51,7 @@ class Information:
         """The covariance of the n contrasts `success @ fit.success + prior @ fit.prior`: (n, n).
 
         Give either set of weights or both. An unidentified contrast has an infinite row and column.
+        `prior` may be (n, groups, classes), for contrasts of the groups' own shares.
         """
         size = next(len(part) for part in (success, prior) if part is not None)
         weights, split = np.zeros((size, len(self.matrix))), self.directions.size
@@ -58,7 +60,15 @@ class Information:
             weights[:, :split] = self.directions.project(success[:, self.chances])
             adrift |= np.delete(success, self.chances, axis=1).any(axis=1)
         if prior is not None:
-            weights[:, split:] = _against(prior, self.reference)
+            if prior.ndim == 2:
+                people = self.fit.model.answers.by_group()
+                prior = prior[:, None] * (people / people.sum())[:, None]
+            weights[:, split:] = np.hstack(
+                [
+                    _by_free(self.fit, own, g, self.reference)
+                    for g, own in enumerate(prior.swapaxes(0, 1))
+                ]
+            )
         scale, root, flat = self._spectrum
         weights /= scale
         adrift |= np.square(weights @ flat).sum(axis=1) > _ADRIFT * np.square(weights).sum(axis=1)
@@ -76,13 +86,17 @@ class Information:
         return np.sqrt(np.diag(self.covariance(prior=np.eye(len(self.fit.prior)))))
 
 
-def _against(by_class: Floats, reference: int) -> Floats:
+def _by_free(fit: Solution, by_class: Floats, group: int, reference: int) -> Floats:
+    """Derivatives by one group's shares, as derivatives by that group's free parameters."""
+    if population := fit.model.population:
+        own = np.split(fit.coefficients, fit.model.answers.n_groups)[group]
+        return by_class @ population.derivatives(own)
     return np.delete(by_class, reference, axis=1) - by_class[:, [reference]]
 
 
 def require_room(model: Model) -> None:
     """Raise LimitError if the model's information would be too large to invert."""
-    size = model.n_chances + model.n_classes - 1
+    size = model.n_chances + population_parameters(model)
     if size > PARAMETER_LIMIT:
         raise LimitError(
             f"The model has {size:,} parameters, and standard errors are limited to "
@@ -100,9 +114,11 @@ def information(fit: Solution) -> Information:
     own = chances[: len(chances) - model.careless]
     places = np.searchsorted(model.offsets, own, side="right") - 1
     member = (groups[places] == own[:, None]).T.astype(float)
-    success, reference = fit.success[chances], int(fit.prior.argmax())
-    size = directions.size + model.n_classes - 1
-    step = max(_BLOCK_CELLS // (len(chances) + model.n_classes - 1), 1)
+    success, priors = fit.success[chances], np.atleast_2d(fit.shares)
+    reference, each = int(priors.min(axis=0).argmax()), population_parameters(model) // len(priors)
+    group = np.zeros(len(answers), np.int64) if answers.group is None else answers.group
+    size = directions.size + population_parameters(model)
+    step = max(_BLOCK_CELLS // (len(chances) + priors.size), 1)
     matrix, lock = np.zeros((size, size)), Lock()
 
     def scores(first: int, posterior: Floats) -> Floats:
@@ -115,10 +131,13 @@ def information(fit: Solution) -> Information:
             surplus = right.sum(axis=1) - seen.sum(axis=1) * success[-1]
             slopes = np.column_stack([slopes, posterior[:, -1] * surplus])
         slopes /= success * (1 - success)
-        by_class = _against(posterior / np.where(fit.prior > 0, fit.prior, 1), reference)
-        return np.hstack(
-            [directions.project(slopes), by_class * (np.delete(fit.prior, reference) > 0)]
-        )
+        by_share = np.zeros((len(posterior), len(priors), each))
+        for g, prior in enumerate(priors):
+            rows = group[first : first + len(posterior)] == g
+            by_class = posterior[rows] / np.where(prior > 0, prior, 1)
+            moves = 1 if model.population else np.delete(prior, reference) > 0
+            by_share[rows, g] = _by_free(fit, by_class, g, reference) * moves
+        return np.hstack([directions.project(slopes), by_share.reshape(len(posterior), -1)])
 
     def add(block: slice, posterior: Floats, _: Floats) -> None:
         for at in range(0, len(posterior), step):

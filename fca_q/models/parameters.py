@@ -38,6 +38,12 @@ def item_parameters(model: Model) -> Integers:
     return counts
 
 
+def population_parameters(model: Model) -> int:
+    """How many free parameters the shares of the classes have, over all groups of people."""
+    each = len(model.population.start) if model.population else model.n_classes - 1
+    return model.answers.n_groups * each
+
+
 def n_parameters(solution: Solution) -> int:
     """The free item parameters, plus the population's: if saturated, the classes less one.
 

@@ -77,6 +77,36 @@ def _stream(
     use(slice(len(answers), len(answers) + 1), silent)
 
 
+def _close(posterior: Floats) -> NDArray[np.bool_]:
+    """The classes that tie for the likeliest."""
+    return posterior >= posterior.max(axis=1, keepdims=True) * (1 - _TIE)
+
+
+def _likely_held(mastery: Floats) -> Integers:
+    """The state with each attribute that is more likely held than not."""
+    return (mastery > 0.5 + _TIE) @ (1 << np.arange(mastery.shape[1]))
+
+
+def assigned_states(draws: Draws, answers: Answers, method: str) -> Integers:
+    """The state that `classify` gives each pattern, and last that of people with no answers."""
+    method, classes = one_of("method", method, METHODS), draws.classes
+    states = np.zeros(len(answers) + 1, np.int64)
+
+    def assign(block: slice, posterior: Floats) -> None:
+        if method == "eap":
+            states[block] = _likely_held(posterior @ classes.mastery)
+        else:
+            states[block] = classes.least[_close(posterior).argmax(axis=1)]
+
+    _stream(draws, answers, assign, even=method == "mle")
+    return states
+
+
+def each_posterior(draws: Draws, answers: Answers, use: Callable[[slice, Floats], None]) -> None:
+    """Call `use(patterns, posterior)`, perhaps on several threads; last for no answers at all."""
+    _stream(draws, answers, use)
+
+
 def classify(
     estimates: Estimates, draws: Draws, answers: Answers, people: Sequence[str] | None, method: str
 ) -> pd.DataFrame:
@@ -90,7 +120,7 @@ def classify(
     probability = np.zeros(size)
 
     def likeliest(block: slice, posterior: Floats) -> None:
-        close = posterior >= posterior.max(axis=1, keepdims=True) * (1 - _TIE)
+        close = _close(posterior)
         best = close.argmax(axis=1)
         states[block] = classes.least[best]
         tie[block] = shared[best] | (np.count_nonzero(close, axis=1) > 1)
@@ -100,7 +130,7 @@ def classify(
         if method == "map":
             likeliest(block, posterior)
         elif method == "eap":
-            states[block] = (mastery[block] > 0.5 + _TIE) @ (1 << np.arange(classes.n_attributes))
+            states[block] = _likely_held(mastery[block])
             tie[block] = (np.abs(mastery[block] - 0.5) <= _TIE).any(axis=1)
         chosen = classes.class_of[np.searchsorted(classes.states, states[block])]
         probability[block] = posterior[np.arange(len(posterior)), chosen]

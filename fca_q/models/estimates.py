@@ -140,6 +140,11 @@ class Estimates:
         """The bit of each attribute of `q`."""
         return np.array([self.order.attributes.index(name) for name in self.q.attributes])
 
+    @property
+    def listed_curves(self) -> dict[str, Curve]:
+        """The curves in the order of `q`."""
+        return {item: self.curves[item] for item in self.q.items if item in self.curves}
+
     @cached_property
     def table(self) -> Floats:
         """The chance of success: (curves, classes)."""

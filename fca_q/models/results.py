@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from fca_q.arguments import Seed, seed_number
 from fca_q.errors import InputError
 from fca_q.latent.answers import Answers, Floats
 from fca_q.latent.criteria import aic, bic
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 
     from fca_q.models.em import Solution
     from fca_q.models.statistics import FitStatistics
+    from fca_q.models.statistics.delta import Delta
     from fca_q.render.plots import Plot
 
 
@@ -218,6 +220,153 @@ class Fit(Result, SavedAsFile):
         place = {item: at for at, item in enumerate(self.estimates.q.items)}
         order = np.argsort([place[name] for name in names])
         return replace(found, _items={name: row[order] for name, row in found._items.items()})
+
+    @cached_property
+    def _delta(self) -> Delta:
+        from fca_q.models.statistics.delta import Delta
+
+        return Delta.of(self._basis)
+
+    def coefficients(self, link: str = "identity") -> pd.DataFrame:
+        """Each item's intercept, main effects and interactions, with attributes coded 0 and 1.
+
+        Parameters
+        ----------
+        link
+            identity (G-DINA's deltas), logit (the LCDM's lambdas) or log.
+
+        Returns
+        -------
+        pd.DataFrame
+            By item and term: `estimate` and `se`. `attrs["reason"]` explains any NaN.
+        """
+        from fca_q.models.statistics.coefficients import coefficients
+
+        return coefficients(self.estimates, self._delta, link)
+
+    def rrum_parameters(self) -> pd.DataFrame:
+        """The reduced RUM's `pi_star`, and its `r_star` for each attribute that an item needs.
+
+        Returns
+        -------
+        pd.DataFrame
+            By item and parameter: `estimate` and `se`. Items of other models are left out.
+        """
+        from fca_q.models.statistics.coefficients import rrum_parameters
+
+        return rrum_parameters(self.estimates, self._delta)
+
+    def wald_tests(self, known_shares: bool = False) -> pd.DataFrame:
+        """Tests of five reduced models for each G-DINA item that needs several attributes.
+
+        Parameters
+        ----------
+        known_shares
+            Ignore the error in the states' shares, as R's GDINA does by default.
+
+        Returns
+        -------
+        pd.DataFrame
+            By item and model: `statistic`, `df`, `p` and `selected`, which marks the largest p if
+            it is above 0.05. `attrs["selected"]` maps each item to that model, or to gdina.
+        """
+        from fca_q.models.statistics.wald import wald_tests
+
+        delta = self._delta.with_known_shares() if known_shares else self._delta
+        return wald_tests(self.estimates, delta)
+
+    def mastery_errors(self) -> pd.DataFrame:
+        """The precision of the mastery rates.
+
+        Returns
+        -------
+        pd.DataFrame
+            By attribute: `rate`, `se`, and a 95% interval from `ci_low` to `ci_high`.
+        """
+        from fca_q.models.statistics.attributes import mastery_errors
+
+        return mastery_errors(self.estimates, self._delta)
+
+    def attribute_correlations(self) -> pd.DataFrame:
+        """Tetrachoric correlations in the fitted population.
+
+        Returns
+        -------
+        pd.DataFrame
+            Attributes by attributes.
+        """
+        from fca_q.models.statistics.attributes import attribute_correlations
+
+        return attribute_correlations(self.estimates)
+
+    def reliability(self, method: str = "eap") -> pd.DataFrame:
+        """How often a classification is right, and how often a parallel test would repeat it.
+
+        Parameters
+        ----------
+        method
+            eap, map or mle, as in `classify`.
+
+        Returns
+        -------
+        pd.DataFrame
+            `accuracy` and `consistency`, for the "whole profile" and then for each attribute.
+        """
+        from fca_q.models.statistics.reliability import reliability
+
+        return reliability(self.estimates, self._draws, self._answers(None, None)[0], method)
+
+    def discrimination(self, by_attribute: bool = False) -> pd.DataFrame:
+        """How well each item tells states apart.
+
+        Parameters
+        ----------
+        by_attribute
+            Give `idi` and `cdi` for each attribute that an item needs, between states that differ
+            in it alone.
+
+        Returns
+        -------
+        pd.DataFrame
+            By item: `p1_minus_p0`, `gdi` (the variance of the chance of success), `idi` (its
+            range) and `cdi` (the Kullback-Leibler index).
+        """
+        from fca_q.models.statistics.discrimination import attribute_discrimination, discrimination
+
+        return (attribute_discrimination if by_attribute else discrimination)(self.estimates)
+
+    def person_fit(
+        self,
+        responses: Source | None = None,
+        method: str = "mle",
+        reading: Reading | None = None,
+        seed: Seed = 0,
+    ) -> pd.DataFrame:
+        """How likely each person's answers are in that person's state. A small `p` is misfit.
+
+        Parameters
+        ----------
+        responses
+            New answers; by default those of the people fitted.
+        method
+            mle or map: how the state is estimated.
+        reading
+            How to read the tables, where they are ambiguous.
+        seed
+            Fixes the simulated people with whom each person is compared.
+
+        Returns
+        -------
+        pd.DataFrame
+            By person: `answered`, `lz`, its simulated one-sided `p`, and `lz_corrected`, the
+            normal deviate of that p.
+        """
+        from fca_q.models.statistics.person_fit import person_fit
+
+        answers, people, notes = self._answers(responses, reading)
+        frame = person_fit(self.estimates, answers, people, method, seed_number(seed))
+        frame.attrs["notes"] = notes
+        return frame
 
     def classify(
         self,

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fca_q.errors import LimitError
 from fca_q.latent.answers import Floats
@@ -47,7 +48,7 @@ def standard_errors(solution: Solution) -> StandardErrors:
     model = solution.model
     success, prior = np.full(len(solution.success), np.nan), np.full(len(solution.prior), np.nan)
     try:
-        _require_feasible(solution)
+        require_feasible(solution)
     except LimitError as error:
         reasons = [str(error)]
     else:
@@ -58,7 +59,7 @@ def standard_errors(solution: Solution) -> StandardErrors:
             reasons.append(
                 f"The answers do not identify {lost:,} estimates, so these have no standard error."
             )
-        edge = (np.abs(solution.success - 0.5) > 0.5 - _EDGE) & np.isfinite(success) & (success > 0)
+        edge = at_edge(solution.success) & np.isfinite(success) & (success > 0)
         empty = (solution.totals < _EMPTY) & np.isfinite(prior)
         if bound := edge.sum() + empty.sum():
             reasons.append(f"Estimates at 0 or 1 have no standard error ({bound:,} here).")
@@ -70,7 +71,13 @@ def standard_errors(solution: Solution) -> StandardErrors:
     return StandardErrors(success, guess, slip, prior, " ".join(reasons) or None)
 
 
-def _require_feasible(solution: Solution) -> None:
+def at_edge(success: Floats) -> NDArray[np.bool_]:
+    """Which chances are on the boundary."""
+    return np.abs(success - 0.5) > 0.5 - _EDGE
+
+
+def require_feasible(solution: Solution) -> None:
+    """Raise LimitError if the fit cannot have standard errors."""
     require_room(solution.model)
     patterns, size = len(solution.model.answers), n_parameters(solution)
     if size >= (people := solution.model.answers.people):

@@ -17,11 +17,13 @@ from fca_q.models.em import Solution
 from fca_q.models.sequential import Chains
 from fca_q.models.statistics.moments import M2, margin_tests
 from fca_q.models.statistics.pairs import Pairs
+from fca_q.sentences import listed
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_LEVEL = 0.05
+LEVEL = 0.05
+_NAMED_ITEMS = 40  # in the text
 _LISTED_PAIRS = 5000  # in `to_dict`
 
 
@@ -52,12 +54,19 @@ class FitStatistics:
 
         return pd.DataFrame(self._pairs)
 
+    @property
+    def misfitting(self) -> list[str]:
+        """The items whose adjusted p is below 0.05, the worst first."""
+        order = np.argsort(self._items["p"], kind="stable")
+        return list(self._items["item"][order][self._items["p_adjusted"][order] < LEVEL])
+
     def to_dict(self) -> dict[str, Any]:
         """Plain values for JSON, with the 5,000 worst of the `n_pairs` pairs."""
         return {
             "m2": asdict(self.m2) if self.m2 else None,
             "srmsr": self.srmsr,
             "items": _records(self._items),
+            "misfitting": self.misfitting,
             "n_pairs": len(self._pairs["first"]),
             "pairs": _records(self._pairs, _LISTED_PAIRS),
             "declined": dict(self.declined),
@@ -75,8 +84,10 @@ class FitStatistics:
         lines.append(f"Largest item RMSEA {np.fmax.reduce(self._items['rmsea']):.4f}")
         for name, table in (("Items", self._items), ("Pairs", self._pairs)):
             if tested := np.count_nonzero(~np.isnan(table["p_adjusted"])):
-                misfits = np.count_nonzero(table["p_adjusted"] < _LEVEL)
-                lines.append(f"{name} that misfit (adjusted p < {_LEVEL}): {misfits} of {tested}")
+                misfits = np.count_nonzero(table["p_adjusted"] < LEVEL)
+                lines.append(f"{name} that misfit (adjusted p < {LEVEL}): {misfits} of {tested}")
+                if misfits and name == "Items":
+                    lines.append(f"The worst first: {listed(self.misfitting, _NAMED_ITEMS)}")
         for reason in dict.fromkeys(self.declined.values()):
             names = ", ".join(name for name, why in self.declined.items() if why == reason)
             lines.append(f"Not computed ({names}): {reason}")

@@ -1,0 +1,80 @@
+"""Figures of the fitted population: errors of mastery rates, and attributes' correlations."""
+
+from __future__ import annotations
+
+from itertools import combinations
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from fca_q.models.estimates import Estimates
+from fca_q.models.statistics.delta import Delta
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_NOBODY = 1e-9  # a share that is zero but for rounding and the EM's floor
+
+
+def mastery_errors(estimates: Estimates, delta: Delta) -> pd.DataFrame:
+    """The table of `Fit.mastery_errors`."""
+    import pandas as pd
+    from scipy.special import expit, logit, ndtri
+
+    names, holds = list(estimates.q.attributes), estimates.classes.mastery[:, estimates.bits]
+    rate = (estimates.prior @ holds).clip(_NOBODY, 1 - _NOBODY)
+    errors = np.where(
+        [name in estimates.unidentified for name in names], np.nan, delta.share_errors(holds.T)
+    )
+    reach = ndtri(0.975) * errors / (rate * (1 - rate))
+    columns = {"rate": rate, "se": errors}
+    columns |= {"ci_low": expit(logit(rate) - reach), "ci_high": expit(logit(rate) + reach)}
+    frame = pd.DataFrame(columns, pd.Index(names, name="attribute"))
+    frame.attrs["reason"] = delta.reason(errors)
+    return frame
+
+
+def attribute_correlations(estimates: Estimates) -> pd.DataFrame:
+    """The table of `Fit.attribute_correlations`."""
+    import pandas as pd
+
+    names, classes = list(estimates.q.attributes), estimates.classes
+    shares = (estimates.prior / classes.sizes)[classes.class_of]
+    holds = [(classes.states >> k & 1).astype(bool) for k in estimates.bits]
+    rates, table = [shares[own].sum() for own in holds], np.eye(len(names))
+    for a, b in combinations(range(len(names)), 2):
+        known = not {names[a], names[b]} & estimates.unidentified
+        both = shares[holds[a] & holds[b]].sum()
+        table[a, b] = table[b, a] = tetrachoric(rates[a], rates[b], both) if known else np.nan
+    frame = pd.DataFrame(table, pd.Index(names, name="attribute"), names)
+    reason = "An attribute that is not identified, or that all or none hold, has no correlation."
+    frame.attrs["reason"] = reason if np.isnan(table).any() else None
+    return frame
+
+
+def tetrachoric(first: float, second: float, both: float) -> float:
+    """The correlation of two normal variables whose cuts give these shares.
+
+    >>> round(tetrachoric(0.5, 0.5, 1 / 3), 6)
+    0.5
+    """
+    from scipy.integrate import quad
+    from scipy.optimize import brentq
+    from scipy.special import ndtri
+
+    if min(first, second, 1 - first, 1 - second) < _NOBODY:
+        return np.nan
+    if min(first, second) - both < _NOBODY:
+        return 1.0
+    if both - max(first + second - 1, 0) < _NOBODY:
+        return -1.0
+    h, k = ndtri(first), ndtri(second)
+
+    def density(angle: float) -> float:
+        return float(np.exp((h * k * np.sin(angle) - (h * h + k * k) / 2) / np.cos(angle) ** 2))
+
+    def excess(angle: float) -> float:  # Sheppard's integral, over the correlation's arcsine
+        return float(first * second + quad(density, 0, angle)[0] / (2 * np.pi) - both)
+
+    end = np.copysign(np.pi / 2, both - first * second)
+    return float(np.sin(brentq(excess, 0, end) if excess(0) * excess(end) <= 0 else end))

@@ -15,16 +15,19 @@ import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from fca_q.errors import InputError
+from fca_q.sentences import listed
 
 FilePath = str | os.PathLike[str]
 Files = Mapping[str, bytes | None]  # by name; None for a file that this result happens to lack
 
 RECORD = ".fca-q-written.json"
 SHEET = ", sheet "  # between a workbook and its sheet, in the name of a source
+_MOST_NAMED = 20  # files in a refusal
 _STAMP = {"format": "fca-q written files", "version": 1}
 
 
@@ -38,11 +41,13 @@ class Writer:
         if overwrite not in (True, False):
             raise InputError(f"overwrite must be True or False, not {overwrite!r}.")
         self.kind, self.inputs, self.overwrite = kind, input_files(*inputs), overwrite
+        self._entries = cache(_record)  # a folder's record is read once a pass, not once a file
 
     def check(self, paths: Iterable[FilePath | None]) -> None:
         """Raise unless all these files may be written. Call it before the work starts."""
         targets: dict[Path, FilePath] = {}
-        kept = []
+        kept, require_room = [], cache(_require_room)
+        self._entries.cache_clear()
         for path in (path for path in paths if path is not None):
             with _explained(path):
                 target = _real(path)
@@ -53,12 +58,14 @@ class Writer:
                     raise InputError(
                         f"{path} is an input, and would be overwritten. Write elsewhere."
                     )
-                _require_place(path, target)
+                _require_plain(path, target)
+                require_room(target.parent)
                 if target.exists() and not self.overwrite and (why := self._why_kept(target)):
                     kept.append(f"{path} {why}.")
         if kept:
+            named = listed(kept, _MOST_NAMED, "\n")
             raise InputError(
-                "\n".join(kept) + "\nNothing was written. Write elsewhere, or replace "
+                f"{named}\nNothing was written. Write elsewhere, or replace "
                 f"{'it' if len(kept) == 1 else 'them'} with --force (overwrite=True in Python)."
             )
 
@@ -83,6 +90,7 @@ class Writer:
         with ExitStack() as stack:
             for folder in folders:
                 stack.enter_context(_held(folder))
+            self._entries.cache_clear()
             changes = {
                 _real(path): data
                 for path, data in files.items()
@@ -102,7 +110,7 @@ class Writer:
             return plain and not self._is_input(target) and not self._why_kept(target)
 
     def _why_kept(self, target: Path) -> str | None:
-        entry = _record(target.parent).get(target.name)
+        entry = self._entries(target.parent).get(target.name)
         if entry is None:
             return "exists, and fca-q has no record of writing it"
         if not (target.stat().st_mode & stat.S_IWUSR and os.access(target, os.W_OK)):
@@ -217,11 +225,14 @@ def _record(folder: Path) -> dict[str, dict[str, Any]]:
     return {}
 
 
-def _require_place(path: FilePath, target: Path) -> None:
+def _require_plain(path: FilePath, target: Path) -> None:
     if target.name == RECORD or (target.exists() and not target.is_file()):
         what = "a folder" if target.is_dir() else "not an ordinary file"
         raise InputError(f"Cannot write {path}: it is {what}. Choose another name.")
-    nearest = next(folder for folder in target.parents if folder.exists())
+
+
+def _require_room(folder: Path) -> None:
+    nearest = next(each for each in (folder, *folder.parents) if each.exists())
     if not nearest.is_dir():
         raise InputError(f"{nearest} is a file. Name a folder to save the results in.")
     tempfile.TemporaryFile(dir=nearest).close()  # permissions alone miss a read-only disk

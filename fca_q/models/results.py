@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from fca_q.models.em import Solution
     from fca_q.models.statistics import FitStatistics
     from fca_q.models.statistics.delta import Delta
+    from fca_q.models.subscores import AttributeAdvice
     from fca_q.render.plots import Plot
 
 
@@ -191,6 +192,11 @@ class Fit(Result, SavedAsFile):
 
         shares = pd.Series(self._basis.accuracy, name="accuracy").rename_axis("attribute")
         return shares.loc[list(self.estimates.q.attributes)]
+
+    @property
+    def attribute_advice(self) -> tuple[AttributeAdvice, ...] | None:
+        """Whether to report each attribute, by the people fitted. An older file has None."""
+        return self._basis.advice
 
     @property
     def solution(self) -> Solution:
@@ -506,7 +512,7 @@ class Fit(Result, SavedAsFile):
         return super().to_dict()
 
     def _data(self) -> dict[str, Any]:
-        found = self.estimates
+        found, advice = self.estimates, self.attribute_advice
         classes = zip(found.classes.least.tolist(), found.classes.sizes.tolist(), strict=True)
         return {
             **{name: getattr(self, name) for name in _PLAIN_FIELDS},
@@ -521,6 +527,7 @@ class Fit(Result, SavedAsFile):
             ],
             "mastery": summaries.mastery_rows(found),
             "accuracy": {name: self._basis.accuracy[name] for name in found.q.attributes},
+            "attribute_advice": advice and [each.to_dict() for each in advice],
             "classes": [
                 {"mastered": found.named(least), "states": size, "share": share}
                 for (least, size), share in zip(classes, found.prior.tolist(), strict=True)

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from fca_q.models.advice import saved_advice
 from fca_q.models.classes import Classes
 from fca_q.models.em import FLOOR
 from fca_q.models.estimates import Curve, Estimates, patterns_of
@@ -49,6 +50,7 @@ def load_fit(path: FilePath) -> Fit:
             {name: float(data["accuracy"][name]) for name in data["attributes"]},
             unpacked(data.get("draws"), estimates),
             bool(data.get("repeated", True)),
+            advice=saved_advice(data),
         )
         return Fit(
             record, tuple(map(str, data["left_out"])), (), tuple(map(str, data.get("unlinked", ())))

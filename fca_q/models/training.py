@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from fca_q.models.advice import fit_advice
 from fca_q.models.classes import Classes
 from fca_q.models.classification import attribute_accuracy
 from fca_q.models.em import Solution
 from fca_q.models.estimates import Draws, Estimates, curves_of
 from fca_q.models.gibbs import posterior_draws
 from fca_q.models.parameters import n_parameters
+from fca_q.models.subscores import AttributeAdvice
 from fca_q.structure import Hierarchy
 from fca_q.tables import QMatrix
 
@@ -30,6 +32,7 @@ class Record:
     accuracy: dict[str, float]
     draws: Draws | None
     repeated: bool
+    advice: tuple[AttributeAdvice, ...] | None = field(default=None, kw_only=True)
 
 
 class Training:
@@ -70,6 +73,10 @@ class Training:
         if self._seed is None:
             return None
         return posterior_draws(self.solution, self.classes, self._order, self._opened, self._seed)
+
+    @cached_property
+    def advice(self) -> tuple[AttributeAdvice, ...]:
+        return fit_advice(self.estimates, self.solution.model.answers, self.accuracy)
 
     @cached_property
     def n_parameters(self) -> int:

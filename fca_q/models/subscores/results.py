@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Any, Literal
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any, Literal, Self, get_args
 
 Advice = Literal["report", "merge", "withhold", "undecided"]
 
@@ -32,6 +33,24 @@ class AttributeAdvice:
     correlation: float | None = None
     more_items: int | None = None
     more_people: int | None = None
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> Self:
+        """The advice that `to_dict` wrote.
+
+        Parameters
+        ----------
+        data
+            Its fields.
+
+        Returns
+        -------
+        AttributeAdvice
+            The same advice.
+        """
+        if data["advice"] not in get_args(Advice):
+            raise ValueError(f"{data['advice']!r} is no advice")
+        return cls(**{field.name: data[field.name.rstrip("_")] for field in fields(cls)})
 
     def to_dict(self) -> dict[str, Any]:
         """The advice as JSON-ready data, with `with_` as "with"."""

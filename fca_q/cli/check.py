@@ -17,6 +17,7 @@ from fca_q.cli.options import (
     ResponsesFile,
     with_flags,
     with_reading_flags,
+    with_sample_flags,
 )
 from fca_q.cli.output import print_json, saving
 from fca_q.progress import progress_bar
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
     Job = partial[fca_q.CheckResult]  # a check that has yet to run
 
 NOT_SUFFICIENT = 1
+_ABOUT = ("people", "groups", "weights", "counts")
 
 
 def _loop_option(text: str) -> Any:
@@ -84,6 +86,7 @@ def _job(
     max_steps: Annotated[int | None, _loop_option("Add at most this many raw items.")] = None,
     tolerance: Annotated[float, _loop_option("The lattice distance that counts as no move.")] = 0.0,
     risk: Annotated[float, _loop_option("The allowed chance that one more item moves it.")] = 0.1,
+    sample: dict[str, Any],
     reading: "Reading",
 ) -> "Job":
     return partial(
@@ -103,13 +106,14 @@ def _job(
         tolerance=tolerance,
         risk=risk,
         reading=reading,
+        **sample,
     )
 
 
 def with_check_flags(command: Command) -> Command:
     """Put the arguments and flags of a check in place of a command's `job` parameter."""
     flags = [*inspect.signature(_job).parameters.values()]
-    return with_reading_flags(with_flags("job", flags, _job)(command))
+    return with_reading_flags(with_sample_flags(*_ABOUT)(with_flags("job", flags, _job)(command)))
 
 
 def inputs_of(job: "Job") -> list[object]:

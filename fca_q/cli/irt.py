@@ -1,12 +1,12 @@
 """`fca-q irt`"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 import fca_q
-from fca_q.cli.options import AsJson, FitFolder, Force, with_reading_flags
+from fca_q.cli.options import AsJson, FitFolder, Force, with_reading_flags, with_sample_flags
 from fca_q.cli.output import print_json, print_people, saving
 from fca_q.progress import progress_bar
 from fca_q.writing import Writer
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 
 @with_reading_flags
+@with_sample_flags("people", "weights", "counts")
 def run(
     responses: Annotated[
         str, typer.Argument(metavar="RESPONSES", help="Whole-number scores, a row per person.")
@@ -43,6 +44,7 @@ def run(
     out: FitFolder = None,
     force: Force = False,
     as_json: AsJson = False,
+    sample: dict[str, Any],
     reading: "Reading",
 ) -> None:
     """Fit item response models to items scored in steps, and score the people."""
@@ -50,10 +52,15 @@ def run(
     from fca_q.irt.files import FILES, MODELS, PEOPLE, irt_files
     from fca_q.irt.pages import fit_page
 
-    writer = Writer(fca_q.irt.IrtFit.KIND, [responses, saved, reading], force)
+    writer = Writer(fca_q.irt.IrtFit.KIND, [responses, saved, sample["people"], reading], force)
     if saved is not None:
         if model is not None or errors:
             raise fca_q.InputError("--fit scores with a saved model: leave out --model and --se.")
+        if any(sample.values()):
+            raise fca_q.InputError(
+                "--fit scores each row with a saved model, and no weight changes a score: leave "
+                "out --people, --weights and --counts, and --ignore any such column."
+            )
         target = None if out is None else Path(out, PEOPLE)
         writer.check([target])
         fit = fca_q.irt.load(saved)
@@ -65,7 +72,7 @@ def run(
     several = len(models) > 1
     writer.check_folder(out, [*FILES, *[MODELS] * several])
     with progress_bar():
-        ranking = fca_q.irt.compare(responses, models, max_iter=max_iter, reading=reading)
+        ranking = fca_q.irt.compare(responses, models, max_iter=max_iter, reading=reading, **sample)
         best = ranking.best
     with saving(
         out, lambda to: writer.write_folder(to, irt_files(ranking, method, errors, several))

@@ -1,11 +1,11 @@
 """`fca-q validate`"""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import fca_q
-from fca_q.cli.options import AsJson, Force, GivenHierarchy, QFile, with_reading_flags
+from fca_q.cli.options import AsJson, Force, GivenHierarchy, QFile, with_reading_flags, with_sample_flags
 from fca_q.cli.output import print_json, saving
 from fca_q.cli.suggesting import Folder, Full, Scores, Seed, Settings, options_in
 from fca_q.errors import InputError
@@ -20,6 +20,7 @@ _METHODS = f"{', '.join(validation.METHODS)}. Repeat it, or say all, to see wher
 
 
 @with_reading_flags
+@with_sample_flags("people", "weights", "counts")
 def run(
     q: QFile,
     responses: Scores,
@@ -35,6 +36,7 @@ def run(
     force: Force = False,
     as_json: AsJson = False,
     full: Full = False,
+    sample: dict[str, Any],
     reading: "Reading",
 ) -> None:
     """Suggest corrections to a Q-matrix from responses, and fill in entries marked "?"."""
@@ -46,18 +48,18 @@ def run(
     if several and options:
         raise InputError("--set is for a single method. Name one, or leave --set out.")
     saved = fca_q.Agreement if several else fca_q.SuggestedQ
-    Writer(saved.KIND, [q, responses, hierarchy, reading], force).check_folder(out, saved.FILES)
+    Writer(saved.KIND, [q, responses, hierarchy, sample["people"], reading], force).check_folder(out, saved.FILES)
     result: fca_q.Agreement | fca_q.SuggestedQ
     with progress_bar():
         if several:
             result = fca_q.agreement(
-                q, responses, names, hierarchy=hierarchy, seed=seed, reading=reading
+                q, responses, names, hierarchy=hierarchy, seed=seed, reading=reading, **sample
             )
             page = agreement_page(result, full)
         else:
             method_named(validation, names[0], options)
             result = fca_q.validate(
-                q, responses, names[0], hierarchy=hierarchy, seed=seed, reading=reading, **options
+                q, responses, names[0], hierarchy=hierarchy, seed=seed, reading=reading, **sample, **options
             )
             page = suggestion_page(result, full)
     with saving(out, lambda folder: result.save(folder, overwrite=force)):

@@ -16,6 +16,7 @@ from fca_q.sentences import listed, quoted
 from fca_q.tables import MISSING, Reading, Responses
 from fca_q.tables.items import match_fitted
 from fca_q.tables.options import option
+from fca_q.tables.samples import PLAIN, Sample
 from fca_q.tables.values import Scored
 
 _CODES = 129  # every int8 score, and last of all `MISSING`
@@ -31,10 +32,12 @@ class Coded:
     people: Sequence[str] | None
     notes: tuple[str, ...]
     left_out: tuple[str, ...] = ()
+    sample: Sample = PLAIN
 
     @cached_property
     def answers(self) -> Answers:
-        return Answers.from_scores(self.categories, max(map(len, self.scores)))
+        width = max(map(len, self.scores))
+        return Answers.from_scores(self.categories, width).weighted(self.sample)
 
     @property
     def longest(self) -> int:
@@ -57,10 +60,11 @@ def _with_scores(found: dict[str, list[int]]) -> str:
     return listed(named, 12)
 
 
-def code_for_fitting(given: Responses, one_scale: bool) -> Coded:
+def code_for_fitting(given: Responses, one_scale: bool, sample: Sample = PLAIN) -> Coded:
     """An item's categories are the scores used on it or, with `one_scale`, on any item."""
     columns = dict(zip(given.items, np.ascontiguousarray(given.scores.T, np.int8), strict=True))
-    used = {item: _used(column) for item, column in columns.items()}
+    there = slice(None) if sample.mass is None else sample.mass > 0
+    used = {item: _used(column[there]) for item, column in columns.items()}
     left_out = tuple(item for item, scores in used.items() if len(scores) < 2)
     used = {item: scores for item, scores in used.items() if len(scores) > 1}
     if not used:
@@ -72,10 +76,10 @@ def code_for_fitting(given: Responses, one_scale: bool) -> Coded:
     notes += _scale_notes(used, scale) if one_scale else _unused_notes(used, scale)
     scores = dict.fromkeys(used, scale) if one_scale else used
     categories = np.stack([_recoding(scores[item])[columns[item]] for item in used], axis=1)
-    if silent := int((categories.max(axis=1) < 0).sum()):
+    if silent := sample.people(categories.max(axis=1) < 0):
         notes.append(f"People with no answers are left out and get no score: {silent:,}.")
     return Coded(
-        tuple(used), tuple(scores.values()), categories, given.people, tuple(notes), left_out
+        tuple(used), tuple(scores.values()), categories, given.people, tuple(notes), left_out, sample
     )
 
 

@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 from fca_q.errors import InputError
 from fca_q.irt.designs import TITLES, model_name
-from fca_q.irt.fitting import MAX_ITER, fit
+from fca_q.irt.fitting import MAX_ITER, fit_scores
 from fca_q.irt.pages import comparison_page
 from fca_q.irt.results import IrtFit
 from fca_q.render.page import Page
 from fca_q.results import Result
 from fca_q.saving import with_inputs
-from fca_q.tables import Reading, Source, read_scores
+from fca_q.tables import Design, PerPerson, Reading, Source
+from fca_q.tables.responses import scores_and_sample
 from fca_q.writing import input_files
 
 if TYPE_CHECKING:
@@ -57,6 +58,9 @@ def compare(
     models: Sequence[str] = tuple(TITLES),
     *,
     max_iter: int = MAX_ITER,
+    people: Source | None = None,
+    weights: PerPerson | None = None,
+    counts: PerPerson | None = None,
     reading: Reading | None = None,
 ) -> IrtComparison:
     """Fit each of the `models`, by default all five, and rank them by BIC.
@@ -69,6 +73,12 @@ def compare(
         The models to fit; by default all five.
     max_iter
         The most EM steps.
+    people
+        A table of people that holds the columns named below: matched by ID, or row for row.
+    weights
+        Sampling weights: a column's name, or a value per row. They are rescaled to the people.
+    counts
+        How many people each row stands for, in the same forms.
     reading
         How to read the tables, where they are ambiguous.
 
@@ -78,11 +88,13 @@ def compare(
         The `table` of criteria, the `fits`, and the `best` by BIC.
     """
     names = dict.fromkeys(map(model_name, [models] if isinstance(models, str) else models))
-    given, fits, refusals = read_scores(responses, reading), [], []
+    design, fits, refusals = Design(people, weights=weights, counts=counts), [], []
+    given, sample = scores_and_sample(responses, reading, design)
+    inputs = input_files(given, people, reading)
     for name in names:
         try:
             fits.append(
-                with_inputs(fit(given, name, max_iter=max_iter), input_files(given, reading))
+                with_inputs(fit_scores(given, sample, name, max_iter), inputs)
             )
         except InputError as error:
             refusals.append(str(error))

@@ -10,7 +10,8 @@ from fca_q.irt.results import IrtFit
 from fca_q.irt.scoring import empirical_reliability
 from fca_q.irt.solution import solve
 from fca_q.saving import knows_inputs
-from fca_q.tables import Reading, Source, read_scores
+from fca_q.tables import Design, PerPerson, Reading, Responses, Sample, Source
+from fca_q.tables.responses import scores_and_sample
 from fca_q.threads import one_blas_thread
 
 MAX_ITER = 2000
@@ -24,6 +25,9 @@ def fit(
     model: str = "grm",
     *,
     max_iter: int = MAX_ITER,
+    people: Source | None = None,
+    weights: PerPerson | None = None,
+    counts: PerPerson | None = None,
     reading: Reading | None = None,
 ) -> IrtFit:
     """Fit "grm", "pcm", "gpcm", "rsm" or "nrm" to whole-number scores, a row per person.
@@ -36,6 +40,12 @@ def fit(
         grm, pcm, gpcm, rsm or nrm.
     max_iter
         The most EM steps.
+    people
+        A table of people that holds the columns named below: matched by ID, or row for row.
+    weights
+        Sampling weights: a column's name, or a value per row. They are rescaled to the people.
+    counts
+        How many people each row stands for, in the same forms.
     reading
         How to read the tables, where they are ambiguous.
 
@@ -44,10 +54,14 @@ def fit(
     IrtFit
         The item parameters, which score people and give the curves.
     """
-    model = model_name(model)
+    model, design = model_name(model), Design(people, weights=weights, counts=counts)
+    return fit_scores(*scores_and_sample(responses, reading, design), model, max_iter)
+
+
+def fit_scores(given: Responses, sample: Sample, model: str, max_iter: int) -> IrtFit:
+    """`fit`, on tables that have been read."""
     require_whole("max_iter", max_iter, 1)
-    given = read_scores(responses, reading)
-    coded = code_for_fitting(given, one_scale=model == "rsm")
+    coded = code_for_fitting(given, model == "rsm", sample)
     require_fittable(coded, model)
     tolerance = max(_TOLERANCE, _TOLERANCE_PER_ANSWER * len(coded.answers.cells))
     with one_blas_thread():
@@ -58,11 +72,11 @@ def fit(
         solution.loglik,
         solution.converged,
         solution.n_iter,
-        int(coded.answers.people),
+        round(coded.answers.people),
         solution.engine.design.n_parameters,
         reliability,
         given.items,
         given.named,
-        (*coded.notes, *fit_warnings(solution, reliability)),
+        (*coded.notes, *coded.answers.weighting_notes(), *fit_warnings(solution, reliability)),
         solution,
     )

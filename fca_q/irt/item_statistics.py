@@ -25,7 +25,7 @@ def item_fit(solution: Solution) -> dict[str, Any]:
     """Columns with a row per item."""
     from scipy.special import chdtrc
 
-    answers, design = solution.coded.answers, solution.engine.design
+    answers, design = solution.coded.answers.effective, solution.engine.design
     complete = len(answers.cells) == len(answers) * answers.n_items
     by_total = complete and (design.sizes - 1).sum() <= _MOST_TOTAL
     tables = _by_total(solution) if by_total else _by_rest(solution)
@@ -46,7 +46,7 @@ def item_fit(solution: Solution) -> dict[str, Any]:
 
 def _by_total(solution: Solution) -> tuple[Floats, Floats]:
     """Observed and expected counts, (items, totals, categories)."""
-    answers, chance = solution.coded.answers, solution.chance
+    answers, chance = solution.coded.answers.effective, solution.chance
     items, width, _ = chance.shape
     size = int((solution.curves.sizes - 1).sum()) + 1
     scores = answers.cells % width
@@ -71,7 +71,7 @@ def _by_total(solution: Solution) -> tuple[Floats, Floats]:
 def _by_rest(solution: Solution) -> tuple[Floats, Floats]:
     """Observed and expected counts, (items, groups, categories)."""
     engine, coded, chance = solution.engine, solution.coded, solution.chance
-    answers = coded.answers
+    answers = coded.answers.effective
     giver = np.empty(len(answers) + 1, np.int64)  # somebody with each pattern
     giver[answers.pattern_of] = np.arange(len(answers.pattern_of))
 

@@ -14,6 +14,7 @@ from fca_q.irt.curves import Curves
 from fca_q.irt.parameters import textbook_table
 from fca_q.irt.solution import Solution
 from fca_q.latent.answers import Answers, Floats, Integers
+from fca_q.latent.criteria import sandwiched
 from fca_q.threads import one_blas_thread
 
 MOST_PARAMETERS = 3000
@@ -65,12 +66,17 @@ def standard_errors(solution: Solution) -> Errors:
 
 
 def observed_information(solution: Solution) -> Floats:
-    """That of the complete data, less the posterior covariance of its gradient."""
+    """That of the complete data, less the posterior covariance of its gradient.
+
+    Under sampling weights it is that whose inverse is the sandwich covariance.
+    """
     design = solution.engine.design
     places = design.unpack(np.arange(1.0, design.n_parameters + 1)).astype(int) - 1
     total = np.zeros((design.n_parameters + 1,) * 2)  # the last row collects unused coefficients
     np.add.at(total, (places[:, :, None], places[:, None]), _complete(solution))
-    return (total - _missing(solution, places))[:-1, :-1]
+    missing, meat = _missing(solution, places)
+    found = (total - missing)[:-1, :-1]
+    return found if solution.coded.answers.squares is None else sandwiched(found, meat[:-1, :-1])
 
 
 def _complete(solution: Solution) -> Floats:
@@ -85,8 +91,8 @@ def _complete(solution: Solution) -> Floats:
     return np.stack([gradient(-shift) - gradient(shift) for shift in shifts], axis=1) / (2 * _STEP)
 
 
-def _missing(solution: Solution, places: Integers) -> Floats:
-    """The posterior covariance of the gradient, summed over the people."""
+def _missing(solution: Solution, places: Integers) -> tuple[Floats, Floats]:
+    """The posterior covariance of the gradient, summed over the people; and a sandwich's meat."""
     engine, answers = solution.engine, solution.coded.answers
     design, (predictors, chance) = engine.design, engine.curves(solution.table)
     # (nodes, items, categories, coefficients): the derivatives of each answer's log chance.
@@ -94,6 +100,7 @@ def _missing(solution: Solution, places: Integers) -> Floats:
     nodes, items, width, size = rates.shape
     by_item = rates.transpose(1, 2, 0, 3).reshape(items, -1, size)
     total, lock = np.zeros((design.n_parameters + 1,) * 2), Lock()
+    meat = np.zeros_like(total)
 
     def add(block: slice, posterior: Floats, _: Floats) -> None:
         posterior[posterior <= _NEGLIGIBLE] = 0
@@ -113,13 +120,15 @@ def _missing(solution: Solution, places: Integers) -> Floats:
             left = np.einsum("cdn,ncp->pdn", counts, rates[:, item], optimize=True)
             left = left.reshape(size, items - item, -1).transpose(1, 0, 2)
             np.add.at(squares, (places[item, :, None], places[item:, None]), left @ by_item[item:])
+        outer = 0 if answers.squares is None else (means * answers.squares[block]) @ means.T
         means *= np.sqrt(weights)
         squares += squares.T - means @ means.T
         with lock:
             np.add(total, squares, out=total)
+            np.add(meat, outer, out=meat)
 
     engine.mixture.each_block(chance.reshape(-1, nodes), engine.prior, add)
-    return total
+    return total, meat
 
 
 def _spans(posterior: Floats, starts: Integers, answers: Answers) -> Iterator[tuple[int, Integers]]:

@@ -10,6 +10,7 @@ import numpy as np
 from _fca_q import patterns
 from numpy.typing import NDArray
 
+from fca_q.tables.samples import Sample
 from fca_q.tables.values import Log, Places, Responses
 
 Floats = NDArray[np.float64]
@@ -29,7 +30,8 @@ class Answers:
 
     Pattern i, given by `weights[i]` people, is `cells[starts[i]:starts[i + 1]]`; a cell is
     `item * width + score`. `pattern_of` is each person's pattern, or -1 for no answers at all.
-    Where people are in `n_groups` groups, `group` has each pattern's.
+    Where people are in `n_groups` groups, `group` has each pattern's. With sampling weights,
+    `weights` sums those of a pattern's people, `squares` their squares, and `heads` counts them.
     """
 
     n_items: int
@@ -40,6 +42,8 @@ class Answers:
     pattern_of: Integers
     group: Integers | None = None
     n_groups: int = 1
+    heads: Floats | None = None
+    squares: Floats | None = None
 
     @classmethod
     def from_scores(cls, scores: NDArray[np.int8], width: int = 2) -> Self:
@@ -112,6 +116,68 @@ class Answers:
         found = replace(self, starts=starts, cells=cells, weights=sizes.astype(float))
         return replace(found, pattern_of=pattern_of, group=group, n_groups=n_groups)
 
+    def _totals(self, per_row: NDArray) -> Floats:
+        return np.bincount(self.pattern_of + 1, per_row, len(self) + 1)[1:].astype(float)
+
+    def weighted(self, sample: Sample) -> Self:
+        """With the rows' counts and sampling weights. Call it last, after any `split`.
+
+        Weights are rescaled to the people who answered. One of weight 0 is not among them.
+        """
+        if sample.mass is None:
+            return self
+        mass = sample.mass * (self.pattern_of >= 0)
+        heads = self._totals((mass > 0) * (1 if sample.counts is None else sample.counts))
+        if sample.weights is None or len(np.unique(sample.weights[mass > 0])) < 2:
+            return replace(self, weights=heads)
+        scale = heads.sum() / mass.sum()
+        weights, squares = self._totals(mass), self._totals(mass * sample.weights)
+        return replace(self, weights=weights * scale, heads=heads, squares=squares * scale**2)
+
+    @cached_property
+    def effective_share(self) -> float:
+        """What a unit of weight is worth as evidence: Kish's effective sample size over the sum.
+
+        It is taken among those who answered each item, and the least counts, so that no item
+        gains from having been given to the heaviest people.
+        """
+        if self.squares is None:
+            return 1.0
+        squares = np.bincount(self.cells // self.width, self.spread(self.squares), self.n_items)
+        shares = self.counts.sum(axis=1)[squares > 0] / squares[squares > 0]
+        return float(shares.min(initial=self.people / self.squares.sum()))
+
+    @property
+    def effective(self) -> Self:
+        """The answers as evidence: a test may take these weights for numbers of people."""
+        if self.squares is None:
+            return self
+        return replace(self, weights=self.weights * self.effective_share, squares=None)
+
+    def weighting_notes(self) -> list[str]:
+        """What a reader should know, if there are sampling weights."""
+        if self.squares is None:
+            return []
+        return [
+            f"The {self.people:,.0f} people have sampling weights, and as evidence they count as "
+            f"{self.effective.people:,.0f} (Kish's effective sample size). Clusters, such as "
+            "schools, are not allowed for in that."
+        ]
+
+    def individuals(self) -> tuple[Integers, Floats]:
+        """Each person's pattern, in order, and their equal part of its weight."""
+        heads = self.weights if self.heads is None else self.heads
+        pattern = np.repeat(np.arange(len(self)), heads.astype(np.int64))
+        return pattern, self.weights[pattern] / heads[pattern]
+
+    def rescored(self, scores: NDArray[np.int8]) -> Answers:
+        """The same people, with each pattern's row of 0/1 `scores` in place of the pattern."""
+        new = Answers.from_scores(scores)
+        if self.group is not None:
+            new = new.split(self.group, self.n_groups)
+        heads, squares = (v if v is None else new._totals(v) for v in (self.heads, self.squares))
+        return replace(new, weights=new._totals(self.weights), heads=heads, squares=squares)
+
     def by_group(self, weights: Floats | None = None) -> Floats:
         """The sum in each group of the patterns' `weights`, by default their own."""
         weights = self.weights if weights is None else weights
@@ -126,6 +192,11 @@ class Answers:
     def people(self) -> float:
         """How many people gave an answer."""
         return float(self.weights.sum())
+
+    @property
+    def n_people(self) -> int:
+        """The same in heads, whatever they count for as evidence."""
+        return round(self.people if self.heads is None else self.heads.sum())
 
     def spread(self, per_pattern: NDArray) -> NDArray:
         """Repeat a value of each pattern for each of its answers."""
@@ -146,12 +217,20 @@ class Answers:
         """The patterns from `first` up to `last`."""
         starts = self.starts[first : last + 1]
         cells, weights = self.cells[starts[0] : starts[-1]], self.weights[first:last]
-        group = None if self.group is None else self.group[first:last]
-        return replace(self, starts=starts - starts[0], cells=cells, weights=weights, group=group)
+        optional = {name: getattr(self, name) for name in ("group", "heads", "squares")}
+        parts = {name: v[first:last] for name, v in optional.items() if v is not None}
+        return replace(self, starts=starts - starts[0], cells=cells, weights=weights, **parts)
 
     def halves(self, seed: int) -> tuple[Self, Self]:
         """Split the people at random in two."""
-        first = np.random.default_rng(seed).binomial(self.weights.astype(np.int64), 0.5)
-        return replace(self, weights=first.astype(float)), replace(
-            self, weights=self.weights - first
-        )
+        heads = self.weights if self.heads is None else self.heads
+        first = np.random.default_rng(seed).binomial(heads.astype(np.int64), 0.5).astype(float)
+
+        def half(own: Floats) -> Self:
+            if self.heads is None:
+                return replace(self, weights=own)
+            part = own / heads.clip(1)
+            squares = None if self.squares is None else self.squares * part
+            return replace(self, weights=self.weights * part, heads=own, squares=squares)
+
+        return half(first), half(heads - first)

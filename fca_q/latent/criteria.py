@@ -25,3 +25,16 @@ def holm(p: Floats) -> Floats:
     order, adjusted = np.argsort(p)[:count], np.full(len(p), np.nan)
     adjusted[order] = np.maximum.accumulate(p[order] * np.arange(count, 0, -1)).clip(max=1)
     return adjusted
+
+
+def sandwiched(information: NDArray[np.float64], meat: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The information whose inverse is the sandwich covariance of weighted estimates.
+
+    `meat` sums the products of the people's gradients, each times the square of their weight.
+
+    >>> sandwiched(np.array([[4.0]]), np.array([[8.0]])).round(6).tolist()
+    [[2.0]]
+    """
+    scale = np.sqrt(np.diag(meat).clip(1e-100))
+    left = information / scale
+    return left @ np.linalg.pinv(meat / scale / scale[:, None], 1e-12, hermitian=True) @ left.T

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from fca_q.latent.answers import Answers, Floats, Integers
+from fca_q.latent.answers import Floats, Integers
 from fca_q.models.classes import Classes
 from fca_q.models.em import Model
 from fca_q.models.forms import Item
@@ -32,12 +32,12 @@ class Canonical:
 
     @classmethod
     def of(cls, given: Model, order: Hierarchy) -> Self:
-        answers = given.answers
+        answers = given.answers.effective
         scores = pattern_scores(answers, 0, len(answers))[:, given.mixture.items]
-        scores = scores.repeat(answers.weights.astype(np.int64), axis=0)
         right, rows = scores == 1, np.array([item.row for item in given.items])
         totals = right.sum(axis=1)
-        keys = [np.bitwise_count(rows), *((totals**power) @ right for power in range(3))]
+        moments = ((answers.weights * totals**power) @ right for power in range(3))
+        keys = [np.bitwise_count(rows), *(np.round(each, 6) for each in moments)]
         places = np.lexsort(keys)
         sources = np.lexsort(rows[places, None] >> np.arange(len(order.attributes)) & 1)
 
@@ -49,11 +49,7 @@ class Canonical:
 
         items = [moved(column, given.items[at]) for column, at in enumerate(places)]
         classes = Classes.of(items, order.over([order.attributes[k] for k in sources]))
-        own = Answers.from_scores(scores[:, places])
-        if answers.group is not None:
-            own = own.split(
-                answers.group.repeat(answers.weights.astype(np.int64)), answers.n_groups
-            )
+        own = answers.rescored(scores[:, places])
         model = Model(own, items, classes.least, monotone=given.monotone)
         shares = classes.class_of[classes.states.searchsorted(_moved(given.states, sources))]
         chances = np.full(len(given.start), len(model.start) - 1)

@@ -41,7 +41,7 @@ def posterior_draws(
     starts near a maximum of its own, so that rival maxima are among the draws.
     """
     model, answers = solution.model, solution.model.answers
-    each = answers.counts.sum() / answers.n_items
+    each = answers.effective_share * answers.counts.sum() / answers.n_items
     each *= len(answers.by_group()) * answers.by_group().min() / answers.people  # the least group
     plenty = each >= _PLENTY * (len(model.start) + answers.n_groups * len(classes))
     if opened:
@@ -59,7 +59,7 @@ def posterior_draws(
     if each >= _PLENTY * (len(model.start) + answers.n_groups * len(classes)):
         free = model.fit(smoothing=smoothing, tolerance=1e-7 * len(answers.cells))
         extra = len(model.start) + free.shares.size - len(solution.success) - solution.shares.size
-        if free.loglik - solution.loglik <= extra:  # AIC
+        if (free.loglik - solution.loglik) * answers.effective_share <= extra:  # AIC
             return None
         return Draws.of(model, classes, opened, [(free.success, free.shares)])
     own = Canonical.of(model, order)
@@ -80,11 +80,12 @@ def _chain(
     """Chances and shares without end. Shares are drawn towards a smooth version of themselves."""
     model, success, prior, sweep = start.model, start.success, start.shares, 0
     answers, pull = model.answers, max(len(classes) / 2, _PULL)
-    people = np.repeat(np.arange(len(answers)), answers.weights.astype(np.int64))
+    people, worth = answers.individuals()
     lengths = np.diff(answers.starts)[people]
     person = np.repeat(np.arange(len(people)), lengths)
     at = np.arange(len(person)) + (answers.starts[people] - lengths.cumsum() + lengths)[person]
     item, right = np.divmod(answers.cells[at].astype(np.int64), 2)
+    each = None if answers.heads is None else worth[person]
     member, forms = np.empty(len(people), np.int64), np.ones(3)
     size, group = len(classes), 0 if answers.group is None else answers.group[people]
 
@@ -103,9 +104,9 @@ def _chain(
         luck = rng.random(len(people))
         model.mixture.each_block(model.chance(success), model.pad(prior), assign)
         cells = 2 * model.groups[item, member[person]] + right
-        counts = np.bincount(cells, minlength=2 * len(success)).reshape(-1, 2)
+        counts = np.bincount(cells, each, 2 * len(success)).reshape(-1, 2)
         success, forms = chances.draw(counts, forms, rng)
-        totals = np.bincount(group * size + member, minlength=prior.size).reshape(prior.shape)
+        totals = np.bincount(group * size + member, worth, prior.size).reshape(prior.shape)
         if sweep % 5 == 0:
             base = np.apply_along_axis(smoothed, -1, totals)
         prior = rng.gamma(totals + pull * base) + 1e-9
@@ -137,7 +138,7 @@ class _Chances:
         self._prior = weight[:, None] * np.column_stack([1 - mean, mean]) + 1
 
     def draw(
-        self, counts: Integers, forms: Floats, rng: np.random.Generator
+        self, counts: NDArray, forms: Floats, rng: np.random.Generator
     ) -> tuple[Floats, Floats]:
         """Chances, and the forms' shares, given each chance's (wrong, right) counts."""
         from scipy.special import betaln

@@ -10,6 +10,7 @@ import numpy as np
 
 from fca_q.errors import LimitError
 from fca_q.latent.answers import Floats, Integers
+from fca_q.latent.criteria import sandwiched
 from fca_q.models.em import Model, Solution
 from fca_q.models.parameters import Directions, population_parameters
 from fca_q.models.sampling import pattern_scores
@@ -105,7 +106,7 @@ def require_room(model: Model) -> None:
 
 
 def information(fit: Solution) -> Information:
-    """The information at `fit`, summed over blocks of answer patterns."""
+    """The information at `fit`, summed over blocks of answer patterns; if weighted, a sandwich."""
     model, answers, n_states = fit.model, fit.model.answers, len(fit.model.states)
     require_room(model)
     groups = model.groups[:, :n_states]
@@ -119,7 +120,8 @@ def information(fit: Solution) -> Information:
     group = np.zeros(len(answers), np.int64) if answers.group is None else answers.group
     size = directions.size + population_parameters(model)
     step = max(_BLOCK_CELLS // (len(chances) + priors.size), 1)
-    matrix, lock = np.zeros((size, size)), Lock()
+    sums = [answers.weights, *([] if answers.squares is None else [answers.squares])]
+    matrices, lock = np.zeros((len(sums), size, size)), Lock()
 
     def scores(first: int, posterior: Floats) -> Floats:
         """Each pattern's derivatives of its log-likelihood: (patterns, parameters)."""
@@ -142,10 +144,12 @@ def information(fit: Solution) -> Information:
     def add(block: slice, posterior: Floats, _: Floats) -> None:
         for at in range(0, len(posterior), step):
             part = scores(block.start + at, posterior[at : at + step])
-            part *= np.sqrt(answers.weights[block][at : at + step, None])
-            product = part.T @ part
-            with lock:
-                np.add(matrix, product, out=matrix)
+            for matrix, weights in zip(matrices, sums, strict=True):
+                scaled = part * np.sqrt(weights[block][at : at + step, None])
+                product = scaled.T @ scaled
+                with lock:
+                    np.add(matrix, product, out=matrix)
 
     model.mixture.each_block(*fit.parameters, add)
+    matrix = matrices[0] if answers.squares is None else sandwiched(*matrices)
     return Information(fit, chances, reference, matrix, directions)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from statistics import NormalDist
 
 import numpy as np
@@ -95,9 +96,9 @@ def correlate(
         by_item(answers, residual), answers.weights, first, second
     )
     # Of two steps of an item, the later is answered only by those who passed the earlier.
-    seen = answers.counts.sum(axis=1)
-    in_sequence = (both == seen[second]) & (right[0] == both)
-    in_sequence |= (both == seen[first]) & (right[1] == both)
+    seen, same = answers.counts.sum(axis=1), partial(np.isclose, both, rtol=1e-9)
+    in_sequence = same(seen[second]) & same(right[0])
+    in_sequence |= same(seen[first]) & same(right[1])
     kept = (both >= thresholds.PAIR_PEOPLE) & ~in_sequence
     together = answers.weights @ np.diff(answers.starts) ** 2 / thresholds.PAIR_PEOPLE
     return Residuals(

@@ -25,8 +25,10 @@ from fca_q.sufficiency.results import CheckResult, Step
 from fca_q.sufficiency.settings import Settings
 from fca_q.sufficiency.tag import Published, tag
 from fca_q.tables import (
+    Design,
     FilePath,
     Groups,
+    PerPerson,
     Reading,
     Source,
     Text,
@@ -56,7 +58,7 @@ class Calibration(SavedAsFile):
     ----------
     q, responses, text, text_model, error, hierarchy, families, testlets, panel, method
         As for `check`.
-    stop, max_steps, tolerance, risk, distance, reading
+    stop, max_steps, tolerance, risk, distance, people, groups, weights, counts, reading
         As for `check`.
     """
 
@@ -80,6 +82,10 @@ class Calibration(SavedAsFile):
         tolerance: float = 0.0,
         risk: float = 0.1,
         distance: Distance | None = None,
+        people: Source | None = None,
+        groups: PerPerson | None = None,
+        weights: PerPerson | None = None,
+        counts: PerPerson | None = None,
         reading: Reading | None = None,
     ) -> None:
         self._settings = Settings(
@@ -92,10 +98,11 @@ class Calibration(SavedAsFile):
             error,
             text_model,
         )
-        record = read_record(q, responses, text, hierarchy, families, testlets, reading)
+        design = Design(people, groups, weights, counts)
+        record = read_record(q, responses, text, hierarchy, families, testlets, reading, design)
         self._record = record.with_panel(read_ballots(panel, record.bank, reading))
         self.inputs = input_files(q, responses, text, hierarchy, families, testlets, reading)
-        self.inputs += panel_files(panel)
+        self.inputs += panel_files(panel) + input_files(people)
         self._told: dict[str, tuple[str, ...]] = {}  # the tags that iteration has given
 
     @cached_property

@@ -13,7 +13,7 @@ from fca_q.sufficiency.convergence import Distance
 from fca_q.sufficiency.edges import stated_hierarchy
 from fca_q.sufficiency.panel.reading import PanelSource
 from fca_q.sufficiency.results import CheckResult
-from fca_q.tables import Groups, Reading, Source, Text, read_q
+from fca_q.tables import Groups, PerPerson, Reading, Source, Text, read_q
 from fca_q.thresholds import ERROR
 
 
@@ -34,6 +34,10 @@ def check(
     tolerance: float = 0.0,
     risk: float = 0.1,
     distance: Distance | None = None,
+    people: Source | None = None,
+    groups: PerPerson | None = None,
+    weights: PerPerson | None = None,
+    counts: PerPerson | None = None,
     reading: Reading | None = None,
 ) -> CheckResult:
     """Say whether an expert's Q-matrix is sufficient, and tag the raw items.
@@ -77,6 +81,15 @@ def check(
         The allowed chance that one more item moves the lattice.
     distance
         A function of two lattices; by default the Jaccard distance between their sets of intents.
+    people
+        A table of people that holds the columns named below: matched by ID, or row for row.
+    groups
+        Each person's group: a column's name, or a value per row. A difference between the groups
+        is then not taken for an attribute, or for a wrong row.
+    weights
+        Sampling weights, in the same forms. As evidence they count as the effective sample size.
+    counts
+        How many people each row stands for, in the same forms.
     reading
         How to read the tables, where they are ambiguous.
 
@@ -106,6 +119,10 @@ def check(
         tolerance=tolerance,
         risk=risk,
         distance=distance,
+        people=people,
+        groups=groups,
+        weights=weights,
+        counts=counts,
         reading=reading,
     ).result
 

@@ -97,8 +97,9 @@ def _accuracy(tagging: Tagging, q: QMatrix, responses: Responses) -> dict[str, f
     """What `fit` gives under the given hierarchy, for each attribute that is measured."""
     if not tagging.model:
         return {}
+    order, sample = tagging.bank.order, tagging.bank.sample
     try:
-        shares = fit(q, responses, hierarchy=tagging.bank.order).accuracy
+        shares = fit(q, responses, hierarchy=order, weights=sample.weights, counts=sample.counts).accuracy
     except (InputError, LimitError):  # more states than `fit` holds, or a step without its earlier
         return {}
     unused = tagging.model.skills.unused
@@ -165,6 +166,7 @@ def _caveats(tagging: Tagging) -> Iterator[str]:
 
 def _notes(tagging: Tagging) -> Iterator[str]:
     bank, shared = tagging.bank, tagging.residuals
+    yield from bank.weighting_notes
     if shared and not tagging.untested:
         strong = {column for group in tagging.groups for column in group.columns}
         weak = sorted(

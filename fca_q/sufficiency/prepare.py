@@ -7,7 +7,7 @@ from itertools import chain, zip_longest
 
 from fca_q.structure import HierarchySource, read_hierarchy
 from fca_q.sufficiency.record import Record
-from fca_q.tables import Groups, Reading, Responses, Source, Text, read_bank, read_groups
+from fca_q.tables import Design, Groups, Reading, Responses, Source, Text, read_bank, read_groups
 from fca_q.tables.guessing.panel_marks import ASKED
 from fca_q.tables.names import places_of
 from fca_q.tagging.bank import PreparedBank
@@ -21,9 +21,10 @@ def read_record(
     families: Groups | None,
     testlets: Groups | None,
     reading: Reading | None,
+    design: Design | None = None,
 ) -> Record:
     """All that `check` is told, with each partial-credit item as its steps."""
-    bank = read_bank(q, responses, reading, text=text)
+    bank = read_bank(q, responses, reading, text=text, design=design)
     marked = list(bank.q.marks)
     places = places_of(marked, bank.q.items)
     marks = {

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from fca_q.errors import InputError
 from fca_q.tables.guessing.responses import scores_to
 from fca_q.tables.guessing.score_ranges import Tally
 from fca_q.tables.options import DEFAULT, Reading, Source, option
+from fca_q.tables.person_columns import named_columns, read_sample
+from fca_q.tables.samples import Design, Sample
 from fca_q.tables.values import Responses, Scored
 
 
@@ -70,8 +74,17 @@ def read_scores(source: Source, reading: Reading | None = None) -> Responses:
     >>> read_scores([["Q1", "Q2"], [1, 3], [2, "NA"]], Reading(max_score=3)).scores.tolist()
     [[1, 3], [2, -1]]
     """
+    return scores_and_sample(source, reading, None)[0]
+
+
+def scores_and_sample(
+    source: Source, reading: Reading | None, design: Design | None
+) -> tuple[Responses, Sample]:
+    """`read_scores`, with the columns about people that a `design` asks for."""
     reading = reading or DEFAULT
-    scored = scores_to((), source, reading)
+    scored = scores_to((), source, reading, named_columns(design))
+    sample, notes = read_sample(design, scored, source, reading)
     if scored.responses is not source or reading.max_score:
         Tally(scored, reading).check((), (), as_steps=False)
-    return scored.responses
+    given = scored.responses
+    return replace(given, notes=(*given.notes, *notes)) if notes else given, sample

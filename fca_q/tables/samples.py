@@ -95,6 +95,10 @@ class Sample:
         mean, square = (np.average(self.weights**p, weights=self.counts) for p in (1, 2))
         return float(mean**2 / square)
 
+    def people(self, rows: NDArray[np.bool_]) -> int:
+        """How many people the marked rows stand for."""
+        return int(rows.sum() if self.counts is None else self.counts[rows].sum())
+
     def take(self, rows: NDArray[np.integer]) -> Self:
         """Those rows, which may repeat. Weights are not rescaled."""
         return type(self)(

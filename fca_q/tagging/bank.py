@@ -14,7 +14,7 @@ from scipy import sparse
 
 from fca_q import thresholds
 from fca_q.errors import InputError
-from fca_q.latent.answers import Answers, Integers
+from fca_q.latent.answers import Answers, Floats, Integers
 from fca_q.latent.similarity import by_item
 from fca_q.models.forms import Item
 from fca_q.models.sequential import chains_of
@@ -22,6 +22,8 @@ from fca_q.sentences import name_order, quoted
 from fca_q.structure import Hierarchy
 from fca_q.structure.masks import joined
 from fca_q.tables import Bank, QMatrix, Responses
+from fca_q.tables.samples import PLAIN, Sample
+from fca_q.tables.values import check_shape
 from fca_q.tagging.diagnostic.chains import earlier_steps
 
 Columns = Sequence[Sequence[int]]
@@ -36,7 +38,8 @@ class PreparedBank:
     a passage. `order` is the given hierarchy, if any. `anchors` are the expert's items whose
     chances are known, over masks of the attributes. The rows of the `asked` items were decided
     because they were hard, so they are no fair sample of the bank. `unwritten` has the rows of
-    items that an expert says can exist, which break edges that `q` implies.
+    items that an expert says can exist, which break edges that `q` implies. Sampling weights in
+    `answers` add up to the effective sample size, so that none inflates the evidence.
     """
 
     q: QMatrix
@@ -50,6 +53,8 @@ class PreparedBank:
     anchors: Mapping[int, Item] = field(default_factory=dict)
     asked: frozenset[int] = frozenset()
     unwritten: tuple[int, ...] = ()
+    sample: Sample = PLAIN
+    weighting_notes: Sequence[str] = ()
 
     @classmethod
     def of(
@@ -59,16 +64,20 @@ class PreparedBank:
         families: Iterable[Sequence[str]] = (),
         testlets: Iterable[Sequence[str]] = (),
     ) -> Self:
+        bank = _without_the_weightless(bank)
         order = _by_content(bank)
         responses = bank.responses.take(order)
         items = responses.items
+        answers = Answers.from_responses(responses, range(len(items))).weighted(bank.sample)
         found = cls(
             bank.q,
             given,
             responses,
-            Answers.from_responses(responses, range(len(items))),
+            answers.effective,
             tuple(bank.wording.get(item, "") for item in items),
             chains_of(bank.responses.steps, items),
+            sample=bank.sample,
+            weighting_notes=answers.weighting_notes(),
         )
         clones, passages = (
             [[found.column[name] for name in group] for group in groups]
@@ -76,11 +85,19 @@ class PreparedBank:
         )
         return replace(found, testlets=passages).with_families([*found.copies, *clones])
 
-    def scores(self, columns: Sequence[int]) -> NDArray[np.int8]:
-        """(people, columns): of those who answered any of some items, in order of their answers."""
+    def scores(self, columns: Sequence[int]) -> tuple[NDArray[np.int8], Floats | None]:
+        """(people, columns): of those who answered any of some items, in order of their answers.
+
+        Their sampling weights come second, if they differ.
+        """
         table = self.responses.take(list(columns)).scores
         pattern = Answers.from_scores(table).pattern_of
-        return table[np.argsort(pattern)[np.count_nonzero(pattern < 0) :]]
+        rows, counts = np.argsort(pattern)[np.count_nonzero(pattern < 0) :], self.sample.counts
+        if counts is not None:
+            check_shape(int(counts[rows].sum()), len(columns), self.responses.source)
+            rows = rows.repeat(counts[rows])
+        weights = None if self.answers.heads is None else self.sample.weights
+        return table[rows], None if weights is None else weights[rows]
 
     def varying(self, columns: Collection[int], fate: str) -> tuple[list[int], list[str]]:
         """Those of some items whose answers vary, and notes that give the `fate` of the others."""
@@ -225,12 +242,22 @@ class PreparedBank:
         return labels
 
 
+def _without_the_weightless(bank: Bank) -> Bank:
+    """The bank less the answers in rows whose count or weight is 0."""
+    if (mass := bank.sample.mass) is None or mass.all():
+        return bank
+    log = bank.responses.log
+    return replace(bank, responses=replace(bank.responses, held=log.take(mass[log.person] > 0)))
+
+
 def _by_content(bank: Bank) -> list[int]:
     """The items in order of their answers, then of their wording, and only then of their names."""
     log, names = bank.responses.log, bank.responses.items
     size, totals = len(names), np.bincount(log.person, log.score)[log.person]
-    keys = [np.bincount(log.item, each, size) for each in (log.score, None, totals * log.score)]
-    rows = np.column_stack(keys).tolist()
+    mass = None if bank.sample.mass is None else bank.sample.mass[log.person]
+    right = log.score if mass is None else log.score * mass
+    keys = [np.bincount(log.item, each, size) for each in (right, mass, totals * right)]
+    rows = np.column_stack(keys).round(6).tolist()
     return sorted(
         range(size),
         key=lambda at: (rows[at], bank.wording.get(names[at], ""), name_order(names[at])),

@@ -35,7 +35,7 @@ def cell(value: Any) -> str:
 def _headlines(result: SuggestedQ) -> list[str]:
     count = Counter(row.status for row in result.rows)
     compared = counted(count["kept"] + count["changed"] + count["filled"], "row")
-    people = counted(len(result.problem.scores), "person", "people")
+    people = counted(result.problem.n_people, "person", "people")
     size = counted(result.n_attributes, "attribute")
     if result.estimated:
         judged = [result.matrix.items[at] for at in result.places]

@@ -10,10 +10,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from fca_q.errors import InputError
 from fca_q.latent.answers import Answers, Floats, Integers
 from fca_q.models.classes import MOST_CLASSES, permitted_states
 from fca_q.models.sequential import Chains, chains_of
 from fca_q.structure import Hierarchy
+from fca_q.tables import Sample
 from fca_q.tagging.bank import PreparedBank
 
 
@@ -24,7 +26,8 @@ class Problem:
     Every item has answers that vary. For validation, `rows` has each item's provisional row as
     a nonzero mask, closed under `order`, and `uncertain` masks the entries marked as unknown.
     Each step of a partial-credit item is an item here, and `chains` lists them. The items
-    are the `columns` of `bank`, which the default methods give the tagger.
+    are the `columns` of `bank`, which the default methods give the tagger. People may have
+    sampling `weights`, which `answers` allows for.
     """
 
     scores: NDArray[np.int8]
@@ -35,14 +38,26 @@ class Problem:
     chains: Chains = ()
     bank: PreparedBank | None = None
     columns: Sequence[int] = ()
+    weights: Floats | None = None
 
     @classmethod
     def of(cls, bank: PreparedBank, columns: Sequence[int], order: Hierarchy, seed: int) -> Self:
         """On some of a bank's items."""
         chains = chains_of(bank.responses.steps, [bank.items[column] for column in columns])
-        return cls(
-            bank.scores(columns), order, seed=seed, chains=chains, bank=bank, columns=columns
-        )
+        scores, weights = bank.scores(columns)
+        return cls(scores, order, (), (), seed, chains, bank, columns, weights)
+
+    @property
+    def n_people(self) -> int:
+        return len(self.scores)
+
+    def require_equal_weights(self, method: str) -> None:
+        """For a method that counts people one by one."""
+        if self.weights is not None:
+            raise InputError(
+                f"The {method} method takes no sampling weights. Use the default method, or leave "
+                "out the weights."
+            )
 
     @property
     def n_attributes(self) -> int:
@@ -50,7 +65,7 @@ class Problem:
 
     @cached_property
     def answers(self) -> Answers:
-        return Answers.from_scores(self.scores)
+        return Answers.from_scores(self.scores).weighted(Sample(self.weights)).effective
 
     @cached_property
     def states(self) -> Integers:

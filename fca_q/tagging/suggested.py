@@ -160,7 +160,7 @@ class SuggestedQ(Result, SavedAsFolder):
         return {
             "method": self.method,
             "seed": self.problem.seed,
-            "n_people": len(self.problem.scores),
+            "n_people": self.problem.n_people,
             "n_attributes": self.n_attributes,
             "attributes": self.matrix.attributes,
             "hierarchy": self.order.edges,

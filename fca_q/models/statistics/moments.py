@@ -117,8 +117,8 @@ def _shared_people(
 
     `entries` has the first step of every item, and the margins are given by those.
     """
-    answers, columns = solution.model.answers, solution.model.mixture.items
-    if (answers.counts[columns[entries]].sum(axis=1) == answers.people).all():
+    answers, columns = solution.model.answers.effective, solution.model.mixture.items
+    if np.allclose(answers.counts[columns[entries]].sum(axis=1), answers.people, 1e-10):
         return answers.people
     booklets: dict[bytes, float] = {}
     step, most = max(_BLOCK_CELLS // answers.n_items, 1), int(MOST_WORK / len(first) ** 2)

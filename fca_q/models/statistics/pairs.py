@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from statistics import NormalDist
 from typing import ClassVar, Self
 
@@ -51,7 +51,7 @@ class Pairs:
 
     @classmethod
     def of(cls, solution: Solution, chains: Chains = ()) -> Self:
-        answers, columns = solution.model.answers, solution.model.mixture.items
+        answers, columns = solution.model.answers.effective, solution.model.mixture.items
         # A step that all passed, or none, repeats the margins of the one before, or has none.
         usable = answers.counts[columns].min(axis=1) > 0
         usable |= ~np.isin(np.arange(len(columns)), [at for chain in chains for at in chain])
@@ -136,12 +136,10 @@ class Pairs:
 
 def _indicators(solution: Solution, chains: Chains) -> Answers:
     """The answers to the model's items, with each step that was not reached as a failure."""
-    answers = solution.model.answers
+    answers = solution.model.answers.effective
     scores = pattern_scores(answers, 0, len(answers))[:, solution.model.mixture.items]
     fill_unreached(scores, chains)
-    filled = Answers.from_scores(scores)
-    weights = np.bincount(filled.pattern_of + 1, answers.weights)[1:]
-    return replace(filled, weights=weights.astype(float))
+    return answers.rescored(scores)
 
 
 def _rarest(chances: Floats, prior: Floats) -> Floats:

@@ -49,7 +49,7 @@ def select_forms(
         The items, each with its chosen form.
     """
     free = [item if item.fixed else replace(item, form=FREE) for item in items]
-    solution, _ = maximise(answers, free, order, monotone=monotone, seed=seed)
+    solution, _ = maximise(answers.effective, free, order, monotone=monotone, seed=seed)
     model, chosen = solution.model, []
     counts = model.mixture.expect(*solution.parameters)[1]
     for place, item in enumerate(free):

@@ -9,6 +9,7 @@ import numpy as np
 
 from fca_q import thresholds
 from fca_q.latent.answers import Floats, Integers
+from fca_q.latent.similarity import by_item
 from fca_q.tagging.bank import PreparedBank
 from fca_q.tagging.sources.gathering import AUDIENCE, FROM_TEXT, RESIDUALS, Sources
 
@@ -40,11 +41,12 @@ class Pairs:
     @classmethod
     def plain(cls, bank: PreparedBank, columns: Integers) -> Self:
         """Correlations of the answers as they are."""
-        scores = bank.scores(columns.tolist())
-        seen = (scores >= 0).astype(np.float32)
-        right, people = scores.clip(0).astype(np.float32), seen.T @ seen
-        share = right.sum(axis=0) / np.maximum(seen.sum(axis=0), 1)
-        z = (right - share) * seen / np.sqrt(share * (1 - share) + 1e-9)
+        answers, item = bank.answers, bank.answers.cells >> 1
+        share = answers.counts[:, 1] / np.maximum(answers.counts.sum(axis=1), 1)
+        root = np.sqrt(answers.spread(answers.weights))
+        residual = ((answers.cells & 1) - share[item]) / np.sqrt(share * (1 - share) + 1e-9)[item]
+        seen, z = (by_item(answers, v)[columns].toarray().T for v in (root, root * residual))
+        people = seen.T @ seen
         labels = bank.labels()[columns]
         return cls(z.T @ z / np.maximum(people, 1), people * (labels[:, None] != labels))
 

@@ -15,7 +15,7 @@ from fca_q.render.page import Page
 from fca_q.results import Result
 from fca_q.saving import SavedAsFolder, knows_inputs, with_inputs
 from fca_q.structure import HierarchySource
-from fca_q.tables import Reading, Source, csv_bytes, json_bytes
+from fca_q.tables import Design, PerPerson, Reading, Source, csv_bytes, json_bytes
 from fca_q.tagging import validation
 from fca_q.tagging.methods import method_named
 from fca_q.tagging.pages import agreement_page
@@ -116,6 +116,9 @@ def agreement(
     *,
     hierarchy: HierarchySource | None = None,
     seed: Seed = 0,
+    people: Source | None = None,
+    weights: PerPerson | None = None,
+    counts: PerPerson | None = None,
     reading: Reading | None = None,
 ) -> Agreement:
     """Validate `q` by several methods, each with its default options, and set them side by side.
@@ -133,6 +136,12 @@ def agreement(
     seed
         Fixes the random draws.
         A whole number, a NumPy Generator, or None to draw afresh.
+    people
+        A table of people that holds the columns named below: matched by ID, or row for row.
+    weights
+        Sampling weights: a column's name, or a value per row. They are rescaled to the people.
+    counts
+        How many people each row stands for, in the same forms.
     reading
         How to read the tables, where they are ambiguous.
 
@@ -146,8 +155,9 @@ def agreement(
     names = list(dict.fromkeys(method_named(validation, name)[0] for name in asked))
     if not names:
         raise InputError(f"No method was named. Choose among {', '.join(validation.METHODS)}.")
-    provisional = Validation(q, responses, hierarchy, seed, reading)
-    results, errors, inputs = {}, {}, input_files(q, responses, hierarchy, reading)
+    design = Design(people, weights=weights, counts=counts)
+    provisional = Validation(q, responses, hierarchy, seed, reading, design)
+    results, errors, inputs = {}, {}, input_files(q, responses, hierarchy, people, reading)
     for done, name in enumerate(names):
         report("Validating", done, len(names))
         try:

@@ -65,7 +65,7 @@ def _anchors(tagging: Tagging) -> bool:
 def _can_search(problem: Problem) -> bool:
     """With few people for the parameters, some rows would fit whatever the answers."""
     try:
-        return 2 * (len(problem.states) + 2 * len(problem.rows)) <= len(problem.scores)
+        return 2 * (len(problem.states) + 2 * len(problem.rows)) <= problem.answers.people
     except LimitError:
         return False
 
@@ -125,7 +125,7 @@ def _within_error(kept: Floats) -> NDArray[np.bool_]:
 
 
 def _notes(problem: Problem, tagging: Tagging, found: Suggestion) -> list[str]:
-    notes, people, check = [], len(problem.scores), tagging.self_check
+    notes, people, check = [], round(problem.answers.people), tagging.self_check
     if not tagging.model_holds:
         notes.append(f"{IN_DOUBT} A row is changed only where that leaves no doubt.")
     few = people < 4 * thresholds.ENOUGH_INFORMATION  # mastery varies by a quarter at most

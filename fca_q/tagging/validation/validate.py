@@ -15,7 +15,7 @@ from fca_q.saving import knows_inputs
 from fca_q.sentences import quoted
 from fca_q.structure import HierarchySource
 from fca_q.structure.masks import union
-from fca_q.tables import QMatrix, Reading, Source, read_bank
+from fca_q.tables import Design, PerPerson, QMatrix, Reading, Source, read_bank
 from fca_q.tagging import validation
 from fca_q.tagging.bank import PreparedBank
 from fca_q.tagging.diagnostic.chains import earlier_steps
@@ -24,6 +24,7 @@ from fca_q.tagging.problem import Problem, Suggestion, spread
 from fca_q.tagging.suggested import SuggestedQ
 
 _WEIGH_DOUBT = ("posterior", "bayes")  # they keep an entry that few people can test
+_UNWEIGHTED = ("chiu", "tmatrix", "bayes")  # they count the rows of the scores
 
 
 @knows_inputs
@@ -34,6 +35,9 @@ def validate(
     *,
     hierarchy: HierarchySource | None = None,
     seed: Seed = 0,
+    people: Source | None = None,
+    weights: PerPerson | None = None,
+    counts: PerPerson | None = None,
     reading: Reading | None = None,
     **options: Any,
 ) -> SuggestedQ:
@@ -52,6 +56,12 @@ def validate(
     seed
         Fixes the random draws.
         A whole number, a NumPy Generator, or None to draw afresh.
+    people
+        A table of people that holds the columns named below: matched by ID, or row for row.
+    weights
+        Sampling weights: a column's name, or a value per row. They are rescaled to the people.
+    counts
+        How many people each row stands for, in the same forms.
     reading
         How to read the tables, where they are ambiguous.
     **options
@@ -63,7 +73,8 @@ def validate(
         The suggested `q`, its `changes`, and each row's evidence in `items`.
     """
     method_named(validation, method, options)
-    return Validation(q, responses, hierarchy, seed, reading).revised(method, **options)
+    design = Design(people, weights=weights, counts=counts)
+    return Validation(q, responses, hierarchy, seed, reading, design).revised(method, **options)
 
 
 class Validation:
@@ -76,9 +87,10 @@ class Validation:
         hierarchy: HierarchySource | None,
         seed: Seed,
         reading: Reading | None,
+        design: Design | None = None,
     ) -> None:
         seed = seed_number(seed)
-        bank = read_bank(q, responses, reading, unknown=True)
+        bank = read_bank(q, responses, reading, unknown=True, design=design)
         self.q = given = bank.q
         names, place = given.attributes, {item: at for at, item in enumerate(given.items)}
         self.order = order_over(given, hierarchy, reading).over(names)
@@ -103,7 +115,7 @@ class Validation:
         prepared = replace(prepared, q=written, given=None if hierarchy is None else order)
         posed = Problem.of(prepared, judged, order, seed)
         self.problem = replace(posed, rows=rows, uncertain=uncertain)
-        self.notes = [*bank.notes, *notes]
+        self.notes = [*bank.notes, *prepared.weighting_notes, *notes]
         if bank.raw_items:
             self.notes.append(f"Left out, having no row in the Q-matrix: {quoted(bank.raw_items)}.")
         if any(self.empty):
@@ -113,6 +125,8 @@ class Validation:
     def revised(self, method: str | None, **options: Any) -> SuggestedQ:
         name, module = method_named(validation, method, options)
         q, problem = self.q, self.problem
+        if name in _UNWEIGHTED:
+            problem.require_equal_weights(name)
         found = module.suggest(problem, **options)
         if any(self.empty) and not q.unknown_entries.any():
             # A method may revise only unknown entries where there are any, so ask again with none.

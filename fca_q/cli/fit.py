@@ -1,11 +1,19 @@
 """`fca-q fit`"""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import fca_q
-from fca_q.cli.options import AsJson, FitFolder, Force, GivenHierarchy, QFile, with_reading_flags
+from fca_q.cli.options import (
+    AsJson,
+    FitFolder,
+    Force,
+    GivenHierarchy,
+    QFile,
+    with_reading_flags,
+    with_sample_flags,
+)
 from fca_q.cli.output import print_json, saving
 from fca_q.progress import progress_bar
 from fca_q.writing import Writer
@@ -15,6 +23,7 @@ if TYPE_CHECKING:
 
 
 @with_reading_flags
+@with_sample_flags("people", "weights", "counts")
 def run(
     q: QFile,
     responses: Annotated[
@@ -46,13 +55,16 @@ def run(
     out: FitFolder = None,
     force: Force = False,
     as_json: AsJson = False,
+    sample: dict[str, Any],
     reading: "Reading",
 ) -> None:
     """Fit a diagnostic model, such as DINA or G-DINA, and judge how well it fits."""
     from fca_q.models.files import FILES, fit_files
     from fca_q.models.pages import fit_page
 
-    writer = Writer(fca_q.Fit.KIND, [q, responses, hierarchy, anchors, reading], force)
+    writer = Writer(
+        fca_q.Fit.KIND, [q, responses, hierarchy, anchors, sample["people"], reading], force
+    )
     writer.check_folder(out, FILES)
     with progress_bar():
         result = fca_q.fit(
@@ -66,6 +78,7 @@ def run(
             starts=starts,
             seed=seed,
             reading=reading,
+            **sample,
         )
     with saving(out, lambda folder: writer.write_folder(folder, fit_files(result))):
         if as_json:

@@ -5,7 +5,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import fca_q
-from fca_q.cli.options import AsJson, Force, GivenHierarchy, QFile, with_reading_flags, with_sample_flags
+from fca_q.cli.options import (
+    AsJson,
+    Force,
+    GivenHierarchy,
+    QFile,
+    with_reading_flags,
+    with_sample_flags,
+)
 from fca_q.cli.output import print_json, saving
 from fca_q.cli.suggesting import Folder, Full, Scores, Seed, Settings, options_in
 from fca_q.errors import InputError
@@ -48,7 +55,9 @@ def run(
     if several and options:
         raise InputError("--set is for a single method. Name one, or leave --set out.")
     saved = fca_q.Agreement if several else fca_q.SuggestedQ
-    Writer(saved.KIND, [q, responses, hierarchy, sample["people"], reading], force).check_folder(out, saved.FILES)
+    Writer(saved.KIND, [q, responses, hierarchy, sample["people"], reading], force).check_folder(
+        out, saved.FILES
+    )
     result: fca_q.Agreement | fca_q.SuggestedQ
     with progress_bar():
         if several:
@@ -59,7 +68,14 @@ def run(
         else:
             method_named(validation, names[0], options)
             result = fca_q.validate(
-                q, responses, names[0], hierarchy=hierarchy, seed=seed, reading=reading, **sample, **options
+                q,
+                responses,
+                names[0],
+                hierarchy=hierarchy,
+                seed=seed,
+                reading=reading,
+                **sample,
+                **options,
             )
             page = suggestion_page(result, full)
     with saving(out, lambda folder: result.save(folder, overwrite=force)):

@@ -79,7 +79,13 @@ def code_for_fitting(given: Responses, one_scale: bool, sample: Sample = PLAIN) 
     if silent := sample.people(categories.max(axis=1) < 0):
         notes.append(f"People with no answers are left out and get no score: {silent:,}.")
     return Coded(
-        tuple(used), tuple(scores.values()), categories, given.people, tuple(notes), left_out, sample
+        tuple(used),
+        tuple(scores.values()),
+        categories,
+        given.people,
+        tuple(notes),
+        left_out,
+        sample,
     )
 
 

@@ -93,9 +93,7 @@ def compare(
     inputs = input_files(given, people, reading)
     for name in names:
         try:
-            fits.append(
-                with_inputs(fit_scores(given, sample, name, max_iter), inputs)
-            )
+            fits.append(with_inputs(fit_scores(given, sample, name, max_iter), inputs))
         except InputError as error:
             refusals.append(str(error))
     if not fits:

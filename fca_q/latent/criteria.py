@@ -27,7 +27,7 @@ def holm(p: Floats) -> Floats:
     return adjusted
 
 
-def sandwiched(information: NDArray[np.float64], meat: NDArray[np.float64]) -> NDArray[np.float64]:
+def sandwiched(information: Floats, meat: Floats) -> Floats:
     """The information whose inverse is the sandwich covariance of weighted estimates.
 
     `meat` sums the products of the people's gradients, each times the square of their weight.

@@ -20,7 +20,7 @@ from fca_q.models.training import Training
 from fca_q.saving import knows_inputs
 from fca_q.sentences import quoted
 from fca_q.structure import HierarchySource
-from fca_q.tables import Reading, Source, read_bank
+from fca_q.tables import Design, PerPerson, Reading, Source, read_bank
 
 
 @knows_inputs
@@ -35,6 +35,9 @@ def fit(
     plug_in: bool = False,
     starts: int | None = None,
     seed: Seed = 0,
+    people: Source | None = None,
+    weights: PerPerson | None = None,
+    counts: PerPerson | None = None,
     reading: Reading | None = None,
 ) -> Fit:
     """Fit a cognitive diagnosis model by maximum likelihood.
@@ -66,6 +69,12 @@ def fit(
     seed
         Fixes the random draws.
         A whole number, a NumPy Generator, or None to draw afresh.
+    people
+        A table of people that holds the columns named below: matched by ID, or row for row.
+    weights
+        Sampling weights: a column's name, or a value per row. They are rescaled to the people.
+    counts
+        How many people each row stands for, in the same forms.
     reading
         How to read the tables, where they are ambiguous.
 
@@ -76,7 +85,7 @@ def fit(
     """
     require_whole("starts", 1 if starts is None else starts, 1)
     seed = seed_number(seed)
-    bank = read_bank(q, responses, reading)
+    bank = read_bank(q, responses, reading, design=Design(people, weights=weights, counts=counts))
     require_earlier_steps(bank.q)
     models, ordered = (
         models_for(bank.q.items, "dina" if model is None else model, bank.q.steps),
@@ -98,14 +107,15 @@ def fit(
     scores, row_of = bank.responses.scores, dict(zip(ordered.items, ordered.rows, strict=True))
     column_of = {item: column for column, item in enumerate(bank.q.items)}
     # The first rows nearly always settle which items have answers.
-    seen = scores[:64].max(axis=0, initial=-1) >= 0
-    seen = seen if seen.all() else scores.max(axis=0, initial=-1) >= 0
+    counted = scores if bank.sample.mass is None else scores[bank.sample.mass > 0]
+    seen = counted[:64].max(axis=0, initial=-1) >= 0
+    seen = seen if seen.all() else counted.max(axis=0, initial=-1) >= 0
     names = [item for item in ordered.items if seen[column_of[item]]]
     if not names:
         raise InputError(f"Nobody in {bank.responses.source} answered an item of the Q-matrix.")
     unlinked = []
     if fixed:
-        linked = _linked(scores[:, : len(bank.q.items)] >= 0, np.isin(bank.q.items, list(fixed)))
+        linked = _linked(counted[:, : len(bank.q.items)] >= 0, np.isin(bank.q.items, list(fixed)))
         unlinked = [item for item in names if not linked[column_of[item]]]
         names = [item for item in names if linked[column_of[item]]]
         if not names:
@@ -114,6 +124,8 @@ def fit(
                 "them. Add answers to the anchors, or fit without them."
             )
     answers = Answers.from_scores(np.take(scores, [column_of[item] for item in names], axis=1))
+    answers = answers.weighted(bank.sample)
+    notes += answers.weighting_notes()
     items = [
         Item(column, row_of[name], MODELS.get(models[name], FREE), fixed=fixed.get(name))
         for column, name in enumerate(names)
@@ -126,21 +138,20 @@ def fit(
     solution, classes = maximise(
         answers, items, order, monotone=monotone, starts=starts, seed=seed, persist=True
     )
-    people = bank.responses.people
     named = bank.q.named or bank.responses.named
     opened = frozenset(
         at
         for at, (name, item) in enumerate(zip(names, items, strict=True))
         if (model is None or models[name] == AUTO) and not item.fixed and item.row.bit_count() > 1
     )
-    if silent := int((answers.pattern_of < 0).sum()):
+    if silent := bank.sample.people(answers.pattern_of < 0):
         notes.append(f"People with no answers to these items are left out of the fit: {silent:,}.")
     training = Training(
         bank.q,
         named,
         order,
         tuple(names),
-        people,
+        bank.responses.people,
         solution,
         classes,
         opened,

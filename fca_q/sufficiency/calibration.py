@@ -33,8 +33,8 @@ from fca_q.tables import (
     Source,
     Text,
     json_bytes,
-    read_steps,
 )
+from fca_q.tables.banks import steps_and_sample
 from fca_q.tables.formats.files import read_text
 from fca_q.tagging.results import RawItem
 from fca_q.tagging.tagger import Tagging
@@ -150,7 +150,16 @@ class Calibration(SavedAsFile):
         found = diagnose(record, tagging, self._growth)
         return self._finished(judge(record, tagging, self._growth, found, settings), tagging)
 
-    def add_responses(self, responses: Source, reading: Reading | None = None) -> None:
+    def add_responses(
+        self,
+        responses: Source,
+        reading: Reading | None = None,
+        *,
+        people: Source | None = None,
+        groups: PerPerson | None = None,
+        weights: PerPerson | None = None,
+        counts: PerPerson | None = None,
+    ) -> None:
         """Take in new people, new raw items, or more answers from people with known IDs.
 
         Parameters
@@ -159,10 +168,14 @@ class Calibration(SavedAsFile):
             The answers, a table with a column per item or a log.
         reading
             How to read the tables, where they are ambiguous.
+        people, groups, weights, counts
+            As for `check`. New people need those that the earlier ones have, with weights on the
+            same scale.
         """
-        batch = read_steps(responses, reading, self._record.bank.responses.steps)
-        self._update(self._record.with_batch(batch))
-        self.inputs += input_files(responses, reading)
+        design = Design(people, groups, weights, counts, partial=True)
+        batch = steps_and_sample(responses, reading, self._record.bank.responses.steps, design)
+        self._update(self._record.with_batch(*batch))
+        self.inputs += input_files(responses, people, reading)
 
     def add_text(self, text: Text, reading: Reading | None = None) -> None:
         """Take in the wording of items, in place of any that they had. A new name is a raw item.

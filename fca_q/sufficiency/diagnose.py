@@ -99,7 +99,9 @@ def _accuracy(tagging: Tagging, q: QMatrix, responses: Responses) -> dict[str, f
         return {}
     order, sample = tagging.bank.order, tagging.bank.sample
     try:
-        shares = fit(q, responses, hierarchy=order, weights=sample.weights, counts=sample.counts).accuracy
+        shares = fit(
+            q, responses, hierarchy=order, weights=sample.weights, counts=sample.counts
+        ).accuracy
     except (InputError, LimitError):  # more states than `fit` holds, or a step without its earlier
         return {}
     unused = tagging.model.skills.unused

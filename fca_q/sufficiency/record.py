@@ -22,7 +22,8 @@ from fca_q.tables.formats.saved_answers import log_lines, read_log_lines, read_m
 from fca_q.tables.guessing.wording import read_wording
 from fca_q.tables.names import places_of, require
 from fca_q.tables.options import DEFAULT
-from fca_q.tables.people import joined
+from fca_q.tables.people import joined, joined_sample
+from fca_q.tables.samples import PLAIN, Sample
 from fca_q.tables.values import entries_of
 
 SAVED_VERSION = 3
@@ -128,12 +129,12 @@ class Record:
         bank = replace(bank, q=q, responses=tagged_first(bank.responses, q.items))
         return replace(self, bank=bank, decided={}, asked=self.asked.difference(items))
 
-    def with_batch(self, batch: Responses) -> Self:
+    def with_batch(self, batch: Responses, sample: Sample = PLAIN) -> Self:
         """More answers. An ID that is known is the same person, and any other row a new one."""
         bank = self._ready_for(batch.steps)
         notes = tuple(dict.fromkeys((*bank.notes, *batch.notes)))
-        bank = replace(bank, responses=joined(bank.responses, batch), notes=notes)
-        return replace(self, bank=bank)
+        responses, every = joined(bank.responses, batch), joined_sample(bank, batch, sample)
+        return replace(self, bank=replace(bank, responses=responses, notes=notes, sample=every))
 
     def _ready_for(self, steps: Steps) -> Bank:
         """The bank less the raw items, known only by their wording, that turn out to have `steps`.
@@ -186,6 +187,7 @@ class Record:
             "people": None if responses.people is None else list(responses.people),
             "answers": log_lines(responses),
             "wording": dict(self.bank.wording),
+            "sample": self.bank.sample.to_dict(),
         }
 
     @classmethod
@@ -215,11 +217,14 @@ class Record:
             items[: len(rows)] != tuple(rows)
             or not named <= set(items)
             or len(data["people"] or data["answers"]) != len(data["answers"])
+            or any(len(each) != len(data["answers"]) for each in data.get("sample", {}).values())
         ):
             raise ValueError("its answers, people and items do not match")
         responses = Responses(items, held, data["people"], named=data["named"], steps=steps)
         q = replace(QMatrix.from_rows(rows, attributes, rows.values()), steps=steps.among(rows))
-        bank = Bank(q, responses, tuple(data["notes"]), wording)
+        bank = Bank(
+            q, responses, tuple(data["notes"]), wording, Sample.from_dict(data.get("sample", {}))
+        )
         edges = data["hierarchy"]
         given = None if edges is None else Hierarchy.from_edges(attributes, edges)
         denied = [(before, after) for before, after in data.get("denied", ())]

@@ -21,7 +21,7 @@ from fca_q.tables.options import DEFAULT, Reading, Source, Text, option
 from fca_q.tables.person_columns import named_columns, read_sample
 from fca_q.tables.q_matrices import read_q
 from fca_q.tables.responses import binary
-from fca_q.tables.samples import Design
+from fca_q.tables.samples import Design, Sample
 from fca_q.tables.steps import Steps, parse_step
 from fca_q.tables.values import Bank, Log, QMatrix, Responses, Scored, Wording
 
@@ -210,13 +210,21 @@ def read_steps(
     >>> found.items, found.scores.tolist()
     (('Q1 step 1', 'Q1 step 2', 'Q2'), [[0, -1, 1], [1, 0, 0], [1, 1, 1]])
     """
+    return steps_and_sample(source, reading, known, None)[0]
+
+
+def steps_and_sample(
+    source: Source, reading: Reading | None, known: Steps | None, design: Design | None
+) -> tuple[Responses, Sample]:
+    """`read_steps`, with the columns about people that a `design` asks for."""
     reading = reading or DEFAULT
     of = {} if known is None else known.of
-    scored = scores_to(tuple(of), source, reading)
+    scored = scores_to(tuple(of), source, reading, named_columns(design))
+    sample, matched = read_sample(design, scored, source, reading)
     places = places_of(tuple(of), scored.responses.items)
     exact = {at: len(of[item]) for item, at in zip(of, places, strict=True) if at is not None}
     found, notes = in_steps(scored, reading, of, exact, known=known)
-    return replace(found, notes=(*found.notes, *notes))
+    return replace(found, notes=(*found.notes, *notes, *matched)), sample
 
 
 def _match_worded(q: QMatrix, scored: Scored, wording: Wording | None, reading: Reading) -> Match:

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from fca_q.errors import InputError
 from fca_q.tables.names import places_of, refuse_repeats
-from fca_q.tables.values import Log, Responses
+from fca_q.tables.samples import Sample
+from fca_q.tables.values import Bank, Log, Responses
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -99,6 +100,18 @@ def joined(old: Responses, batch: Responses) -> Responses:
     )
     steps = replace(old.steps, of={**batch.steps.of, **old.steps.of})
     return replace(old, items=log.items, held=log, people=people, steps=steps)
+
+
+def joined_sample(old: Bank, batch: Responses, sample: Sample) -> Sample:
+    """The `sample` for the people of `joined`. Those who were known keep what they had."""
+    known = match_people(old.responses.people or (), batch.people or [""] * batch.n_people) >= 0
+    if sample.asked != old.sample.asked and (sample.asked or not known.all()):
+        had, got = (" and ".join(each.asked) or "none" for each in (old.sample, sample))
+        raise InputError(
+            f"Of groups, weights and counts, the earlier people have {had}, and those in "
+            f"{batch.source} have {got}. Give add_responses the same ones."
+        )
+    return old.sample if known.all() else old.sample.joined(sample.take(np.flatnonzero(~known)))
 
 
 def _refuse_mismatch(old: Responses, batch: Responses) -> None:

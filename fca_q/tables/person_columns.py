@@ -75,11 +75,12 @@ def read_sample(
     if design.weights is not None:
         weights = _weights(finder.cells("weights", design.weights), counts)
     if design.groups is not None:
-        groups = _groups(finder.cells("groups", design.groups), counts, weights)
+        cells = finder.cells("groups", design.groups)
+        groups = _factor(cells) if design.partial else _groups(cells, counts, weights)
     labels = {o: _factor(finder.cells(o, v)) for o, v in design.labels.items() if v is not None}
     numbers = {o: finder.numbers(o, v) for o, v in design.numbers.items() if v is not None}
     own = finder.own() if design.keep else {}
-    return Sample(weights, counts, groups, labels, numbers, own), tuple(finder.notes)
+    return Sample(weights, counts, groups, labels, numbers, own).rescaled(), tuple(finder.notes)
 
 
 def _numbers(cells: _Cells, what: str = "a number") -> Floats:
@@ -105,8 +106,7 @@ def _weights(cells: _Cells, counts: NDArray[np.int64] | None) -> Floats:
     values = _numbers(cells, "a weight")
     if not (values if counts is None else values[counts > 0]).any():
         raise InputError(f"{cells.where(0)}: every weight is 0, so there are no people.")
-    values = values / values.max()
-    return values / np.average(values, weights=counts)
+    return values
 
 
 def _factor(cells: _Cells) -> Factor:

@@ -31,6 +31,7 @@ class Design:
     Series or mapping by ID. `labels` and `numbers` hold further ones, under the name of the option
     that gave them. A value of `numbers` may also be many columns: a list of names, a pattern such
     as "rep*", a matrix or a DataFrame. With `keep`, the user's other columns are read as well.
+    A `partial` sample, such as a further batch, may have groups of any size.
     """
 
     people: Source | None = None
@@ -40,6 +41,7 @@ class Design:
     labels: Mapping[str, PerPerson | None] = field(default_factory=dict)
     numbers: Mapping[str, Any] = field(default_factory=dict)
     keep: bool = False
+    partial: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +68,7 @@ class Sample:
     `counts` says how many people a row stands for. `weights` is the sampling weight of each of
     them, rescaled so that it averages 1 over people. `labels` and `numbers` are as in `Design`;
     numbers are (rows,) or (rows, columns), as given. `own` holds the text of the user's columns
-    that are neither items nor IDs, by name.
+    that are neither items nor IDs, by name. The weights as given were `unit` times these.
 
     >>> sample = Sample(weights=np.array([0.5, 2.0]), counts=np.array([2, 1]))
     >>> sample.mass.tolist(), sample.effective_share
@@ -79,6 +81,7 @@ class Sample:
     labels: Mapping[str, Factor] = field(default_factory=dict)
     numbers: Mapping[str, Floats] = field(default_factory=dict)
     own: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    unit: float = 1.0
 
     @cached_property
     def mass(self) -> Floats | None:
@@ -108,7 +111,51 @@ class Sample:
             {name: factor.take(rows) for name, factor in self.labels.items()},
             {name: values[rows] for name, values in self.numbers.items()},
             {name: [cells[row] for row in rows.tolist()] for name, cells in self.own.items()},
+            self.unit,
         )
+
+    @property
+    def asked(self) -> list[str]:
+        """Which of groups, weights and counts it has."""
+        return [name for name in ("groups", "weights", "counts") if getattr(self, name) is not None]
+
+    def joined(self, more: Sample) -> Sample:
+        """The groups, weights and counts of these rows and then of `more`, which has the same."""
+        given, new = self.to_dict(), more.to_dict()
+        return Sample.from_dict({name: given[name] + new[name] for name in given})
+
+    def to_dict(self) -> dict[str, list[Any]]:
+        """The groups, weights and counts as they were given."""
+        found: dict[str, list[Any]] = {"groups": self.groups.cells()} if self.groups else {}
+        if self.weights is not None:
+            found["weights"] = (self.weights * self.unit).tolist()
+        return found if self.counts is None else found | {"counts": self.counts.tolist()}
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Sequence[Any]]) -> Sample:
+        """Raises TypeError or ValueError if the data is damaged."""
+        weights, counts = (
+            np.array(data[name], kind) if name in data else None
+            for name, kind in (("weights", float), ("counts", np.int64))
+        )
+        for values in (weights, counts):
+            if values is not None and not (
+                np.isfinite(values).all() and values.min() >= 0 and values.any()
+            ):
+                raise ValueError("weights and counts must be numbers from 0 up")
+        groups = None
+        if "groups" in data:
+            levels, codes = np.unique(np.array(data["groups"], str), return_inverse=True)
+            groups = Factor("groups", tuple(levels.tolist()), codes)
+        return cls(weights, counts, groups).rescaled()
+
+    def rescaled(self) -> Self:
+        """With weights that average 1 over the people."""
+        if self.weights is None:
+            return self
+        top = self.weights.max()  # divided out first, so that no sum overflows
+        mean = float(top * np.average(self.weights / top, weights=self.counts))
+        return replace(self, weights=self.weights / mean, unit=self.unit * mean)
 
 
 PLAIN = Sample()

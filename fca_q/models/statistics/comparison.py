@@ -10,6 +10,7 @@ import numpy as np
 
 from fca_q.errors import InputError
 from fca_q.irt.results import IrtFit
+from fca_q.latent.answers import Answers
 from fca_q.models.em import Solution
 from fca_q.models.forms import LINKS
 from fca_q.models.parameters import item_parameters, used_chances
@@ -91,10 +92,18 @@ def _test(small: Fit | IrtFit, fits: Mapping[int | str, Fit | IrtFit]) -> dict[s
     if gain < -_SHORTFALL or not (small.converged and large.converged):
         more = "iterations" if isinstance(small, IrtFit) else "starts"
         return {"against": name, "note": f"a fit is short of its maximum: refit with more {more}"}
-    ratio = max(2 * gain, 0)
+    share = _answers(large).effective_share
+    ratio = max(2 * gain, 0) * share
     monotone = not isinstance(large, IrtFit) and large.training.monotone
     note = "conservative under monotonicity" if monotone else ""
+    note = note or ("scaled to the effective sample size" if share < 1 else "")
     return {"against": name, "lr": ratio, "df": df, "p": chdtrc(df, ratio), "note": note}
+
+
+def _answers(fit: Fit | IrtFit) -> Answers:
+    if isinstance(fit, IrtFit):
+        return fit._fitted("Comparisons").coded.answers
+    return fit.training.solution.model.answers
 
 
 def _comparable(one: Fit | IrtFit, other: Fit | IrtFit) -> bool:
@@ -107,7 +116,7 @@ def _comparable(one: Fit | IrtFit, other: Fit | IrtFit) -> bool:
 def _margins(fit: Fit | IrtFit) -> list[list[float]]:
     """How many people got each score of each item that varies, however the model codes them."""
     if isinstance(fit, IrtFit):
-        counts = fit._fitted("Comparisons").coded.answers.counts.tolist()
+        counts = _answers(fit).counts.tolist()
     else:
         model, steps = fit.training.solution.model, defaultdict(list)
         for name, item in zip(fit.training.names, model.items, strict=True):
@@ -116,7 +125,7 @@ def _margins(fit: Fit | IrtFit) -> list[list[float]]:
         counts = [
             [*(wrong for wrong, _ in own), min(right for _, right in own)] for own in steps.values()
         ]
-    used = (sorted(filter(None, own)) for own in counts)
+    used = (sorted(round(float(n), 6) for n in own if n) for own in counts)
     return sorted(own for own in used if len(own) > 1)
 
 

@@ -21,6 +21,8 @@ COMMANDS = (
     "hierarchy",
     "fit",
     "classify",
+    "nonparametric",
+    "compare",
     "calibrate",
     "validate",
     "estimate",

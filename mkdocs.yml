@@ -43,6 +43,7 @@ nav:
       - calibration.md
       - validation.md
       - models.md
+      - paper-figures.md
       - irt.md
       - neural.md
       - partial-credit.md

@@ -22,6 +22,7 @@ COMMANDS = (
     "fit",
     "classify",
     "nonparametric",
+    "figures",
     "compare",
     "calibrate",
     "validate",

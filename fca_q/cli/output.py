@@ -63,6 +63,7 @@ def print_people(
 
     `sizes` counts the items and the attributes.
     """
+    from fca_q.render.frames import frame_records
     from fca_q.render.words import printable
     from fca_q.tables.writing import csv_bytes, csv_text
 
@@ -71,8 +72,7 @@ def print_people(
     if out is not None:
         say_written([writer.write_file(out, csv_bytes(people))])
     if as_json:
-        rows = people.reset_index().astype(object)
-        print_json({"method": method, "people": rows.where(rows.notna(), None).to_dict("records")})
+        print_json({"method": method, "people": frame_records(people)})
     elif out is None:
         shown = people.rename(index=lambda name: printable(str(name)), columns=printable)
         typer.echo(csv_text(shown, "\n").encode(), nl=False)

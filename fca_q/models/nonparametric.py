@@ -147,8 +147,8 @@ def classify_nonparametric(
     for name in set(models.values()):
         if MODELS.get(name) not in (*TWO_CHANCES, FREE):
             raise InputError(
-                f"{TITLES.get(name, name)} has no ideal answers. Use dina or dino, or gdina for the "
-                "general method."
+                f"{TITLES.get(name, name)} has no ideal answers. Use dina or dino, or gdina for "
+                "the general method."
             )
     order = order_over(bank.q, hierarchy, reading)
     column_of = {item: column for column, item in enumerate(bank.q.items)}

@@ -106,6 +106,11 @@ def test_discrimination():
         )
 
 
+def test_gnpc():
+    found = fca_q.classify_nonparametric(*FILES, "gdina")["state"].value_counts().to_dict()
+    assert found == theirs("gnpc", "runs")[0]["profile_counts"]
+
+
 @pytest.mark.parametrize("method", ["mle", "map"])
 def test_person_fit(method):
     due = saturated("person_fit", method.upper(), "statistic", "lz")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -10,8 +9,8 @@ import numpy as np
 
 from fca_q.errors import InputError
 from fca_q.irt.results import IrtFit
-from fca_q.latent.answers import Answers
-from fca_q.models.em import Solution
+from fca_q.latent.answers import Answers, Floats
+from fca_q.models.em import Model, Solution
 from fca_q.models.forms import LINKS
 from fca_q.models.parameters import item_parameters, used_chances
 
@@ -21,6 +20,7 @@ if TYPE_CHECKING:
     from fca_q.models.results import Fit
 
 _SHORTFALL = 0.1  # of log-likelihood, that stopping EM may explain
+_ROUNDING = 1e-9  # what summing the same numbers in another order may change
 _IRT_CHAIN = ("rsm", "pcm", "gpcm", "nrm")  # each is nested in the next
 
 
@@ -50,7 +50,7 @@ def compare(
         if not _comparable(reference, fit):
             raise InputError(
                 f"Fits {first!r} and {name!r} are of different data, so their likelihoods cannot "
-                "be compared. Fit the same people and the same items."
+                "be compared. Fit the same people and the same items, with the same weights."
             )
     figures = ["model", "loglik", "n_parameters", "aic", "bic"]
     rows = [
@@ -100,33 +100,29 @@ def _test(small: Fit | IrtFit, fits: Mapping[int | str, Fit | IrtFit]) -> dict[s
     return {"against": name, "lr": ratio, "df": df, "p": chdtrc(df, ratio), "note": note}
 
 
+def _comparable(one: Fit | IrtFit, other: Fit | IrtFit) -> bool:
+    if not isinstance(one, IrtFit) and not isinstance(other, IrtFit):
+        a, b = _answers(one).counts, _answers(other).counts
+        if one.training.names != other.training.names or not np.allclose(a, b, rtol=_ROUNDING):
+            return False
+    return np.allclose(_signature(_answers(one)), _signature(_answers(other)), rtol=_ROUNDING)
+
+
 def _answers(fit: Fit | IrtFit) -> Answers:
     if isinstance(fit, IrtFit):
         return fit._fitted("Comparisons").coded.answers
-    return fit.training.solution.model.answers
+    return fit.solution.model.answers
 
 
-def _comparable(one: Fit | IrtFit, other: Fit | IrtFit) -> bool:
-    if isinstance(one, IrtFit) or isinstance(other, IrtFit):
-        return _margins(one) == _margins(other)
-    a, b = one.training, other.training
-    return a.names == b.names and _same_data(a.solution, b.solution)
+def _signature(answers: Answers) -> Floats:
+    """Sums of powers of people's log-likelihoods, were the items independent.
 
-
-def _margins(fit: Fit | IrtFit) -> list[list[float]]:
-    """How many people got each score of each item that varies, however the model codes them."""
-    if isinstance(fit, IrtFit):
-        counts = _answers(fit).counts.tolist()
-    else:
-        model, steps = fit.training.solution.model, defaultdict(list)
-        for name, item in zip(fit.training.names, model.items, strict=True):
-            steps[fit.q.steps.item_of(name)].append(model.answers.counts[item.column])
-        # A score is had by those who failed the next step, and the top one by those who passed all.
-        counts = [
-            [*(wrong for wrong, _ in own), min(right for _, right in own)] for own in steps.values()
-        ]
-    used = (sorted(round(float(n), 6) for n in own if n) for own in counts)
-    return sorted(own for own in used if len(own) > 1)
+    They depend on who gave which answers together, and with what weight, but not on how a model
+    names, orders or codes the items: the rates of an item's steps multiply to that of its score.
+    """
+    rates = answers.counts / answers.counts.sum(axis=1, keepdims=True).clip(1e-300)
+    logs = np.log(rates.ravel().clip(1e-300))[answers.cells]
+    return answers.weights @ np.add.reduceat(logs, answers.starts[:-1])[:, None] ** np.arange(1, 5)
 
 
 def _within(small: Fit | IrtFit, large: Fit | IrtFit) -> bool:
@@ -141,11 +137,17 @@ def _within(small: Fit | IrtFit, large: Fit | IrtFit) -> bool:
     return _nested(small.training.solution, large.training.solution)
 
 
-def _same_data(one: Solution, other: Solution) -> bool:
-    a, b = one.model.answers, other.model.answers
-    columns = np.sort(one.model.mixture.items), np.sort(other.model.mixture.items)
-    parts = columns, (a.starts, b.starts), (a.cells, b.cells), (a.weights, b.weights)
-    return all(np.array_equal(*part) for part in parts)
+def _population_within(inner: Model, outer: Model) -> bool:
+    """Whether `outer` divides people at least as finely, and leaves their shares as free."""
+    few, many = inner.answers, outer.answers
+    if few.group is not None:
+        if many.group is None or len(few.pattern_of) != len(many.pattern_of):
+            return False
+        both = np.array([few.group[few.pattern_of], many.group[many.pattern_of]])
+        both = both[:, few.pattern_of >= 0]
+        if np.unique(both, axis=1).shape[1] > len(np.unique(both[1])):
+            return False
+    return outer.population is None or type(inner.population) is type(outer.population)
 
 
 def _nested(small: Solution, large: Solution) -> bool:
@@ -155,6 +157,8 @@ def _nested(small: Solution, large: Solution) -> bool:
     """
     inner, outer = small.model, large.model
     if not np.array_equal(inner.states, outer.states) or outer.monotone > inner.monotone:
+        return False
+    if not _population_within(inner, outer):
         return False
     places = {item.column: place for place, item in enumerate(inner.items)}
     for place, (item, size) in enumerate(zip(outer.items, item_parameters(outer), strict=True)):

@@ -210,7 +210,7 @@ def test_gnpc_ends_where_everyone_is_nearest_to_their_groups_means():
     few = X[:60].mask(np.random.default_rng(0).random((60, 13)) < 0.05)
     found = fca_q.classify_nonparametric(Q, few, "gdina")
     own = np.array([int(state, 2) for state in found["state"]])
-    ideal = (STATES @ ROWS.T == ROWS.sum(axis=1)).astype(float)
+    ideal = (ROWS.sum(axis=1) == STATES @ ROWS.T).astype(float)
     for state, (at, row) in product(range(8), enumerate(ROWS)):
         alike = few.iloc[((STATES[own] == STATES[state]) | (row == 0)).all(axis=1), at].dropna()
         if 0 < STATES[state] @ row < row.sum() and len(alike):

@@ -1,11 +1,18 @@
 """`fca-q figures`"""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import fca_q
-from fca_q.cli.options import AsJson, Force, GivenHierarchy, QFile, with_reading_flags
+from fca_q.cli.options import (
+    AsJson,
+    Force,
+    GivenHierarchy,
+    QFile,
+    with_reading_flags,
+    with_sample_flags,
+)
 from fca_q.cli.output import print_json, saving
 from fca_q.progress import progress_bar
 from fca_q.writing import Writer
@@ -15,6 +22,7 @@ if TYPE_CHECKING:
 
 
 @with_reading_flags
+@with_sample_flags("people", "weights", "counts")
 def run(
     q: QFile,
     responses: Annotated[
@@ -45,6 +53,7 @@ def run(
     ] = None,
     force: Force = False,
     as_json: AsJson = False,
+    sample: dict[str, Any],
     reading: "Reading",
 ) -> None:
     """Fit a diagnostic model, and give the tables that a paper reports."""
@@ -52,7 +61,7 @@ def run(
     from fca_q.tables.writing import csv_bytes
 
     names = figure_names(figure or ())
-    writer = Writer("figures", [q, responses, hierarchy, reading], force)
+    writer = Writer("figures", [q, responses, hierarchy, sample["people"], reading], force)
     files: dict[str, bytes | None] = {f"{name}.csv": None for name in names or FIGURES}
     writer.check_folder(out, list(files))
     with progress_bar():
@@ -64,6 +73,7 @@ def run(
             monotone=monotone,
             plug_in=plug_in,
             reading=reading,
+            **sample,
         )
         found = figures(fit, names)
     files |= {f"{name}.csv": csv_bytes(table) for name, table in found.tables.items()}

@@ -197,6 +197,19 @@ def test_a_loaded_fit_has_estimates_without_errors(tmp_path):
     }
 
 
+def test_weights_change_estimates_as_counts_do_and_add_no_evidence():
+    times = 1 + 3 * X["i0"].astype(int)
+    counted = fca_q.fit(Q, X, "gdina", counts=times, plug_in=True)
+    weighted = fca_q.fit(Q, X, "gdina", weights=times, plug_in=True)
+    for name in ("reliability", "discrimination", "attribute_correlations"):
+        assert np.allclose(getattr(counted, name)(), getattr(weighted, name)(), atol=0.005)
+    ratio = weighted.coefficients()["se"] / counted.coefficients()["se"]
+    assert ratio.median() > 1.05 * times.mean() ** 0.5
+    assert len(fca_q.compare(weighted, fca_q.irt.fit(X, "pcm", weights=times))) == 2
+    with pytest.raises(fca_q.InputError, match="same weights"):
+        fca_q.compare(weighted, fitted())
+
+
 def test_partial_credit():
     bank = fca_q.simulate(Q[:12], people=2000, steps=2)
     fit = fca_q.fit(bank.q, bank.responses, "gdina", plug_in=True)

@@ -44,7 +44,8 @@ def person_fit(
     bands = np.frexp(lengths)[1]  # within a band, nobody answered twice as many items as another
     for band in np.unique(bands):
         own = np.flatnonzero(bands == band)
-        like = rng.choice(own, _SIMULATED, p=answers.weights[own] / answers.weights[own].sum())
+        weights = answers.weights[own].clip(1e-9)  # people of weight 0 are tested too
+        like = rng.choice(own, _SIMULATED, p=weights / weights.sum())
         drawn = _simulated(scores, like, table, prior, chains, rng)
         null = np.sort(np.concatenate([_lz(part, table, head_start) for part in drawn]))
         p[own] = (1 + null.searchsorted(lz[own] + 1e-9)) / (1 + len(null))

@@ -11,6 +11,7 @@ import numpy as np
 from fca_q import irt
 from fca_q.errors import InputError
 from fca_q.irt import designs
+from fca_q.irt.fitting import MAX_ITER, fit_scores
 from fca_q.models import choices
 from fca_q.models.fitting import fit
 from fca_q.models.results import Fit
@@ -19,7 +20,8 @@ from fca_q.render.frames import frame_records, frame_table
 from fca_q.render.page import Page, bullets, titled
 from fca_q.results import Result
 from fca_q.structure import HierarchySource
-from fca_q.tables import Reading, Source, read_scores
+from fca_q.tables import Design, Reading, Source
+from fca_q.tables.responses import scores_and_sample
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -57,8 +59,12 @@ def compare_models(
     models: Sequence[str],
     hierarchy: HierarchySource | None = None,
     reading: Reading | None = None,
+    **sample: Any,
 ) -> Rivals:
-    """The IRT models get the items that the diagnostic ones get: those with a row in `q`."""
+    """The IRT models get the items that the diagnostic ones get: those with a row in `q`.
+
+    `sample` has the `people`, `weights` and `counts` of `fit`.
+    """
     is_irt = dict(map(_named, models))
     if len(is_irt) < 2 or all(is_irt.values()):
         raise InputError(
@@ -66,15 +72,18 @@ def compare_models(
             "For IRT models alone, use fca-q irt --model all."
         )
     diagnostic = {
-        name: fit(q, responses, name, hierarchy=hierarchy, plug_in=True, reading=reading)
+        name: fit(q, responses, name, hierarchy=hierarchy, plug_in=True, reading=reading, **sample)
         for name in is_irt
         if not is_irt[name]
     }
     fits: dict[str, Fit | irt.IrtFit] = dict(diagnostic)
     if any(is_irt.values()):
-        given, raw = read_scores(responses, reading), next(iter(diagnostic.values())).left_out
+        given, weighted = scores_and_sample(responses, reading, Design(**sample))
+        raw = next(iter(diagnostic.values())).left_out
         given = given.take(np.flatnonzero(~np.isin(given.items, raw)))
-        fits |= {name: irt.fit(given, name) for name in is_irt if is_irt[name]}
+        fits |= {
+            name: fit_scores(given, weighted, name, MAX_ITER) for name in is_irt if is_irt[name]
+        }
     owners: dict[str, list[str]] = {}
     for name, found in fits.items():
         for note in found.notes:

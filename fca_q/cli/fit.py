@@ -40,6 +40,13 @@ def run(
         ),
     ] = None,
     hierarchy: GivenHierarchy = None,
+    population: Annotated[
+        str,
+        typer.Option(
+            metavar="NAME",
+            help="saturated, loglinear, higher-order, higher-order-1pl or higher-order-rasch.",
+        ),
+    ] = "saturated",
     monotone: Annotated[
         bool, typer.Option("--monotone", help="Let no attribute lower a chance of success.")
     ] = False,
@@ -72,6 +79,7 @@ def run(
             responses,
             model.split(",") if model and "," in model else model,
             hierarchy=hierarchy,
+            population=population,
             monotone=monotone,
             anchors=anchors,
             plug_in=plug_in,

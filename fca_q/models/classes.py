@@ -40,13 +40,14 @@ class Classes:
     """`states[i]` is in class `class_of[i]`; `least` has each class's first state, sorted.
 
     EM needs only the classes. How a class's people divide among its states is not identified,
-    so they are split evenly.
+    so they are split evenly, unless a structured population gives each state's part as `split`.
     """
 
     n_attributes: int
     states: Integers
     class_of: Integers
     least: Integers
+    split: Floats | None = None
 
     @classmethod
     def of(cls, items: Sequence[Item], order: Hierarchy) -> Self:
@@ -75,7 +76,21 @@ class Classes:
         return np.bincount(self.class_of)
 
     @cached_property
+    def within(self) -> Floats:
+        """Each state's part of its class."""
+        return 1 / self.sizes[self.class_of] if self.split is None else self.split
+
+    @cached_property
+    def likeliest(self) -> Integers:
+        """The place of the state with the largest part of each class; the first, if several."""
+        return np.lexsort((-self.within, self.class_of))[self.sizes.cumsum() - self.sizes]
+
+    @cached_property
     def mastery(self) -> Floats:
         """(classes, attributes): the share of each class's states that hold each attribute."""
-        held = [np.bincount(self.class_of, self.states >> k & 1) for k in range(self.n_attributes)]
-        return np.array(held).T / self.sizes[:, None]
+        parts = np.ones(len(self.states)) if self.split is None else self.split
+        held = [
+            np.bincount(self.class_of, parts * (self.states >> k & 1))
+            for k in range(self.n_attributes)
+        ]
+        return np.array(held).T / np.bincount(self.class_of, parts)[:, None]

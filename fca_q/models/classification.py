@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from fca_q.arguments import one_of
 from fca_q.latent.answers import Answers, Floats, Integers
 from fca_q.latent.mixture import Mixture
+from fca_q.models.classes import Classes
 from fca_q.models.em import Solution
 from fca_q.models.estimates import Draws, Estimates
 from fca_q.models.people import columns_of, state_table
@@ -82,6 +83,15 @@ def _close(posterior: Floats) -> NDArray[np.bool_]:
     return posterior >= posterior.max(axis=1, keepdims=True) * (1 - _TIE)
 
 
+def _modes(classes: Classes, method: str) -> tuple[Integers, Floats | float, NDArray[np.bool_]]:
+    """The state that stands for each class, its part of the class, and whether others tie."""
+    if classes.split is None or method == "mle":
+        return classes.least, 1.0, classes.sizes > 1
+    top = classes.split[classes.likeliest]
+    rivals = np.bincount(classes.class_of, classes.split >= top[classes.class_of] * (1 - _TIE))
+    return classes.states[classes.likeliest], top, rivals > 1
+
+
 def _likely_held(mastery: Floats) -> Integers:
     """The state with each attribute that is more likely held than not."""
     return (mastery > 0.5 + _TIE) @ (1 << np.arange(mastery.shape[1]))
@@ -90,13 +100,13 @@ def _likely_held(mastery: Floats) -> Integers:
 def assigned_states(draws: Draws, answers: Answers, method: str) -> Integers:
     """The state that `classify` gives each pattern, and last that of people with no answers."""
     method, classes = one_of("method", method, METHODS), draws.classes
-    states = np.zeros(len(answers) + 1, np.int64)
+    states, (modal, top, _) = np.zeros(len(answers) + 1, np.int64), _modes(classes, method)
 
     def assign(block: slice, posterior: Floats) -> None:
         if method == "eap":
             states[block] = _likely_held(posterior @ classes.mastery)
         else:
-            states[block] = classes.least[_close(posterior).argmax(axis=1)]
+            states[block] = modal[_close(posterior * top).argmax(axis=1)]
 
     _stream(draws, answers, assign, even=method == "mle")
     return states
@@ -113,16 +123,16 @@ def classify(
     """The table of `Fit.classify`."""
     method = one_of("method", method, METHODS)
     classes, size = draws.classes, len(answers) + 1
-    holds, shared = classes.mastery, classes.sizes > 1
+    holds, (modal, top, shared) = classes.mastery, _modes(classes, method)
     rows = np.repeat([curve.row for curve in estimates.curves.values()], 2)
     states, measured = np.zeros((2, size), np.int64)
     mastery, tie = np.empty((size, classes.n_attributes)), np.zeros(size, bool)
     probability = np.zeros(size)
 
     def likeliest(block: slice, posterior: Floats) -> None:
-        close = _close(posterior)
+        close = _close(posterior * top)
         best = close.argmax(axis=1)
-        states[block] = classes.least[best]
+        states[block] = modal[best]
         tie[block] = shared[best] | (np.count_nonzero(close, axis=1) > 1)
 
     def summarise(block: slice, posterior: Floats) -> None:
@@ -132,8 +142,10 @@ def classify(
         elif method == "eap":
             states[block] = _likely_held(mastery[block])
             tie[block] = (np.abs(mastery[block] - 0.5) <= _TIE).any(axis=1)
-        chosen = classes.class_of[np.searchsorted(classes.states, states[block])]
-        probability[block] = posterior[np.arange(len(posterior)), chosen]
+        chosen = np.searchsorted(classes.states, states[block])
+        probability[block] = posterior[np.arange(len(posterior)), classes.class_of[chosen]]
+        if classes.split is not None:
+            probability[block] *= classes.split[chosen]
         if block.start < len(answers):
             starts = answers.starts[block.start : block.stop + 1]
             needs = rows[answers.cells[starts[0] : starts[-1]]]

@@ -13,6 +13,7 @@ from fca_q.latent.answers import Floats, Integers
 from fca_q.models.classes import Classes
 from fca_q.models.em import Model, Solution
 from fca_q.models.forms import CONJUNCTIVE, DISJUNCTIVE, MODELS, partition
+from fca_q.models.populations.fitted import Structure
 from fca_q.structure import Hierarchy, HierarchySource, identifiability, read_hierarchy
 from fca_q.structure.identifiable import generic_identifiability
 from fca_q.tables import QMatrix, Reading
@@ -134,6 +135,7 @@ class Estimates:
     classes: Classes
     prior: Floats
     groups: Groups | None = None
+    structure: Structure | None = None  # unless the population is saturated
 
     @cached_property
     def bits(self) -> Integers:

@@ -13,6 +13,7 @@ from fca_q.models.choices import AUTO, Choice, models_for
 from fca_q.models.estimates import Curve, in_name_order, order_over
 from fca_q.models.forms import FREE, MODELS, Item
 from fca_q.models.people import untagged
+from fca_q.models.populations.choice import SATURATED, population_name
 from fca_q.models.results import Fit
 from fca_q.models.search import maximise
 from fca_q.models.sequential import require_earlier_steps
@@ -30,6 +31,7 @@ def fit(
     model: Choice | None = None,
     *,
     hierarchy: HierarchySource | None = None,
+    population: str = SATURATED,
     monotone: bool = False,
     anchors: Anchors | None = None,
     plug_in: bool = False,
@@ -56,6 +58,10 @@ def fit(
         probabilities allow for items of other forms.
     hierarchy
         Prerequisites, such as "a -> b -> c". Without any, every state is permitted.
+    population
+        The distribution of the states: saturated (a share for each), loglinear (main effects and
+        pairs) or higher-order (a 2PL curve in one ability for each attribute). higher-order-1pl
+        has one common slope, and higher-order-rasch has slopes of 1.
     monotone
         No attribute may lower a chance of success.
     anchors
@@ -84,7 +90,7 @@ def fit(
         The estimates, which classify people and give fit statistics.
     """
     require_whole("starts", 1 if starts is None else starts, 1)
-    seed = seed_number(seed)
+    seed, population = seed_number(seed), population_name(population)
     bank = read_bank(q, responses, reading, design=Design(people, weights=weights, counts=counts))
     require_earlier_steps(bank.q)
     models, ordered = (
@@ -133,10 +139,19 @@ def fit(
     if AUTO in models.values():
         from fca_q.models.statistics import select_forms
 
-        chosen = select_forms(answers, items, order, monotone=monotone, seed=seed)
+        chosen = select_forms(
+            answers, items, order, monotone=monotone, seed=seed, population=population
+        )
         items = [(chosen if models[name] == AUTO else items)[at] for at, name in enumerate(names)]
     solution, classes = maximise(
-        answers, items, order, monotone=monotone, starts=starts, seed=seed, persist=True
+        answers,
+        items,
+        order,
+        monotone=monotone,
+        starts=starts,
+        seed=seed,
+        persist=True,
+        population=population,
     )
     named = bank.q.named or bank.responses.named
     opened = frozenset(
@@ -155,7 +170,7 @@ def fit(
         solution,
         classes,
         opened,
-        None if plug_in else seed,
+        None if plug_in or population != SATURATED else seed,
     )
     return Fit(training, untagged(bank), tuple(notes), tuple(unlinked))
 

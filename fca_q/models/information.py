@@ -70,9 +70,14 @@ class Information:
                     for g, own in enumerate(prior.swapaxes(0, 1))
                 ]
             )
+        return self._spread(weights, adrift)
+
+    def _spread(self, weights: Floats, adrift: np.ndarray | bool = False) -> Floats:
+        """The covariance of contrasts of the free parameters."""
         scale, root, flat = self._spectrum
         weights /= scale
-        adrift |= np.square(weights @ flat).sum(axis=1) > _ADRIFT * np.square(weights).sum(axis=1)
+        loose = np.square(weights @ flat).sum(axis=1) > _ADRIFT * np.square(weights).sum(axis=1)
+        adrift = adrift | loose
         spread = weights @ root
         return np.where(adrift | adrift[:, None], np.inf, spread @ spread.T)
 
@@ -80,6 +85,11 @@ class Information:
     def success_errors(self) -> Floats:
         """The standard error of each entry of `fit.success`."""
         return np.sqrt(np.diag(self.covariance(success=np.eye(len(self.fit.success)))))
+
+    @cached_property
+    def population_errors(self) -> Floats:
+        """The standard error of each entry of `fit.coefficients`."""
+        return np.sqrt(np.diag(self._spread(np.eye(len(self.matrix))[self.directions.size :])))
 
     @cached_property
     def prior_errors(self) -> Floats:

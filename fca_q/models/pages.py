@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from fca_q.models import summaries
 from fca_q.models.choices import TITLES
+from fca_q.models.populations.choice import TITLES as POPULATIONS
 from fca_q.render.page import Indented, Page, Table, bullets, titled
 from fca_q.sentences import counted, ending, likelihood
 
@@ -33,6 +34,8 @@ def _headlines(fit: Fit) -> list[str]:
     ]
     if q.steps:
         lines.append("A step's guess and slip are among the people who passed the step before it.")
+    if fit.estimates.structure:
+        lines.append(f"Population: {POPULATIONS[fit.population]}.")
     if fit.hierarchy:
         lines.append(f"Hierarchy: {'; '.join(map(' -> '.join, fit.hierarchy))}.")
     return lines
@@ -45,6 +48,17 @@ def _attributes(fit: Fit) -> Table:
         rate = " to ".join(ends) + " (not identified)" * (not row["identified"])
         rows.append([row["attribute"], rate, f"{fit.accuracy[row['attribute']]:.1%}"])
     return ["attribute", "mastered by", "classified rightly"], rows
+
+
+def _population(fit: Fit) -> list[Table]:
+    if fit.estimates.structure is None:
+        return []
+    frame = fit.population_parameters
+    rows = [
+        [*map(str, names), f"{value:.2f}" if isnan(error) else f"{value:.2f} ({error:.2f})"]
+        for names, value, error in frame.itertuples()
+    ]
+    return [([*frame.index.names, "estimate (SE)"], rows)]
 
 
 def _items(fit: Fit, full: bool) -> Table:
@@ -74,6 +88,7 @@ def fit_page(fit: Fit, full: bool = False) -> Page:
         _headlines(fit),
         titled("Fit", *map(Indented, statistics)),
         titled("Attributes", _attributes(fit)),
+        titled("Population", *(_population(fit) if full else [])),
         titled("Items", _items(fit, full)),
         titled("Notes", *bullets(_notes(fit, full))),
     )

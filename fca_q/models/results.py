@@ -18,6 +18,7 @@ from fca_q.models.estimates import Draws, Estimates
 from fca_q.models.packing import packed
 from fca_q.models.pages import fit_page
 from fca_q.models.people import left_out_note, logged_scores, scores_on
+from fca_q.models.populations import fitted
 from fca_q.models.sequential import chains_of
 from fca_q.models.training import Record, Training
 from fca_q.render.page import Page
@@ -108,8 +109,42 @@ class Fit(Result, SavedAsFile):
         return self.estimates.order.edges
 
     @property
+    def population(self) -> str:
+        """The form of the distribution of states, as `fit` names it."""
+        return fitted.saved(self.estimates)["name"]
+
+    @cached_property
+    def population_parameters(self) -> pd.DataFrame:
+        """By term and attributes: a structured population's `estimate` and `se`."""
+        fitted.structure_of(self.estimates)
+        found, refusal = self._delta.information, str(self._delta.refusal)
+        return fitted.parameter_table(self.estimates, found.population_errors if found else refusal)
+
+    def ability(
+        self, responses: Source | None = None, reading: Reading | None = None
+    ) -> pd.DataFrame:
+        """Each person's higher-order ability, which is standard normal in the population.
+
+        Parameters
+        ----------
+        responses
+            New answers; by default those of the people fitted.
+        reading
+            How to read the tables, where they are ambiguous.
+
+        Returns
+        -------
+        pd.DataFrame
+            By person: the posterior mean, `ability`, and standard deviation, `se`.
+        """
+        answers, people, _ = self._answers(responses, reading)
+        return fitted.ability_table(
+            fitted.ability_moments(self.estimates, answers), answers, people
+        )
+
+    @property
     def n_parameters(self) -> int:
-        """Free item parameters, and a share for all but one of the classes of states."""
+        """Free item parameters, and the population's: if saturated, the classes less one."""
         return self._basis.n_parameters
 
     @property
@@ -181,7 +216,7 @@ class Fit(Result, SavedAsFile):
         digits = [(classes.states >> k & 1).astype(np.uint8) + 48 for k in self.estimates.bits]
         words = np.column_stack(digits).view(f"S{len(digits)}").ravel().astype(str)
         of, sizes = classes.class_of, classes.sizes[classes.class_of]
-        columns = {"share": prior[of] / sizes, "identified": sizes == 1}
+        columns = {"share": prior[of] * classes.within, "identified": sizes == 1}
         columns |= {"class": of, "class_share": prior[of]}
         return pd.DataFrame(columns, pd.Index(words, name="state")).sort_index()
 
@@ -518,6 +553,7 @@ class Fit(Result, SavedAsFile):
             **{name: getattr(self, name) for name in _PLAIN_FIELDS},
             "attributes": list(found.q.attributes),
             "hierarchy": [list(edge) for edge in self.hierarchy],
+            "population": fitted.saved(found),
             "named": found.q.named,
             "steps": self.steps,
             **found.q.steps.saved(),

@@ -12,6 +12,7 @@ from fca_q.latent.answers import Answers, Floats
 from fca_q.models.classes import Classes
 from fca_q.models.em import Model, Solution
 from fca_q.models.forms import CONJUNCTIVE, DISJUNCTIVE, Item
+from fca_q.models.populations.choice import SATURATED, population_over
 from fca_q.structure import Hierarchy
 from fca_q.threads import one_blas_thread
 
@@ -37,6 +38,7 @@ def maximise(
     tolerance: float = TOLERANCE,
     max_iter: int = 10_000,
     persist: bool = False,
+    population: str = SATURATED,
 ) -> tuple[Solution, Classes]:
     """Fit items over the response classes of the states that `order` permits.
 
@@ -45,16 +47,18 @@ def maximise(
     best maximum is found again.
     """
     classes = Classes.of(items, order)
-    model = Model(answers, items, classes.least, monotone=monotone)
+    form = population_over(population, classes, order)
+    model = Model(answers, items, classes.least, monotone=monotone, population=form)
     pilot = model
     if len(answers) > 4 * _PILOT:
-        pilot = Model(answers.first(_PILOT), items, classes.least, monotone=monotone)
+        pilot = Model(answers.first(_PILOT), items, classes.least, False, monotone, form)
     persist = persist and starts is None
     if starts is None:
-        rugged = len(model.start) + answers.n_groups * len(classes) > _RUGGED * answers.people
+        shares = len(form.start) if form else len(classes)
+        rugged = len(model.start) + answers.n_groups * shares > _RUGGED * answers.people
         starts = int(np.clip(_BUDGET / model.mixture.cost, 2, _MOST_STARTS)) if rugged else 1
     prior: Floats = np.ones(len(classes))
-    success, repeated = model.start, True
+    success, repeated, coefficients = model.start, True, None
     if starts > 1 or pilot is not model:
         rng, scouts = np.random.default_rng(seed), []
         scouting = _SCOUTING / 10 if persist else _SCOUTING
@@ -70,10 +74,13 @@ def maximise(
                 break
         best = max(scouts, key=lambda scout: scout.loglik)
         prior, success = best.shares + 1e-3 / len(classes), best.success
+        coefficients = best.coefficients
     progress.report("Fitting the model")
     # On very many people, the log-likelihood is not known to a fixed number of decimals.
     tolerance *= max(answers.people / _PILOT, 1)
-    solution = model.fit(prior, success, tolerance=tolerance, max_iter=max_iter)
+    solution = model.fit(
+        prior, success, coefficients=coefficients, tolerance=tolerance, max_iter=max_iter
+    )
     return replace(solution, repeated=repeated), classes
 
 

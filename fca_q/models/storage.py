@@ -14,6 +14,7 @@ from fca_q.models.em import FLOOR
 from fca_q.models.estimates import Curve, Estimates, patterns_of
 from fca_q.models.forms import MODELS, Item
 from fca_q.models.packing import unpacked
+from fca_q.models.populations.fitted import restored
 from fca_q.models.results import Fit
 from fca_q.models.training import Record
 from fca_q.results import opened
@@ -38,7 +39,7 @@ def load_fit(path: FilePath) -> Fit:
         The fit, without anybody's answers.
     """
     with opened(path, read_text(path), Fit.FORMAT, remedy="Save the fit again.") as data:
-        estimates = _estimates(data, os.fspath(path))
+        estimates = restored(_estimates(data, os.fspath(path)), data.get("population"))
         record = Record(
             estimates,
             float(data["loglik"]),

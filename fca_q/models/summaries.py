@@ -77,12 +77,13 @@ def _fewest_first(estimates: Estimates, rows: Rows) -> Rows:
 def mastery_rows(estimates: Estimates) -> Rows:
     """Rates from `low` to `high` fit equally well; `rate` splits each class evenly."""
     holds, prior = estimates.classes.mastery, estimates.prior
+    sure, maybe = (holds, holds) if estimates.structure else (holds == 1, holds > 0)
     return [
         {
             "attribute": name,
             "rate": float(prior @ holds[:, k]),
-            "low": float(prior @ (holds[:, k] == 1)),
-            "high": float(prior @ (holds[:, k] > 0)),
+            "low": float(prior @ sure[:, k]),
+            "high": float(prior @ maybe[:, k]),
             "identified": name not in estimates.unidentified,
         }
         for name, k in zip(estimates.q.attributes, estimates.bits, strict=True)
@@ -96,6 +97,7 @@ def fit_warnings(estimates: Estimates, unlinked: Collection[str] = ()) -> list[s
     mastery = mastery_rows(estimates)
     holds = estimates.classes.mastery[:, estimates.bits]
     split = [row for row, own in zip(mastery, holds.T, strict=True) if (own % 1).any()]
+    how = "by the population's form alone" if estimates.structure else "evenly"
     found = {
         "Nobody answered these items, so they have no estimates": [
             item for item in items if item not in curves and item not in unlinked
@@ -108,11 +110,12 @@ def fit_warnings(estimates: Estimates, unlinked: Collection[str] = ()) -> list[s
         "Masters do no better than others on these items; check their keys and rows": [
             item for item in items if gap.get(item, 1) < 1e-4
         ],
-        "The items cannot tell some states apart, so their shares are split evenly, and the "
+        f"The items cannot tell some states apart, so their shares are split {how}, and the "
         "mastery of these attributes is not identified": [row["attribute"] for row in split],
         "Too few items set these attributes apart to be sure of telling slips and guesses from "
         "mastery, so it is not identified": [
             row["attribute"] for row in mastery if not row["identified"] and row not in split
         ],
     }
-    return [f"{text}: {quoted(names)}." for text, names in found.items() if names]
+    notes = [f"{text}: {quoted(names)}." for text, names in found.items() if names]
+    return notes + (estimates.structure.notes(estimates) if estimates.structure else [])

@@ -13,6 +13,7 @@ from fca_q.models.em import Solution
 from fca_q.models.estimates import Draws, Estimates, curves_of
 from fca_q.models.gibbs import posterior_draws
 from fca_q.models.parameters import n_parameters
+from fca_q.models.populations.fitted import structured
 from fca_q.models.subscores import AttributeAdvice
 from fca_q.structure import Hierarchy
 from fca_q.tables import QMatrix
@@ -66,7 +67,8 @@ class Training:
     @cached_property
     def estimates(self) -> Estimates:
         curves = curves_of(self.solution, self.names)
-        return Estimates(self._q, self._order, curves, self.classes, self.solution.prior)
+        found = Estimates(self._q, self._order, curves, self.classes, self.solution.prior)
+        return structured(found, self.solution.model.population, self.solution.coefficients)
 
     @cached_property
     def draws(self) -> Draws | None:

@@ -39,7 +39,7 @@ def attribute_correlations(estimates: Estimates) -> pd.DataFrame:
     import pandas as pd
 
     names, classes = list(estimates.q.attributes), estimates.classes
-    shares = (estimates.prior / classes.sizes)[classes.class_of]
+    shares = estimates.prior[classes.class_of] * classes.within
     holds = [(classes.states >> k & 1).astype(bool) for k in estimates.bits]
     rates, table = [shares[own].sum() for own in holds], np.eye(len(names))
     for a, b in combinations(range(len(names)), 2):

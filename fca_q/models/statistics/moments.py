@@ -194,7 +194,11 @@ def _slopes(solution: Solution, joint: Floats, members: list[Integers], chains: 
         np.add.at(
             slopes, (own[:, None], groups), joint[own] * (solution.prior / chance.clip(1e-100))
         )
-    return np.hstack([directions.project(slopes), joint[:, 1:] - joint[:, :1]])
+    by_share = joint[:, 1:] - joint[:, :1]
+    if model.population:
+        parts = np.split(solution.coefficients, model.answers.n_groups)
+        by_share = np.hstack([joint @ model.population.derivatives(part) for part in parts])
+    return np.hstack([directions.project(slopes), by_share])
 
 
 def _m2(statistic: float, df: int, people: float) -> M2:

@@ -27,7 +27,8 @@ def reliability(estimates: Estimates, draws: Draws, answers: Answers, method: st
 
     classes, states = draws.classes, assigned_states(draws, answers, method)[:-1]
     given, call = np.unique(states, return_inverse=True)
-    own = classes.class_of[np.searchsorted(classes.states, states)]
+    places = np.searchsorted(classes.states, states)
+    own, part = classes.class_of[places], classes.within[places]
     weights, room = (
         answers.weights / answers.weights.sum(),
         len(given) * len(classes) <= _MOST_CELLS,
@@ -43,7 +44,7 @@ def reliability(estimates: Estimates, draws: Draws, answers: Answers, method: st
         if block.start == len(answers):
             return
         mass = posterior * weights[block, None]
-        right[block] = mass[np.arange(len(mass)), own[block]] / classes.sizes[own[block]]
+        right[block] = mass[np.arange(len(mass)), own[block]] * part[block]
         called = (states[block] >> estimates.bits[:, None] & 1) @ mass
         with lock:
             np.add(masters, called, out=masters)

@@ -25,6 +25,7 @@ def select_forms(
     *,
     monotone: bool = False,
     seed: int = 0,
+    population: str = "saturated",
 ) -> list[Item]:
     """The items, each in the form with the best BIC on the expected counts of a G-DINA fit.
 
@@ -42,6 +43,8 @@ def select_forms(
         No attribute may lower a chance of success.
     seed
         Fixes the random draws.
+    population
+        The form of the distribution of states.
 
     Returns
     -------
@@ -49,7 +52,9 @@ def select_forms(
         The items, each with its chosen form.
     """
     free = [item if item.fixed else replace(item, form=FREE) for item in items]
-    solution, _ = maximise(answers.effective, free, order, monotone=monotone, seed=seed)
+    solution, _ = maximise(
+        answers.effective, free, order, monotone=monotone, seed=seed, population=population
+    )
     model, chosen = solution.model, []
     counts = model.mixture.expect(*solution.parameters)[1]
     for place, item in enumerate(free):

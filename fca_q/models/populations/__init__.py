@@ -1,0 +1,1 @@
+"""Populations whose shares of the knowledge states follow from a few coefficients."""

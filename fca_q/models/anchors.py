@@ -68,7 +68,8 @@ def _carried(earlier: Estimates, item: str, row: int, order: Hierarchy) -> Curve
     chances = dict(
         zip((tuple(earlier.order.named(p)) for p in curve.patterns), curve.success, strict=True)
     )
-    patterns = patterns_of(curve.model, row, permitted_states(order))
+    states = permitted_states(order) if row.bit_count() > 1 else np.array([0, row])
+    patterns = patterns_of(curve.model, row, states)
     try:
         success = np.array([chances[tuple(order.named(pattern))] for pattern in patterns])
     except KeyError as error:

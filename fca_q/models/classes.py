@@ -18,7 +18,11 @@ MOST_STATES = 1 << 20
 MOST_CLASSES = 1 << 16
 MOST_ATTRIBUTES = 32
 NEURAL = "To diagnose learners on any number of attributes, use fca_q.neural (fca-q neural)."
-WAYS_OUT = f"Give a hierarchy, merge attributes, or split the bank by topic. {NEURAL}"
+WAYS_OUT = (
+    "Give a hierarchy, merge attributes, or split the bank by topic. Where each item needs one "
+    'attribute, fit with population="higher-order" (--population higher-order), which lists no '
+    f"states unless given a hierarchy, groups or replicates. {NEURAL}"
+)
 
 
 def permitted_states(order: Hierarchy, limit: int = MOST_STATES) -> Integers:

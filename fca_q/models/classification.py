@@ -155,6 +155,20 @@ def classify(
         _stream(draws, answers, likeliest, even=True)
     _stream(draws, answers, summarise)
     probability[-1], tie[-1] = np.nan, False
+    return classified(estimates, answers, people, states, measured, mastery, probability, tie)
+
+
+def classified(
+    estimates: Estimates,
+    answers: Answers,
+    people: Sequence[str] | None,
+    states: Integers,
+    measured: Integers,
+    mastery: Floats,
+    probability: Floats,
+    tie: NDArray[np.bool_],
+) -> pd.DataFrame:
+    """The same from the figures of each pattern, and last those of people with no answers."""
     at, attributes = answers.pattern_of, estimates.q.attributes
     more = {"probability": probability[at], "tie": tie[at]}
     more |= {
@@ -193,6 +207,13 @@ def diagnose(
 ) -> pd.DataFrame:
     """The table of `Fit.diagnose`."""
     means = _expected(draws, answers, draws.classes.mastery[:, estimates.bits])
+    return diagnosed(estimates, means, answers, people)
+
+
+def diagnosed(
+    estimates: Estimates, means: Floats, answers: Answers, people: Sequence[str] | None
+) -> pd.DataFrame:
+    """The same from each pattern's probabilities."""
     frame = _by_person(means, answers, people, estimates.q.attributes)
     frame.attrs["unanswered"] = frame.index[answers.pattern_of < 0].tolist()
     return frame
@@ -202,7 +223,14 @@ def predict(
     estimates: Estimates, draws: Draws, answers: Answers, people: Sequence[str] | None
 ) -> pd.DataFrame:
     """The table of `Fit.predict`."""
-    frame = _by_person(_expected(draws, answers), answers, people, list(estimates.curves))
+    return predicted(estimates, _expected(draws, answers), answers, people)
+
+
+def predicted(
+    estimates: Estimates, chances: Floats, answers: Answers, people: Sequence[str] | None
+) -> pd.DataFrame:
+    """The same from each pattern's chances."""
+    frame = _by_person(chances, answers, people, list(estimates.curves))
     return frame.reindex(columns=list(estimates.q.items))
 
 
@@ -228,7 +256,11 @@ def attribute_accuracy(draws: Draws, answers: Answers) -> Floats:
 
     That is the mean posterior probability of the call made (Wang, Song, Chen, Meng and Ding 2015).
     """
-    mastery = _expected(draws, answers, draws.classes.mastery)[:-1]
+    return share_right(_expected(draws, answers, draws.classes.mastery)[:-1], answers)
+
+
+def share_right(mastery: Floats, answers: Answers) -> Floats:
+    """The same from each pattern's probabilities."""
     return answers.weights @ np.maximum(mastery, 1 - mastery) / answers.people
 
 

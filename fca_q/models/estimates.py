@@ -137,6 +137,16 @@ class Estimates:
     groups: Groups | None = None
     structure: Structure | None = None  # unless the population is saturated
 
+    @property
+    def listed(self) -> bool:
+        """Whether there are `classes` and a `prior`."""
+        return True
+
+    @cached_property
+    def margins(self) -> tuple[Classes, Floats]:
+        """Classes and shares that are right for any one item or attribute, listed or not."""
+        return self.classes, self.prior
+
     @cached_property
     def bits(self) -> Integers:
         """The bit of each attribute of `q`."""

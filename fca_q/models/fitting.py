@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -11,9 +13,10 @@ from fca_q.latent.answers import Answers
 from fca_q.models.anchors import Anchors, read_anchors
 from fca_q.models.choices import AUTO, Choice, models_for
 from fca_q.models.estimates import Curve, in_name_order, order_over
-from fca_q.models.forms import FREE, MODELS, Item
+from fca_q.models.forms import CONJUNCTIVE, FREE, MODELS, Item
 from fca_q.models.people import untagged
 from fca_q.models.populations.choice import SATURATED, population_name
+from fca_q.models.populations.unlisted_fit import UnlistedFit, fit_unlisted, needs_no_list
 from fca_q.models.results import Fit
 from fca_q.models.search import maximise
 from fca_q.models.sequential import require_earlier_steps
@@ -136,6 +139,19 @@ def fit(
         Item(column, row_of[name], MODELS.get(models[name], FREE), fixed=fixed.get(name))
         for column, name in enumerate(names)
     ]
+    if silent := bank.sample.people(answers.pattern_of < 0):
+        notes.append(f"People with no answers to these items are left out of the fit: {silent:,}.")
+    named = bank.q.named or bank.responses.named
+    if needs_no_list(population, items, order, answers):
+        # An item of one attribute is the same under every model.
+        own = {
+            n: replace(i, form=MODELS.get(models[n], CONJUNCTIVE))
+            for n, i in zip(names, items, strict=True)
+        }
+        table = replace(bank.q, named=named, notes=())
+        record = fit_unlisted(table, order, own, answers, population, monotone, starts or 1, seed)
+        found = UnlistedFit(record, untagged(bank), tuple(notes), tuple(unlinked))
+        return found.of_people(answers, bank.responses.people)
     if AUTO in models.values():
         from fca_q.models.statistics import select_forms
 
@@ -153,14 +169,11 @@ def fit(
         persist=True,
         population=population,
     )
-    named = bank.q.named or bank.responses.named
     opened = frozenset(
         at
         for at, (name, item) in enumerate(zip(names, items, strict=True))
         if (model is None or models[name] == AUTO) and not item.fixed and item.row.bit_count() > 1
     )
-    if silent := bank.sample.people(answers.pattern_of < 0):
-        notes.append(f"People with no answers to these items are left out of the fit: {silent:,}.")
     training = Training(
         bank.q,
         named,

@@ -20,6 +20,9 @@ _BLOCK_CELLS = 1 << 20  # patterns x parameters held at once by a thread
 _FLAT = 1e-10  # a direction with less of the largest eigenvalue carries no information
 _ADRIFT = 1e-6  # a quantity with more of its squared length in such directions is unidentified
 
+# Each parameter's scale, a root of the scaled inverse, and the flat directions.
+Spectrum = tuple[Floats, Floats, Floats]
+
 
 @dataclass(frozen=True, eq=False)
 class Information:
@@ -40,13 +43,8 @@ class Information:
     directions: Directions
 
     @cached_property
-    def _spectrum(self) -> tuple[Floats, Floats, Floats]:
-        """Each parameter's scale, a root of the scaled inverse, and the flat directions."""
-        scale = np.sqrt(np.diag(self.matrix))
-        scale = np.where(scale > 1e-100, scale, 1.0)
-        values, vectors = np.linalg.eigh(self.matrix / scale / scale[:, None])
-        firm = values > _FLAT * values.max(initial=1.0)
-        return scale, vectors[:, firm] / np.sqrt(values[firm]), vectors[:, ~firm]
+    def _spectrum(self) -> Spectrum:
+        return _spectrum(self.matrix)
 
     def covariance(self, success: Floats | None = None, prior: Floats | None = None) -> Floats:
         """The covariance of the n contrasts `success @ fit.success + prior @ fit.prior`: (n, n).
@@ -70,16 +68,7 @@ class Information:
                     for g, own in enumerate(prior.swapaxes(0, 1))
                 ]
             )
-        return self._spread(weights, adrift)
-
-    def _spread(self, weights: Floats, adrift: np.ndarray | bool = False) -> Floats:
-        """The covariance of contrasts of the free parameters."""
-        scale, root, flat = self._spectrum
-        weights /= scale
-        loose = np.square(weights @ flat).sum(axis=1) > _ADRIFT * np.square(weights).sum(axis=1)
-        adrift = adrift | loose
-        spread = weights @ root
-        return np.where(adrift | adrift[:, None], np.inf, spread @ spread.T)
+        return _spread(self._spectrum, weights, adrift)
 
     @cached_property
     def success_errors(self) -> Floats:
@@ -89,12 +78,37 @@ class Information:
     @cached_property
     def population_errors(self) -> Floats:
         """The standard error of each entry of `fit.coefficients`."""
-        return np.sqrt(np.diag(self._spread(np.eye(len(self.matrix))[self.directions.size :])))
+        return np.sqrt(
+            np.diag(_spread(self._spectrum, np.eye(len(self.matrix))[self.directions.size :]))
+        )
 
     @cached_property
     def prior_errors(self) -> Floats:
         """The standard error of each entry of `fit.prior`."""
         return np.sqrt(np.diag(self.covariance(prior=np.eye(len(self.fit.prior)))))
+
+
+def _spectrum(matrix: Floats) -> Spectrum:
+    scale = np.sqrt(np.diag(matrix))
+    scale = np.where(scale > 1e-100, scale, 1.0)
+    values, vectors = np.linalg.eigh(matrix / scale / scale[:, None])
+    firm = values > _FLAT * values.max(initial=1.0)
+    return scale, vectors[:, firm] / np.sqrt(values[firm]), vectors[:, ~firm]
+
+
+def _spread(spectrum: Spectrum, weights: Floats, adrift: np.ndarray | bool = False) -> Floats:
+    """The covariance of contrasts of the free parameters."""
+    scale, root, flat = spectrum
+    weights /= scale
+    loose = np.square(weights @ flat).sum(axis=1) > _ADRIFT * np.square(weights).sum(axis=1)
+    adrift = adrift | loose
+    spread = weights @ root
+    return np.where(adrift | adrift[:, None], np.inf, spread @ spread.T)
+
+
+def errors_from(matrix: Floats) -> Floats:
+    """The standard errors of the parameters of an information matrix; infinite if unidentified."""
+    return np.sqrt(np.diag(_spread(_spectrum(matrix), np.eye(len(matrix)))))
 
 
 def _by_free(fit: Solution, by_class: Floats, group: int, reference: int) -> Floats:

@@ -435,7 +435,7 @@ class Fit(Result, SavedAsFile):
             A row per person, with the state and each attribute's probability.
         """
         answers, people, notes = self._answers(responses, reading)
-        frame = classification.classify(self.estimates, self._draws, answers, people, method)
+        frame = self._classified(answers, people, method)
         frame.attrs["notes"] = notes
         return frame
 
@@ -459,7 +459,7 @@ class Fit(Result, SavedAsFile):
             People by attributes.
         """
         answers, people, notes = self._answers(responses, reading)
-        frame = classification.diagnose(self.estimates, self._draws, answers, people)
+        frame = self._diagnosed(answers, people)
         frame.attrs["notes"] = notes
         return frame
 
@@ -483,7 +483,7 @@ class Fit(Result, SavedAsFile):
             People by items.
         """
         answers, people, notes = self._answers(responses, reading)
-        frame = classification.predict(self.estimates, self._draws, answers, people)
+        frame = self._predicted(answers, people)
         frame.attrs["notes"] = notes
         return frame
 
@@ -509,6 +509,17 @@ class Fit(Result, SavedAsFile):
         return classification.predict_answers(
             self.estimates, self._draws, answers, person, asked.item
         )
+
+    def _classified(
+        self, answers: Answers, people: Sequence[str] | None, method: str
+    ) -> pd.DataFrame:
+        return classification.classify(self.estimates, self._draws, answers, people, method)
+
+    def _diagnosed(self, answers: Answers, people: Sequence[str] | None) -> pd.DataFrame:
+        return classification.diagnose(self.estimates, self._draws, answers, people)
+
+    def _predicted(self, answers: Answers, people: Sequence[str] | None) -> pd.DataFrame:
+        return classification.predict(self.estimates, self._draws, answers, people)
 
     def _answers(
         self, responses: Source | None, reading: Reading | None
@@ -548,7 +559,6 @@ class Fit(Result, SavedAsFile):
 
     def _data(self) -> dict[str, Any]:
         found, advice = self.estimates, self.attribute_advice
-        classes = zip(found.classes.least.tolist(), found.classes.sizes.tolist(), strict=True)
         return {
             **{name: getattr(self, name) for name in _PLAIN_FIELDS},
             "attributes": list(found.q.attributes),
@@ -564,10 +574,7 @@ class Fit(Result, SavedAsFile):
             "mastery": summaries.mastery_rows(found),
             "accuracy": {name: self._basis.accuracy[name] for name in found.q.attributes},
             "attribute_advice": advice and [each.to_dict() for each in advice],
-            "classes": [
-                {"mastered": found.named(least), "states": size, "share": share}
-                for (least, size), share in zip(classes, found.prior.tolist(), strict=True)
-            ],
+            "classes": summaries.class_rows(found) if found.listed else None,
             "left_out": list(self.left_out),
             "unlinked": list(self.unlinked),
             "notes": self.notes,

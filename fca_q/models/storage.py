@@ -15,6 +15,7 @@ from fca_q.models.estimates import Curve, Estimates, patterns_of
 from fca_q.models.forms import MODELS, Item
 from fca_q.models.packing import unpacked
 from fca_q.models.populations.fitted import restored
+from fca_q.models.populations.unlisted_fit import UnlistedEstimates, UnlistedFit
 from fca_q.models.results import Fit
 from fca_q.models.training import Record
 from fca_q.results import opened
@@ -39,7 +40,7 @@ def load_fit(path: FilePath) -> Fit:
         The fit, without anybody's answers.
     """
     with opened(path, read_text(path), Fit.FORMAT, remedy="Save the fit again.") as data:
-        estimates = restored(_estimates(data, os.fspath(path)), data.get("population"))
+        estimates = _estimates(data, os.fspath(path))
         record = Record(
             estimates,
             float(data["loglik"]),
@@ -53,7 +54,7 @@ def load_fit(path: FilePath) -> Fit:
             bool(data.get("repeated", True)),
             advice=saved_advice(data),
         )
-        return Fit(
+        return (Fit if estimates.listed else UnlistedFit)(
             record, tuple(map(str, data["left_out"])), (), tuple(map(str, data.get("unlinked", ())))
         )
 
@@ -74,14 +75,18 @@ def _estimates(data: dict[str, Any], source: str) -> Estimates:
 
     rows = {name: mask(saved[name]["attributes"]) for name in sorted(saved) if saved[name]["model"]}
     items = [Item(0, row, MODELS[saved[name]["model"]]) for name, row in rows.items()]
-    classes, curves = Classes.of(items, order), {}
+    classes, curves = None if data["classes"] is None else Classes.of(items, order), {}
     for name, row in rows.items():
         entry = saved[name]
-        patterns = patterns_of(entry["model"], row, classes.least)
+        patterns = patterns_of(
+            entry["model"], row, classes.least if classes else np.array([0, row])
+        )
         success = values(entry["probabilities"], "success", patterns, repr(name))
         success = success.clip(FLOOR, 1 - FLOOR)
         curves[name] = Curve(entry["model"], row, patterns, success, bool(entry["anchored"]))
-    prior = values(data["classes"], "share", classes.least, "the classes")
+    prior = (
+        values(data["classes"], "share", classes.least, "the classes") if classes else np.ones(1)
+    )
     if abs(prior.sum() - 1) > 1e-6 or not curves:
         raise ValueError("it needs items, and shares that add up to 1")
     entries = np.array([[a in row["attributes"] for a in attributes] for row in saved.values()])
@@ -91,4 +96,7 @@ def _estimates(data: dict[str, Any], source: str) -> Estimates:
     steps = Steps.from_saved(tops, data)
     if {item: list(names) for item, names in steps.among(saved).of.items()} != stated:
         raise ValueError("the steps must be those of its items, in order")
-    return Estimates(replace(q, steps=steps), order, curves, classes, prior)
+    if classes is None:
+        return UnlistedEstimates.saved(replace(q, steps=steps), order, curves, data["population"])
+    found = Estimates(replace(q, steps=steps), order, curves, classes, prior)
+    return restored(found, data.get("population"))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from functools import reduce
+from itertools import product
 from operator import or_
 from typing import Any
 
@@ -12,6 +13,7 @@ import numpy as np
 from fca_q.errors import InputError
 from fca_q.models.estimates import Estimates
 from fca_q.sentences import quoted
+from fca_q.structure.masks import bits
 
 Rows = list[dict[Any, Any]]
 
@@ -34,8 +36,8 @@ def pattern_rows(estimates: Estimates, item: str) -> Rows:
     """An item's chances, each with the share of people who have it."""
     if (curve := estimates.curves.get(item)) is None:
         return []
-    places = curve.places(estimates.classes.least)
-    shares = np.bincount(places, estimates.prior, len(curve.patterns)).tolist()
+    classes, prior = estimates.margins
+    shares = np.bincount(curve.places(classes.least), prior, len(curve.patterns)).tolist()
     rows = [
         {"mastered": estimates.named(pattern), "success": success, "share": share}
         for pattern, success, share in zip(
@@ -56,7 +58,10 @@ def score_rows(estimates: Estimates, item: str) -> Rows:
         items = q.steps.items_behind(name for name in q.items if name in estimates.curves)
         raise InputError(f"No item {item!r} was fitted. Choose among {quoted(items)}.")
     needs = reduce(or_, (curve.row for curve in curves if curve))
-    patterns = np.unique(estimates.classes.states & needs)
+    if estimates.listed:
+        patterns = np.unique(estimates.classes.states & needs)
+    else:
+        patterns = np.array([*map(sum, product(*((0, 1 << k) for k in bits(needs))))])
     steps = [curve(patterns) if curve else np.full(len(patterns), np.nan) for curve in curves]
     reached = np.cumprod([np.ones(len(patterns)), *steps, np.zeros(len(patterns))], axis=0)
     reached[-1] = 0
@@ -74,9 +79,18 @@ def _fewest_first(estimates: Estimates, rows: Rows) -> Rows:
     return sorted(rows, key=lambda row: (len(row["mastered"]), [*map(place, row["mastered"])]))
 
 
+def class_rows(estimates: Estimates) -> Rows:
+    """Each class's least state, its number of states and its share of the people."""
+    columns = estimates.classes.least, estimates.classes.sizes, estimates.prior
+    return [
+        {"mastered": estimates.named(least), "states": size, "share": share}
+        for least, size, share in zip(*(column.tolist() for column in columns), strict=True)
+    ]
+
+
 def mastery_rows(estimates: Estimates) -> Rows:
     """Rates from `low` to `high` fit equally well; `rate` splits each class evenly."""
-    holds, prior = estimates.classes.mastery, estimates.prior
+    holds, prior = estimates.margins[0].mastery, estimates.margins[1]
     sure, maybe = (holds, holds) if estimates.structure else (holds == 1, holds > 0)
     return [
         {
@@ -95,7 +109,7 @@ def fit_warnings(estimates: Estimates, unlinked: Collection[str] = ()) -> list[s
     curves, items = estimates.curves, estimates.q.items
     gap = {item: np.diff(c.success[[0, -1]])[0] for item, c in curves.items() if c.row}
     mastery = mastery_rows(estimates)
-    holds = estimates.classes.mastery[:, estimates.bits]
+    holds = estimates.margins[0].mastery[:, estimates.bits]
     split = [row for row, own in zip(mastery, holds.T, strict=True) if (own % 1).any()]
     how = "by the population's form alone" if estimates.structure else "evenly"
     found = {

@@ -3,10 +3,11 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import fca_q
-from fca_q.errors import InputError
+from fca_q.errors import InputError, LimitError
 from fca_q.models.classes import Classes
 from fca_q.models.forms import Item
 from fca_q.models.populations.choice import TITLES, population_over
@@ -74,3 +75,51 @@ def test_the_log_likelihoods_of_r_are_reached(data):
             fit = fca_q.fit(*tables, model, population=name)
             assert fit.loglik > max(entry["loglik"] for entry in fits[name].values()) - 0.1
             assert fit.n_parameters == fits[name]["GDINA"]["n_parameters"]
+
+
+def one_to_an_item(size, people):
+    """Simulated answers, some blank, to four items an attribute; one slope is negative."""
+    rng = np.random.default_rng(2)
+    slopes = np.where(np.arange(size) == 1, -1, 1.5)
+    held = rng.normal(size=(people, 1)) * slopes > rng.logistic(size=(people, size))
+    scores = (rng.random((people, 4 * size)) < 0.15 + 0.7 * held.repeat(4, axis=1)).astype(float)
+    scores[rng.random(scores.shape) < 0.1] = scores[0] = scores[1, :4] = np.nan
+    return np.eye(size, dtype=int).repeat(4, axis=0), scores
+
+
+@pytest.mark.parametrize("name", STRUCTURED[:2])
+def test_a_fit_without_a_list_of_states_is_the_listed_fit(name, monkeypatch):
+    q, scores = one_to_an_item(5, 600)
+    given = {"population": name, "weights": 1 + np.arange(600) % 3}
+    listed = fca_q.fit(q, scores, **given)
+    monkeypatch.setattr("fca_q.models.populations.unlisted_fit.MOST_LISTED", 0)
+    fit = fca_q.fit(q, scores, **given)
+    assert (listed.estimates.listed, fit.estimates.listed) == (True, False)
+    assert (fit.loglik, fit.bic) == pytest.approx((listed.loglik, listed.bic), abs=0.01)
+    tables = ["items", "probabilities", "mastery", "standard_errors", "population_parameters"]
+    pairs = [[getattr(each, table) for each in (fit, listed)] for table in tables]
+    for call in ("diagnose", "predict", "ability"):
+        pairs.append([getattr(each, call)() for each in (fit, listed)])
+    for method in ("map", "eap", "mle"):
+        pairs.append([each.classify(method=method)[1:] for each in (fit, listed)])
+    for one, other in pairs:
+        pd.testing.assert_frame_equal(one, other, atol=5e-3)
+    assert fit.accuracy.to_numpy() == pytest.approx(listed.accuracy.to_numpy(), abs=1e-3)
+
+
+def test_thirty_attributes_are_fitted_saved_and_anchored(tmp_path):
+    q, scores = one_to_an_item(30, 400)
+    with pytest.raises(LimitError, match="--population higher-order"):
+        fca_q.fit(q, scores)
+    fit = fca_q.fit(q, scores, population="higher-order")
+    assert fit.n_parameters == 300
+    assert "higher-order" in repr(fit)
+    assert any("rarer at higher ability" in note for note in fit.notes)
+    for refused in (lambda: fit.states, fit.attribute_correlations, fit.reliability):
+        with pytest.raises(LimitError, match="list of the knowledge states"):
+            refused()
+    fit.save(tmp_path / "fit.json")
+    loaded = fca_q.load_fit(tmp_path / "fit.json")
+    pd.testing.assert_frame_equal(loaded.classify(scores), fit.classify())
+    again = fca_q.fit(q, scores, population="higher-order", anchors=loaded)
+    assert (again.n_parameters, again.loglik) == (60, pytest.approx(fit.loglik, abs=0.01))

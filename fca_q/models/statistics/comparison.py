@@ -147,7 +147,10 @@ def _population_within(inner: Model, outer: Model) -> bool:
         both = both[:, few.pattern_of >= 0]
         if np.unique(both, axis=1).shape[1] > len(np.unique(both[1])):
             return False
-    return outer.population is None or type(inner.population) is type(outer.population)
+    one, other = inner.population, outer.population
+    if one is None or other is None:
+        return other is None
+    return type(one) is type(other) and len(one.start) <= len(other.start)
 
 
 def _nested(small: Solution, large: Solution) -> bool:

@@ -81,7 +81,8 @@ class FitStatistics:
             ]
         if self.srmsr is not None:
             lines.append(f"SRMSR {self.srmsr:.4f}")
-        lines.append(f"Largest item RMSEA {np.fmax.reduce(self._items['rmsea']):.4f}")
+        if not np.isnan(largest := np.fmax.reduce(self._items["rmsea"])):
+            lines.append(f"Largest item RMSEA {largest:.4f}")
         for name, table in (("Items", self._items), ("Pairs", self._pairs)):
             if tested := np.count_nonzero(~np.isnan(table["p_adjusted"])):
                 misfits = np.count_nonzero(table["p_adjusted"] < LEVEL)
@@ -140,6 +141,19 @@ def fit_statistics(
     by_item = {"item": names, "rmsea": _item_rmsea(solution)}
     by_item |= dict(zip(("statistic", "df", "p"), tests.T, strict=True))
     return FitStatistics(m2, srmsr, declined, by_item | {"p_adjusted": holm(tests[:, 2])}, by_pair)
+
+
+def no_statistics(item_names: Sequence[str], reason: str) -> FitStatistics:
+    """Those of a fit that can have none."""
+    blank = np.full(len(item_names), np.nan)
+    by_item = dict.fromkeys(("rmsea", "statistic", "df", "p", "p_adjusted"), blank)
+    return FitStatistics(
+        None,
+        None,
+        dict.fromkeys(("m2", "item_tests", "srmsr", "pairs"), reason),
+        {"item": np.array(item_names, object), **by_item},
+        dict.fromkeys(("first", "second", *Pairs.COLUMNS), np.empty(0)),
+    )
 
 
 def _item_rmsea(solution: Solution) -> Floats:

@@ -10,6 +10,8 @@ from .irt.results import IrtFit as IrtFit
 from .lattices import Lattice as Lattice
 from .models.fitting import fit as fit
 from .models.nonparametric import classify_nonparametric as classify_nonparametric
+from .models.occasions.fitting import fit_occasions as fit_occasions
+from .models.occasions.results import OccasionsFit as OccasionsFit
 from .models.results import Fit as Fit
 from .models.statistics import FitStatistics as FitStatistics
 from .models.statistics import compare as compare

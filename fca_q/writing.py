@@ -137,15 +137,17 @@ class Writer:
 def input_files(*sources: object) -> tuple[str, ...]:
     """The files behind a call's arguments, by paths that outlast a change of directory or link.
 
-    A source is a path, a list of paths, a table or result that was read from files, or a `Reading`.
-    Anything else is skipped.
+    A source is a path, a list or mapping of paths, a table or result that was read from files, or a
+    `Reading`. Anything else is skipped.
     """
     names: list[object] = []
     for source in sources:
         known = (getattr(source, field, None) for field in ("inputs", "source", "key"))
         for part in (source, *known):
-            names += part if isinstance(part, list | tuple) else [part]
-    paths = [os.path.expanduser(name) for name in names if isinstance(name, str | os.PathLike)]
+            listed = list(part.values()) if isinstance(part, Mapping) else part
+            names += listed if isinstance(listed, list | tuple) else [listed]
+    distinct = dict.fromkeys(name for name in names if isinstance(name, str | os.PathLike))
+    paths = [os.path.expanduser(name) for name in distinct]
     paths += [path.rpartition(SHEET)[0] for path in paths if SHEET in path]
     return tuple(dict.fromkeys(map(os.path.realpath, filter(os.path.isfile, paths))))
 

@@ -24,6 +24,7 @@ COMMANDS = (
     "nonparametric",
     "figures",
     "compare",
+    "occasions",
     "calibrate",
     "validate",
     "estimate",

@@ -106,9 +106,13 @@ def _spread(spectrum: Spectrum, weights: Floats, adrift: np.ndarray | bool = Fal
     return np.where(adrift | adrift[:, None], np.inf, spread @ spread.T)
 
 
-def errors_from(matrix: Floats) -> Floats:
-    """The standard errors of the parameters of an information matrix; infinite if unidentified."""
-    return np.sqrt(np.diag(_spread(_spectrum(matrix), np.eye(len(matrix)))))
+def errors_from(matrix: Floats, contrasts: Floats | None = None) -> Floats:
+    """The standard errors of an information matrix's parameters, or of (n, parameters) contrasts.
+
+    One that is not identified is infinite.
+    """
+    weights = np.eye(len(matrix)) if contrasts is None else contrasts.copy()
+    return np.sqrt(np.diag(_spread(_spectrum(matrix), weights)))
 
 
 def _by_free(fit: Solution, by_class: Floats, group: int, reference: int) -> Floats:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 import numpy as np
+from _fca_q import cells as kernel
 from numpy.typing import NDArray
 
 from fca_q.errors import InputError
@@ -126,6 +127,24 @@ class Table:
         """The text of a cell."""
         codes, texts = self.column(column)
         return texts[codes[row]]
+
+    def take(self, rows: NDArray[np.int32]) -> Table:
+        """Those rows, which keep their numbers in messages."""
+
+        def column(at: int) -> Column:
+            codes, texts = self.column(at)
+            codes, used = kernel.renumber(codes[rows], len(texts))
+            return Column(codes, [texts[code] for code in used])
+
+        return replace(
+            self,
+            marks=self.marks[rows],
+            column=column,
+            labels=None if self.labels is None else [self.labels[row] for row in rows.tolist()],
+            row_numbers=rows + 1 if self.row_numbers is None else self.row_numbers[rows],
+            notes=list(self.notes),
+            scores=None,
+        )
 
     def filled(self, column: int, what: str) -> Column:
         """A column of names, none of which may be blank."""

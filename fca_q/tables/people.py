@@ -55,6 +55,15 @@ def match_people(known: Iterable[str], asked: Iterable[str]) -> NDArray[np.int64
     return np.array([place.get(person, -1) for person in asked], np.int64)
 
 
+def enrol(people: list[str], ids: Sequence[str]) -> NDArray[np.int64]:
+    """Where each of `ids` stands among `people`, to which those who are new are added."""
+    rows = match_people(people, ids)
+    fresh = np.flatnonzero(rows < 0)
+    rows[fresh] = len(people) + np.arange(len(fresh))
+    people += [ids[at] for at in fresh.tolist()]
+    return rows
+
+
 def joined(old: Responses, batch: Responses) -> Responses:
     """All the answers, as a log. No answer may change.
 
@@ -66,11 +75,7 @@ def joined(old: Responses, batch: Responses) -> Responses:
         columns.append(len(items) if place is None else place)
         items += [name] * (place is None)
     people = list(old.people or [""] * old.n_people)
-    ids = list(batch.people or [""] * batch.n_people)
-    rows = match_people(people, ids)
-    fresh = np.flatnonzero(rows < 0)
-    rows[fresh] = len(people) + np.arange(len(fresh))
-    people += [ids[at] for at in fresh.tolist()]
+    rows = enrol(people, list(batch.people or [""] * batch.n_people))
 
     before, new = old.log, batch.log
     new = replace(

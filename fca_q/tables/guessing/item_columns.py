@@ -49,7 +49,9 @@ def people_in(
                 f"IDs ({table.title(ids[0])})",
                 table.source,
                 f"If each row is another person, use {option('ignore', [table.called()[ids[0]]])}. "
-                f"If each row is one answer, use {option('log_columns')}.",
+                f"If each row is one answer, use {option('log_columns')}. "
+                "If the rows are occasions, use fit_occasions(occasion=COLUMN) or "
+                "fca-q occasions --occasion COLUMN.",
             )
         return found.cells(), ids + serials
     leading = [at for at in doubtful[: 1 + (0 in serials)][::-1] if at < 2]

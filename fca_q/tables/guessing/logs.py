@@ -124,7 +124,8 @@ def _once_each(
             f"In {source}, {people.texts[person[row]]!r} has both {low} and "
             f"{high} for {items.texts[item[row]]!r} (such conflicts in all: "
             f"{len(np.unique(conflicts)):,}). Say which counts, of first, last, best and "
-            f"worst: {option('repeats', 'first')}."
+            f"worst: {option('repeats', 'first')}. If they are from different occasions, use "
+            "fit_occasions(occasion=COLUMN) or fca-q occasions --occasion COLUMN."
         )
     if reading.repeats == "last":
         scores[which] = marks  # of the values for one index, the last stays

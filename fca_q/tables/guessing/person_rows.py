@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import re
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from _fca_q import cells as kernel
 
 from fca_q.sentences import quoted
-from fca_q.tables.columns import Column, Table
+from fca_q.tables.columns import Table
 from fca_q.tables.formats.cell_values import OTHER, mark_of, number
 from fca_q.tables.guessing import headings
 from fca_q.tables.guessing.headings import BACKGROUND, KEY, PERSON, SERIAL, heading
@@ -45,22 +43,10 @@ def people_only(table: Table, reading: Reading) -> tuple[Table, Any]:
     if not found or len(found) == height:
         return table, reading.key
     kept = np.delete(np.arange(height, dtype=np.int32), list(found))
-
-    def column(at: int) -> Column:
-        codes, texts = table.column(at)
-        codes, used = kernel.renumber(codes[kept], len(texts))
-        return Column(codes, [texts[code] for code in used])
-
     note = f"Not people, so left out of {table.source}: the rows {quoted(found.values())}."
-    return replace(
-        table,
-        marks=table.marks[kept],
-        column=column,
-        labels=None if table.labels is None else [table.labels[row] for row in kept.tolist()],
-        row_numbers=kept + 1 if table.row_numbers is None else table.row_numbers[kept],
-        notes=[*table.notes, note + " The key there marked the answers." * (key != reading.key)],
-        scores=None,
-    ), key
+    table = table.take(kept)
+    table.notes.append(note + " The key there marked the answers." * (key != reading.key))
+    return table, key
 
 
 def _key_in(table: Table, row: int) -> dict[str, str] | None:

@@ -30,7 +30,10 @@ from fca_q.tables.values import MISSING, Log, QMatrix, Responses, Scored
 
 
 def scores_to(
-    tagged: Sequence[str], source: Source, reading: Reading, about_people: Sequence[str] = ()
+    tagged: Sequence[str],
+    source: Source | Table,
+    reading: Reading,
+    about_people: Sequence[str] = (),
 ) -> Scored:
     """Whole scores, not yet checked for strays, in which the `tagged` names are items.
 
@@ -43,7 +46,9 @@ def scores_to(
         raise second_q(source.source)
     if isinstance(source, Responses):
         return Scored(source, source.where)
-    table = load(source, reading, "responses", "the responses")
+    table = (
+        source if isinstance(source, Table) else load(source, reading, "responses", "the responses")
+    )
     if not table.marks.size:
         raise InputError(f"There are no answers in {table.source}: it needs rows of 0 and 1.")
     if about_people:

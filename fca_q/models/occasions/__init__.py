@@ -1,0 +1,1 @@
+"""The same people on several occasions: a latent transition diagnostic model."""

@@ -44,6 +44,7 @@ nav:
       - validation.md
       - models.md
       - paper-figures.md
+      - occasions.md
       - irt.md
       - neural.md
       - partial-credit.md

@@ -97,6 +97,16 @@ def test_simulated_truth_is_recovered(model, steady):
     assert (called == truth).mean() > 0.94
 
 
+def test_intervals_cover_the_simulated_truth():
+    covered = []
+    for seed in range(200):
+        moves = fit_occasions(Q, simulated(500, seed=seed)[0], starts=1).transitions
+        miss = moves[["gain", "loss"]].to_numpy() - np.column_stack([GAIN, LOSS])
+        covered.append(abs(miss) < 1.96 * moves[["gain_se", "loss_se"]].to_numpy())
+    print(shares := np.mean(covered, axis=0))
+    assert shares == pytest.approx(0.95, abs=0.035)
+
+
 def test_without_loss_nobody_goes_back(tables, fitted):
     fit = fit_occasions(Q, tables, loss=False)
     assert (fit.transitions.loss == 0).all()

@@ -68,7 +68,7 @@ class OccasionsFit(Result, SavedAsFolder):
         self.model = kinds.pop() if len(kinds) == 1 else "mixed"
         self.loss, self.steady, self.n_items = chain.loss, chain.steady, len(items)
         self.weighted = sittings.sample.weights is not None
-        self.n_people = int((chain.histories >= 0).any(axis=1)[chain.history_of].sum())
+        self.n_people = int(np.count_nonzero(chain.histories.max(axis=1)[chain.history_of] >= 0))
         self.loglik, self.n_iter, self.converged = fit.loglik, fit.n_iter, fit.converged
         self.n_parameters = n_parameters(fit) + n_free_moves(solution)
         self.aic = criteria.aic(self.loglik, self.n_parameters)

@@ -278,6 +278,15 @@ FEWEST_ITEMS = 3
 KEPT_BY_MERGES = 0.3
 """The share of the attributes that merges must leave. With fewer it is another test."""
 
+# Differential item functioning
+
+MODERATE_DIF = 0.059
+"""The mean gap between groups' chances of success from which DIF is called moderate, by the
+convention for the unsigned area (Jodoin and Gierl 2001; George and Robitzsch 2014)."""
+
+LARGE_DIF = 0.088
+"""The same for large DIF."""
+
 # Against shuffles
 
 SHUFFLE_LEVEL = 0.01

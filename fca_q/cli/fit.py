@@ -6,6 +6,7 @@ import typer
 
 import fca_q
 from fca_q.cli.options import (
+    SAMPLE_PANEL,
     AsJson,
     FitFolder,
     Force,
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 
 
 @with_reading_flags
-@with_sample_flags("people", "weights", "counts")
+@with_sample_flags("people", "groups", "weights", "counts", "jackknife", "replicates")
 def run(
     q: QFile,
     responses: Annotated[
@@ -63,16 +64,43 @@ def run(
     force: Force = False,
     as_json: AsJson = False,
     sample: dict[str, Any],
+    replicate_factor: Annotated[
+        float | None,
+        typer.Option(
+            metavar="X",
+            help="Multiplies the replicates' sum of squares.",
+            rich_help_panel=SAMPLE_PANEL,
+        ),
+    ] = None,
+    dif: Annotated[
+        bool,
+        typer.Option(
+            "--dif",
+            help="Test whether items differ between the groups.",
+            rich_help_panel=SAMPLE_PANEL,
+        ),
+    ] = False,
+    dif_anchors: Annotated[
+        str | None,
+        typer.Option(
+            metavar="ITEMS",
+            help="Items without DIF, with commas; or all.",
+            rich_help_panel=SAMPLE_PANEL,
+        ),
+    ] = None,
     reading: "Reading",
 ) -> None:
     """Fit a diagnostic model, such as DINA or G-DINA, and judge how well it fits."""
-    from fca_q.models.files import FILES, fit_files
+    from fca_q.models.files import DIF_FILES, FILES, GROUP_FILES, fit_files
     from fca_q.models.pages import fit_page
 
     writer = Writer(
         fca_q.Fit.KIND, [q, responses, hierarchy, anchors, sample["people"], reading], force
     )
-    writer.check_folder(out, FILES)
+    dif = dif or dif_anchors is not None
+    if dif and sample["groups"] is None:
+        raise fca_q.InputError("--dif compares groups. Name their column with --groups.")
+    writer.check_folder(out, [*FILES, *GROUP_FILES * bool(sample["groups"]), *DIF_FILES * dif])
     with progress_bar():
         result = fca_q.fit(
             q,
@@ -86,10 +114,15 @@ def run(
             starts=starts,
             seed=seed,
             reading=reading,
+            replicate_factor=replicate_factor,
             **sample,
         )
-    with saving(out, lambda folder: writer.write_folder(folder, fit_files(result))):
+        held = dif_anchors.split(",") if dif_anchors and "," in dif_anchors else dif_anchors
+        tests = result.dif(held) if dif else None
+    with saving(out, lambda folder: writer.write_folder(folder, fit_files(result, tests))):
         if as_json:
-            print_json(result.to_dict(statistics=True))
+            print_json(
+                result.to_dict(statistics=True) | ({"dif": tests.to_dict()} if tests else {})
+            )
         else:
-            typer.echo(fit_page(result, full=True).text())
+            typer.echo(fit_page(result, full=True).text() + (f"\n\n{tests!r}" if tests else ""))

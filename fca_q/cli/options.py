@@ -107,6 +107,8 @@ SAMPLE_FLAGS = {
     "groups": ("COLUMN", "Each person's group."),
     "weights": ("COLUMN", "Sampling weights."),
     "counts": ("COLUMN", "How many people each row stands for."),
+    "jackknife": ("ZONE,HALF", "Two columns for standard errors, such as jk_zone,jk_rep."),
+    "replicates": ("COLUMNS", "Replicate weights for standard errors: names, or such as 'rep*'."),
 }
 SAMPLE_PANEL = "People"
 

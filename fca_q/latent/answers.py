@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -25,6 +25,14 @@ def _scrambled(size: int) -> NDArray[np.uint64]:
 
 
 @dataclass(frozen=True, eq=False)
+class Replicates:
+    """`weights` is (replicates, patterns). A variance is `factor` times a sum of squared moves."""
+
+    weights: Floats
+    factor: float
+
+
+@dataclass(frozen=True, eq=False)
 class Answers:
     """Distinct patterns, in an order that does not depend on the order of the people.
 
@@ -44,6 +52,7 @@ class Answers:
     n_groups: int = 1
     heads: Floats | None = None
     squares: Floats | None = None
+    replicates: Replicates | None = field(default=None, kw_only=True)
 
     @classmethod
     def from_scores(cls, scores: NDArray[np.int8], width: int = 2) -> Self:
@@ -116,7 +125,8 @@ class Answers:
         found = replace(self, starts=starts, cells=cells, weights=sizes.astype(float))
         return replace(found, pattern_of=pattern_of, group=group, n_groups=n_groups)
 
-    def _totals(self, per_row: NDArray) -> Floats:
+    def totals(self, per_row: NDArray) -> Floats:
+        """For each pattern, the sum of a value of its rows."""
         return np.bincount(self.pattern_of + 1, per_row, len(self) + 1)[1:].astype(float)
 
     def weighted(self, sample: Sample) -> Self:
@@ -127,11 +137,11 @@ class Answers:
         if sample.mass is None:
             return self
         mass = sample.mass * (self.pattern_of >= 0)
-        heads = self._totals((mass > 0) * (1 if sample.counts is None else sample.counts))
+        heads = self.totals((mass > 0) * (1 if sample.counts is None else sample.counts))
         if sample.weights is None or len(np.unique(sample.weights[mass > 0])) < 2:
             return replace(self, weights=heads)
         scale = heads.sum() / mass.sum()
-        weights, squares = self._totals(mass), self._totals(mass * sample.weights)
+        weights, squares = self.totals(mass), self.totals(mass * sample.weights)
         return replace(self, weights=weights * scale, heads=heads, squares=squares * scale**2)
 
     @cached_property
@@ -175,8 +185,8 @@ class Answers:
         new = Answers.from_scores(scores)
         if self.group is not None:
             new = new.split(self.group, self.n_groups)
-        heads, squares = (v if v is None else new._totals(v) for v in (self.heads, self.squares))
-        return replace(new, weights=new._totals(self.weights), heads=heads, squares=squares)
+        heads, squares = (v if v is None else new.totals(v) for v in (self.heads, self.squares))
+        return replace(new, weights=new.totals(self.weights), heads=heads, squares=squares)
 
     def by_group(self, weights: Floats | None = None) -> Floats:
         """The sum in each group of the patterns' `weights`, by default their own."""
@@ -219,7 +229,9 @@ class Answers:
         cells, weights = self.cells[starts[0] : starts[-1]], self.weights[first:last]
         optional = {name: getattr(self, name) for name in ("group", "heads", "squares")}
         parts = {name: v[first:last] for name, v in optional.items() if v is not None}
-        return replace(self, starts=starts - starts[0], cells=cells, weights=weights, **parts)
+        return replace(
+            self, starts=starts - starts[0], cells=cells, weights=weights, replicates=None, **parts
+        )
 
     def halves(self, seed: int) -> tuple[Self, Self]:
         """Split the people at random in two."""

@@ -11,6 +11,7 @@ import numpy as np
 from _fca_q import shapes
 from _fca_q.mixture import look_up, pool
 
+from fca_q import progress
 from fca_q.latent.acceleration import Climb, climb
 from fca_q.latent.answers import Answers, Floats, Integers
 from fca_q.latent.mixture import Mixture, Support
@@ -19,6 +20,7 @@ from fca_q.models.forms import Item, partition
 
 FLOOR = 1e-6  # no chance of success comes closer to 0 or 1
 _SOFT = 0.01
+_LOOSE = 1e-3  # a warm start is this far from the bounds, which EM is slow to leave
 _RAREST = 1e-14  # no class dies out altogether, so each can come back
 _RANDOM_RATE = (0.2, 0.6)  # the chance of success of someone who answers at random
 
@@ -232,6 +234,32 @@ class Solution:
     def shares(self) -> Floats:
         """`by_group` where people are in groups, or else `prior`."""
         return self.prior if self.by_group is None else self.by_group
+
+    def refit(
+        self,
+        model: Model,
+        success: Floats,
+        weights: Floats | None = None,
+        tolerance: float = 1e-5,
+    ) -> Solution:
+        """Fit a model over the same classes, from `success` and this population."""
+        return model.fit(
+            self.shares + _LOOSE / model.n_classes,
+            success.clip(_LOOSE, 1 - _LOOSE),
+            coefficients=self.coefficients,
+            weights=weights,
+            tolerance=tolerance,
+        )
+
+    @cached_property
+    def replicated(self) -> list[Solution]:
+        """The fit under each of the answers' replicate weights."""
+        replicates, found = self.model.answers.replicates, list[Solution]()
+        rows = [] if replicates is None else list(replicates.weights)
+        for weights in rows:
+            progress.report("Fitting replicates", len(found), len(rows))
+            found.append(self.refit(self.model, self.success, weights))
+        return found
 
     @property
     def n_iter(self) -> int:

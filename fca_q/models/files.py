@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from fca_q.models.dif_results import Dif
 from fca_q.models.results import Fit
 from fca_q.tables import csv_bytes, json_bytes
 from fca_q.writing import Files
 
 FILES = ("fit.json", "items.csv", "probabilities.csv", "people.csv", "items.svg", "mastery.svg")
+GROUP_FILES = ("groups.csv", "differences.csv")
+DIF_FILES = ("dif.csv", "dif.svg")
 
 
-def fit_files(fit: Fit) -> Files:
+def fit_files(fit: Fit, dif: Dif | None = None) -> Files:
     """All of `FILES`, and the chances of the scores of any items with steps."""
     import pandas as pd
 
@@ -24,5 +27,9 @@ def fit_files(fit: Fit) -> Files:
         "people.csv": csv_bytes(fit.classify()),
         "items.svg": fit.plot_items().pipe("svg"),
         "mastery.svg": fit.plot_mastery().pipe("svg"),
+        "groups.csv": csv_bytes(fit.groups.mastery) if fit.groups else None,
+        "differences.csv": csv_bytes(fit.groups.differences) if fit.groups else None,
+        "dif.csv": csv_bytes(dif.items) if dif else None,
+        "dif.svg": dif.plot().pipe("svg") if dif else None,
         "categories.csv": None if chances is None else csv_bytes(chances),
     }

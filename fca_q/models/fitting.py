@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +19,7 @@ from fca_q.models.forms import CONJUNCTIVE, FREE, MODELS, Item
 from fca_q.models.people import untagged
 from fca_q.models.populations.choice import SATURATED, population_name
 from fca_q.models.populations.unlisted_fit import UnlistedFit, fit_unlisted, needs_no_list
+from fca_q.models.replicates import replicated_design, with_replicates
 from fca_q.models.results import Fit
 from fca_q.models.search import maximise
 from fca_q.models.sequential import require_earlier_steps
@@ -25,6 +28,7 @@ from fca_q.saving import knows_inputs
 from fca_q.sentences import quoted
 from fca_q.structure import HierarchySource
 from fca_q.tables import Design, PerPerson, Reading, Source, read_bank
+from fca_q.tables.samples import Sample
 
 
 @knows_inputs
@@ -41,8 +45,12 @@ def fit(
     starts: int | None = None,
     seed: Seed = 0,
     people: Source | None = None,
+    groups: PerPerson | None = None,
     weights: PerPerson | None = None,
     counts: PerPerson | None = None,
+    jackknife: Sequence[PerPerson] | str | None = None,
+    replicates: Any = None,
+    replicate_factor: float | None = None,
     reading: Reading | None = None,
 ) -> Fit:
     """Fit a cognitive diagnosis model by maximum likelihood.
@@ -80,10 +88,21 @@ def fit(
         A whole number, a NumPy Generator, or None to draw afresh.
     people
         A table of people that holds the columns named below: matched by ID, or row for row.
+    groups
+        Each person's group: a column's name, or a value per row. The items are shared, and each
+        group has its own population.
     weights
         Sampling weights: a column's name, or a value per row. They are rescaled to the people.
     counts
         How many people each row stands for, in the same forms.
+    jackknife
+        Two columns, the zone and the half (0 or 1), such as ("jk_zone", "jk_rep"). Standard errors
+        then come from a refit for each zone, with half 1 doubled and half 0 dropped.
+    replicates
+        Replicate weights instead: columns' names, a pattern such as "rep*", or a matrix.
+    replicate_factor
+        What multiplies the replicates' squared differences from the estimate, to give a variance.
+        It is 1 for `jackknife` unless given, and must be given with `replicates`.
     reading
         How to read the tables, where they are ambiguous.
 
@@ -94,7 +113,8 @@ def fit(
     """
     require_whole("starts", 1 if starts is None else starts, 1)
     seed, population = seed_number(seed), population_name(population)
-    bank = read_bank(q, responses, reading, design=Design(people, weights=weights, counts=counts))
+    design = replicated_design(Design(people, groups, weights, counts), jackknife, replicates)
+    bank = read_bank(q, responses, reading, design=design)
     require_earlier_steps(bank.q)
     models, ordered = (
         models_for(bank.q.items, "dina" if model is None else model, bank.q.steps),
@@ -133,7 +153,7 @@ def fit(
                 "them. Add answers to the anchors, or fit without them."
             )
     answers = Answers.from_scores(np.take(scores, [column_of[item] for item in names], axis=1))
-    answers = answers.weighted(bank.sample)
+    answers = _sampled(answers, bank.sample, replicate_factor)
     notes += answers.weighting_notes()
     items = [
         Item(column, row_of[name], MODELS.get(models[name], FREE), fixed=fixed.get(name))
@@ -184,8 +204,23 @@ def fit(
         classes,
         opened,
         None if plug_in or population != SATURATED else seed,
+        bank.sample.groups.levels if bank.sample.groups else (),
     )
     return Fit(training, untagged(bank), tuple(notes), tuple(unlinked))
+
+
+def _sampled(answers: Answers, sample: Sample, replicate_factor: float | None) -> Answers:
+    """The answers in their groups, with their weights and replicates."""
+    if (groups := sample.groups) is None:
+        return with_replicates(answers.weighted(sample), sample, replicate_factor)
+    answers = answers.split(groups.codes, len(groups.levels)).weighted(sample)
+    sizes = answers.by_group(answers.heads)
+    if few := [name for name, size in zip(groups.levels, sizes, strict=True) if size < 2]:
+        raise InputError(
+            f"In these groups one person or none answered an item: {quoted(few)}. Remove them, or "
+            "join them to another group."
+        )
+    return with_replicates(answers, sample, replicate_factor)
 
 
 def _linked(answered: NDArray[np.bool_], anchors: NDArray[np.bool_]) -> NDArray[np.bool_]:

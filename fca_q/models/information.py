@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from threading import Lock
 
 import numpy as np
@@ -33,7 +34,7 @@ class Information:
     of `reference`, which is one minus the others, or a population's coefficients; those for one
     group of people after another. An anchor's chances have no error. Standard
     errors are infinite for what the answers do not identify, and only a rough guide for an
-    estimate at 0 or 1.
+    estimate at 0 or 1. Where the answers have replicate weights, refits give the covariances.
     """
 
     fit: Solution
@@ -58,6 +59,7 @@ class Information:
         if success is not None:
             weights[:, :split] = self.directions.project(success[:, self.chances])
             adrift |= np.delete(success, self.chances, axis=1).any(axis=1)
+        figures = partial(_contrasts, success, prior)
         if prior is not None:
             if prior.ndim == 2:
                 people = self.fit.model.answers.by_group()
@@ -68,7 +70,7 @@ class Information:
                     for g, own in enumerate(prior.swapaxes(0, 1))
                 ]
             )
-        return _spread(self._spectrum, weights, adrift)
+        return _replicated(self.fit, figures, _spread(self._spectrum, weights, adrift))
 
     @cached_property
     def success_errors(self) -> Floats:
@@ -78,9 +80,8 @@ class Information:
     @cached_property
     def population_errors(self) -> Floats:
         """The standard error of each entry of `fit.coefficients`."""
-        return np.sqrt(
-            np.diag(_spread(self._spectrum, np.eye(len(self.matrix))[self.directions.size :]))
-        )
+        found = _spread(self._spectrum, np.eye(len(self.matrix))[self.directions.size :])
+        return np.sqrt(np.diag(_replicated(self.fit, lambda fit: fit.coefficients, found)))
 
     @cached_property
     def prior_errors(self) -> Floats:
@@ -113,6 +114,22 @@ def errors_from(matrix: Floats, contrasts: Floats | None = None) -> Floats:
     """
     weights = np.eye(len(matrix)) if contrasts is None else contrasts.copy()
     return np.sqrt(np.diag(_spread(_spectrum(matrix), weights)))
+
+
+def _replicated(fit: Solution, figures: Callable[[Solution], Floats], covariance: Floats) -> Floats:
+    """The covariance of `figures` over the replicates, if any, where the model's own is finite."""
+    if (replicates := fit.model.answers.replicates) is None:
+        return covariance
+    moves = np.array([*map(figures, fit.replicated)]) - figures(fit)
+    return np.where(np.isinf(covariance), np.inf, replicates.factor * moves.T @ moves)
+
+
+def _contrasts(success: Floats | None, prior: Floats | None, fit: Solution) -> Floats:
+    found = np.zeros(1) if success is None else success @ fit.success
+    if prior is None:
+        return found
+    shares = fit.prior if prior.ndim == 2 else fit.shares
+    return found + prior.reshape(len(prior), -1) @ shares.ravel()
 
 
 def _by_free(fit: Solution, by_class: Floats, group: int, reference: int) -> Floats:

@@ -89,6 +89,7 @@ def fit_page(fit: Fit, full: bool = False) -> Page:
         titled("Fit", *map(Indented, statistics)),
         titled("Attributes", _attributes(fit)),
         titled("Population", *(_population(fit) if full else [])),
+        *(fit.groups._page().sections if fit.groups else ()),
         titled("Items", _items(fit, full)),
         titled("Notes", *bullets(_notes(fit, full))),
     )

@@ -58,8 +58,7 @@ def n_parameters(solution: Solution) -> int:
         Their number.
     """
     model = solution.model
-    shares = len(solution.coefficients) if model.population else model.n_classes - 1
-    return int(item_parameters(model).sum()) + model.careless + shares
+    return int(item_parameters(model).sum()) + model.careless + population_parameters(model)
 
 
 @dataclass(frozen=True, eq=False)

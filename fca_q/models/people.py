@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fca_q.errors import InputError
 from fca_q.latent.answers import Integers
 from fca_q.sentences import quoted
 from fca_q.tables import MISSING, Bank, Log, QMatrix, Reading, Responses, Source
@@ -16,18 +17,46 @@ from fca_q.tables.guessing.partial_credit import in_steps
 from fca_q.tables.guessing.responses import scores_to
 from fca_q.tables.items import match_fitted
 from fca_q.tables.people import person_index
+from fca_q.tables.person_columns import named_columns, read_sample
+from fca_q.tables.samples import Design, PerPerson
 from fca_q.tables.values import Scored
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
+def _scored(q: QMatrix, source: Source, reading: Reading, design: Design | None = None) -> Scored:
+    wholes = q.steps.items_behind(q.items) if q.named else ()
+    return scores_to(wholes, source, reading, named_columns(design))
+
+
+def in_groups(
+    q: QMatrix, names: Sequence[str], source: Source, groups: PerPerson, reading: Reading
+) -> tuple[Scored, Integers]:
+    """New people's scores, and where each one's group stands among a fit's `names`."""
+    design = Design(labels={"groups": groups})
+    scored = _scored(q, source, reading, design)
+    given = read_sample(design, scored, source, reading)[0].labels["groups"]
+    places = columns_of(given.levels, names)[given.codes]
+    if (strangers := np.flatnonzero(places < 0)).size:
+        raise InputError(
+            f"{scored.responses.source}, row {strangers[0] + 1}: the fit has no group "
+            f"{given.levels[given.codes[strangers[0]]]!r}, only {quoted(names)}. Correct the "
+            "label, or leave out groups to use everybody's population."
+        )
+    return scored, places
+
+
 def scores_on(
-    q: QMatrix, wanted: Sequence[str], unused: Collection[str], source: Source, reading: Reading
+    q: QMatrix,
+    wanted: Sequence[str],
+    unused: Collection[str],
+    source: Source | Scored,
+    reading: Reading,
 ) -> Responses:
     """The responses to the `wanted` items or steps of `q`, in that order."""
     wholes = q.steps.items_behind(q.items)
-    scored = scores_to(wholes if q.named else (), source, reading)
+    scored = source if isinstance(source, Scored) else _scored(q, source, reading)
     given, where = scored.responses, scored.where
     items = [name for item in wholes for name in given.steps.of.get(item, (item,))]
     match = match_fitted(items, q.named, scored, reading, unused)

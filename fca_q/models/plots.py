@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import product
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,12 +12,13 @@ from matplotlib.ticker import PercentFormatter
 
 from fca_q.errors import InputError
 from fca_q.models.summaries import mastery_rows
-from fca_q.render.labels import BLUE, LINE, MUTED, ORANGE, PALE_BLUE
+from fca_q.render.labels import BLUE, GREEN, LINE, MUTED, ORANGE, PALE_BLUE, PALE_ORANGE, RED
 from fca_q.render.plots import Plot, plotting
 from fca_q.render.words import shortened
 from fca_q.sentences import quoted
 
 if TYPE_CHECKING:
+    from fca_q.models.dif_results import Dif
     from fca_q.models.results import Fit
 
 MOST_ITEMS = 100
@@ -79,4 +81,34 @@ def mastery_rates(fit: Fit) -> Plot:
         if open_range is not None:
             label = "not identified: any rate in this range fits as well"
             plot.legend(open_range.patches, [label], loc="outside upper center")
+    return plot
+
+
+def group_profiles(dif: Dif) -> Plot:
+    """Two panels with a row per item, and a mark for each group's chance of success."""
+    names = set(dif.items["lr_p"].nsmallest(MOST_ITEMS).index)
+    shown = [name for name in dif.items.index if name in names]
+    chances = dif.parameters.assign(top=1 - dif.parameters["slip"]).unstack("group").loc[shown]
+    rows, styles = np.arange(len(shown)), [*product("os^Dv", (BLUE, ORANGE, GREEN, RED, MUTED))]
+    panels = {"guess": "none of its attributes", "top": "all its attributes"}
+    with plotting(8, 1.5 + 0.2 * len(shown)) as plot:
+        for axes, (column, title) in zip(
+            plot.subplots(1, 2, sharey=True), panels.items(), strict=True
+        ):
+            own = chances[column].reindex(columns=list(dif.groups))
+            for at in rows[np.isin(shown, dif.flagged)]:
+                band = axes.axhspan(at - 0.5, at + 0.5, color=PALE_ORANGE, lw=0, zorder=0)
+            axes.hlines(rows, own.min(axis=1), own.max(axis=1), color=LINE)
+            marks = []
+            for at, group in enumerate(dif.groups):
+                marker, colour = styles[6 * at % len(styles)]  # both change from group to group
+                marks += axes.plot(own[group], rows, marker, color=colour, ms=5, alpha=0.8)
+            _label_rows(axes, shown, f"chance of success with {title}")
+            axes.set_xlim(-0.02, 1.02)
+        labels = [f"group {shortened(group, 24)}" for group in dif.groups]
+        if dif.flagged:
+            marks, labels = [*marks, band], [*labels, "flagged"]
+        plot.legend(marks, labels, loc="outside upper center", ncols=5)
+        if len(shown) < len(dif.items):
+            plot.supxlabel(f"The {len(shown)} of {len(dif.items):,} items with the smallest p")
     return plot

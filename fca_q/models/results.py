@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -17,7 +17,7 @@ from fca_q.models import classification, summaries
 from fca_q.models.estimates import Draws, Estimates
 from fca_q.models.packing import packed
 from fca_q.models.pages import fit_page
-from fca_q.models.people import left_out_note, logged_scores, scores_on
+from fca_q.models.people import in_groups, left_out_note, logged_scores, scores_on
 from fca_q.models.populations import fitted
 from fca_q.models.sequential import chains_of
 from fca_q.models.training import Record, Training
@@ -26,11 +26,14 @@ from fca_q.results import Result
 from fca_q.saving import SavedAsFile, knows_inputs
 from fca_q.tables import FilePath, Log, QMatrix, Reading, Source, json_bytes, read_answers
 from fca_q.tables.people import places_among
+from fca_q.tables.samples import PerPerson
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from fca_q.models.dif_results import Dif
     from fca_q.models.em import Solution
+    from fca_q.models.groups import GroupMastery
     from fca_q.models.statistics import FitStatistics
     from fca_q.models.statistics.delta import Delta
     from fca_q.models.subscores import AttributeAdvice
@@ -55,6 +58,8 @@ class Fit(Result, SavedAsFile):
     KIND = "fit"
 
     FORMAT = "fca-q fit"
+
+    VERSION = 2  # of a fit with groups, weights or a structured population; any other has 1
 
     def __init__(
         self,
@@ -159,6 +164,8 @@ class Fit(Result, SavedAsFile):
     def notes(self) -> list[str]:
         """How the input was read, and what to beware of."""
         notes = [*self._remarks, *summaries.fit_warnings(self.estimates, self.unlinked)]
+        if self.sampling and (count := self.sampling["replicates"]):
+            notes.append(f"Standard errors come from refits under {count} replicate weights.")
         if self.left_out:
             notes.append(left_out_note(self.left_out))
         if not self.repeated:
@@ -261,6 +268,37 @@ class Fit(Result, SavedAsFile):
         place = {item: at for at, item in enumerate(self.estimates.q.items)}
         order = np.argsort([place[name] for name in names])
         return replace(found, _items={name: row[order] for name, row in found._items.items()})
+
+    @property
+    def groups(self) -> GroupMastery | None:
+        """Mastery in each group of people and tests of the differences; None without groups."""
+        return self._basis.groups
+
+    @property
+    def sampling(self) -> dict[str, Any] | None:
+        """The weighting, the effective number of people and the replicates; None without any."""
+        return self._basis.sampling
+
+    @knows_inputs
+    def dif(self, anchors: Iterable[str] | str | None = None, level: float = 0.05) -> Dif:
+        """Test whether each item works alike in every group, for people with the same attributes.
+
+        Parameters
+        ----------
+        anchors
+            Items that are taken to work alike, and are not tested; or "all", for all items but the
+            one under test. By default every item may differ.
+        level
+            The allowed chance of flagging any item that works alike.
+
+        Returns
+        -------
+        Dif
+            The `flagged` items, Wald and likelihood-ratio tests, effect sizes and a `plot()`.
+        """
+        from fca_q.models.dif import find_dif
+
+        return find_dif(self.training, anchors, level)
 
     @cached_property
     def _delta(self) -> Delta:
@@ -414,6 +452,8 @@ class Fit(Result, SavedAsFile):
         responses: Source | None = None,
         method: str = "map",
         reading: Reading | None = None,
+        *,
+        groups: PerPerson | None = None,
     ) -> pd.DataFrame:
         """A row per row of `responses` (by default, those fitted), indexed by ID.
 
@@ -428,19 +468,26 @@ class Fit(Result, SavedAsFile):
             map, eap or mle.
         reading
             How to read the tables, where they are ambiguous.
+        groups
+            The new people's groups: a column's name, or a value per row. Each is then judged
+            under their own group's population, not under the pooled one.
 
         Returns
         -------
         pd.DataFrame
             A row per person, with the state and each attribute's probability.
         """
-        answers, people, notes = self._answers(responses, reading)
+        answers, people, notes = self._answers(responses, reading, groups)
         frame = self._classified(answers, people, method)
         frame.attrs["notes"] = notes
         return frame
 
     def diagnose(
-        self, responses: Source | None = None, reading: Reading | None = None
+        self,
+        responses: Source | None = None,
+        reading: Reading | None = None,
+        *,
+        groups: PerPerson | None = None,
     ) -> pd.DataFrame:
         """Each person's probability of holding each attribute.
 
@@ -452,19 +499,26 @@ class Fit(Result, SavedAsFile):
             New answers; by default those of the people fitted.
         reading
             How to read the tables, where they are ambiguous.
+        groups
+            The new people's groups: a column's name, or a value per row. Each is then judged
+            under their own group's population, not under the pooled one.
 
         Returns
         -------
         pd.DataFrame
             People by attributes.
         """
-        answers, people, notes = self._answers(responses, reading)
+        answers, people, notes = self._answers(responses, reading, groups)
         frame = self._diagnosed(answers, people)
         frame.attrs["notes"] = notes
         return frame
 
     def predict(
-        self, responses: Source | None = None, reading: Reading | None = None
+        self,
+        responses: Source | None = None,
+        reading: Reading | None = None,
+        *,
+        groups: PerPerson | None = None,
     ) -> pd.DataFrame:
         """Each person's chance of success on each item, given all of that person's answers.
 
@@ -476,13 +530,16 @@ class Fit(Result, SavedAsFile):
             New answers; by default those of the people fitted.
         reading
             How to read the tables, where they are ambiguous.
+        groups
+            The new people's groups: a column's name, or a value per row. Each is then judged
+            under their own group's population, not under the pooled one.
 
         Returns
         -------
         pd.DataFrame
             People by items.
         """
-        answers, people, notes = self._answers(responses, reading)
+        answers, people, notes = self._answers(responses, reading, groups)
         frame = self._predicted(answers, people)
         frame.attrs["notes"] = notes
         return frame
@@ -522,16 +579,27 @@ class Fit(Result, SavedAsFile):
         return classification.predict(self.estimates, self._draws, answers, people)
 
     def _answers(
-        self, responses: Source | None, reading: Reading | None
+        self, responses: Source | None, reading: Reading | None, groups: PerPerson | None = None
     ) -> tuple[Answers, Sequence[str] | None, list[str]]:
+        known = self.estimates.groups
+        if groups is not None and (known is None or responses is None):
+            raise InputError("groups goes with new responses, and a fit that was made with groups.")
         if responses is None:
             return self.solution.model.answers, self.training.people, []
         q, wanted = self.estimates.q, list(self.estimates.curves)
+        source: Any = responses
+        if known and groups is not None:
+            source, places = in_groups(q, known.names, responses, groups, reading or Reading())
         if isinstance(responses, Log):
             given = logged_scores(read_answers(q, responses, reading)[1], wanted)
         else:
-            given = scores_on(q, wanted, self.left_out, responses, reading or Reading())
-        return Answers.from_scores(given.scores), given.people, list(given.notes)
+            given = scores_on(q, wanted, self.left_out, source, reading or Reading())
+        answers, notes = Answers.from_scores(given.scores), list(given.notes)
+        if known and groups is not None:
+            answers = answers.split(places, len(known.names))
+        elif known:
+            notes.append("No groups were given, so everybody's pooled population is used.")
+        return answers, given.people, notes
 
     def to_dict(self, statistics: bool = False) -> dict[str, Any]:
         """The fit in JSON's types, with standard errors and fit `statistics` if asked.
@@ -559,7 +627,9 @@ class Fit(Result, SavedAsFile):
 
     def _data(self) -> dict[str, Any]:
         found, advice = self.estimates, self.attribute_advice
+        designed = self.groups or self.sampling or found.structure
         return {
+            "version": self.VERSION if designed else 1,
             **{name: getattr(self, name) for name in _PLAIN_FIELDS},
             "attributes": list(found.q.attributes),
             "hierarchy": [list(edge) for edge in self.hierarchy],
@@ -575,6 +645,8 @@ class Fit(Result, SavedAsFile):
             "accuracy": {name: self._basis.accuracy[name] for name in found.q.attributes},
             "attribute_advice": advice and [each.to_dict() for each in advice],
             "classes": summaries.class_rows(found) if found.listed else None,
+            "groups": self.groups and self.groups.to_dict(),
+            "sampling": self.sampling,
             "left_out": list(self.left_out),
             "unlinked": list(self.unlinked),
             "notes": self.notes,

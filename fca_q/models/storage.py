@@ -13,6 +13,7 @@ from fca_q.models.classes import Classes
 from fca_q.models.em import FLOOR
 from fca_q.models.estimates import Curve, Estimates, patterns_of
 from fca_q.models.forms import MODELS, Item
+from fca_q.models.groups import GroupMastery, with_saved_groups
 from fca_q.models.packing import unpacked
 from fca_q.models.populations.fitted import restored
 from fca_q.models.populations.unlisted_fit import UnlistedEstimates, UnlistedFit
@@ -39,7 +40,7 @@ def load_fit(path: FilePath) -> Fit:
     Fit
         The fit, without anybody's answers.
     """
-    with opened(path, read_text(path), Fit.FORMAT, remedy="Save the fit again.") as data:
+    with opened(path, read_text(path), Fit.FORMAT, Fit.VERSION, "Save the fit again.") as data:
         estimates = _estimates(data, os.fspath(path))
         record = Record(
             estimates,
@@ -53,6 +54,8 @@ def load_fit(path: FilePath) -> Fit:
             unpacked(data.get("draws"), estimates),
             bool(data.get("repeated", True)),
             advice=saved_advice(data),
+            groups=estimates.groups and GroupMastery(estimates.groups, data["groups"]),
+            sampling=dict(data["sampling"]) if data.get("sampling") else None,
         )
         return (Fit if estimates.listed else UnlistedFit)(
             record, tuple(map(str, data["left_out"])), (), tuple(map(str, data.get("unlinked", ())))
@@ -99,4 +102,4 @@ def _estimates(data: dict[str, Any], source: str) -> Estimates:
     if classes is None:
         return UnlistedEstimates.saved(replace(q, steps=steps), order, curves, data["population"])
     found = Estimates(replace(q, steps=steps), order, curves, classes, prior)
-    return restored(found, data.get("population"))
+    return restored(with_saved_groups(found, data.get("groups")), data.get("population"))

@@ -5,13 +5,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 from fca_q.models.advice import fit_advice
 from fca_q.models.classes import Classes
 from fca_q.models.classification import attribute_accuracy
 from fca_q.models.em import Solution
-from fca_q.models.estimates import Draws, Estimates, curves_of
+from fca_q.models.estimates import Draws, Estimates, Groups, curves_of
 from fca_q.models.gibbs import posterior_draws
+from fca_q.models.groups import GroupMastery, compare_groups
 from fca_q.models.parameters import n_parameters
 from fca_q.models.populations.fitted import structured
 from fca_q.models.subscores import AttributeAdvice
@@ -34,6 +36,8 @@ class Record:
     draws: Draws | None
     repeated: bool
     advice: tuple[AttributeAdvice, ...] | None = field(default=None, kw_only=True)
+    groups: GroupMastery | None = field(default=None, kw_only=True)
+    sampling: dict[str, Any] | None = field(default=None, kw_only=True)
 
 
 class Training:
@@ -53,6 +57,7 @@ class Training:
         classes: Classes,
         opened: frozenset[int],
         seed: int | None,
+        group_names: tuple[str, ...] = (),
     ) -> None:
         self._q, self._order = replace(q, named=named, notes=()), order
         self.names, self.people, self.solution, self.classes = names, people, solution, classes
@@ -61,14 +66,40 @@ class Training:
             float(solution.loglik),
             self.repeated and bool(solution.converged),
         )
+        self._group_names = group_names
         self.n_iter, self.monotone = solution.n_iter, solution.model.monotone
         self.n_people = round(solution.model.answers.people)
 
     @cached_property
     def estimates(self) -> Estimates:
         curves = curves_of(self.solution, self.names)
-        found = Estimates(self._q, self._order, curves, self.classes, self.solution.prior)
+        found = Estimates(
+            self._q, self._order, curves, self.classes, self.solution.prior, self._groups()
+        )
         return structured(found, self.solution.model.population, self.solution.coefficients)
+
+    def _groups(self) -> Groups | None:
+        answers, priors = self.solution.model.answers, self.solution.by_group
+        if priors is None:
+            return None
+        people = answers.by_group(answers.heads).round().astype(int)
+        return Groups(self._group_names, people, answers.by_group() / answers.people, priors)
+
+    @cached_property
+    def groups(self) -> GroupMastery | None:
+        return compare_groups(self.estimates, self.solution) if self._group_names else None
+
+    @property
+    def sampling(self) -> dict[str, Any] | None:
+        answers = self.solution.model.answers
+        if answers.squares is None and answers.replicates is None:
+            return None
+        return {
+            "weighted": answers.squares is not None,
+            "effective_people": answers.effective.people,
+            "replicates": len(answers.replicates.weights) if answers.replicates else 0,
+            "replicate_factor": answers.replicates and answers.replicates.factor,
+        }
 
     @cached_property
     def draws(self) -> Draws | None:

@@ -78,3 +78,15 @@ def with_replicates(answers: Answers, sample: Sample, factor: float | None) -> A
         )
     weights *= answers.people / weights.sum(axis=1, keepdims=True)
     return replace(answers, replicates=Replicates(weights, factor))
+
+
+def sampling_of(answers: Answers) -> dict[str, Any] | None:
+    """What `Fit.sampling` holds."""
+    if answers.squares is None and answers.replicates is None:
+        return None
+    return {
+        "weighted": answers.squares is not None,
+        "effective_people": answers.effective.people,
+        "replicates": len(answers.replicates.weights) if answers.replicates else 0,
+        "replicate_factor": answers.replicates and answers.replicates.factor,
+    }

@@ -16,6 +16,7 @@ from fca_q.models.gibbs import posterior_draws
 from fca_q.models.groups import GroupMastery, compare_groups
 from fca_q.models.parameters import n_parameters
 from fca_q.models.populations.fitted import structured
+from fca_q.models.replicates import sampling_of
 from fca_q.models.subscores import AttributeAdvice
 from fca_q.structure import Hierarchy
 from fca_q.tables import QMatrix
@@ -91,15 +92,7 @@ class Training:
 
     @property
     def sampling(self) -> dict[str, Any] | None:
-        answers = self.solution.model.answers
-        if answers.squares is None and answers.replicates is None:
-            return None
-        return {
-            "weighted": answers.squares is not None,
-            "effective_people": answers.effective.people,
-            "replicates": len(answers.replicates.weights) if answers.replicates else 0,
-            "replicate_factor": answers.replicates and answers.replicates.factor,
-        }
+        return sampling_of(self.solution.model.answers)
 
     @cached_property
     def draws(self) -> Draws | None:

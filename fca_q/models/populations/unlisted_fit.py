@@ -23,6 +23,7 @@ from fca_q.models.people import columns_of
 from fca_q.models.populations import fitted
 from fca_q.models.populations.curves import DENSITY, FORMS, MasteryCurves
 from fca_q.models.populations.unlisted import Parts, Posterior, maximise_unlisted
+from fca_q.models.replicates import sampling_of
 from fca_q.models.results import Fit
 from fca_q.models.training import Record
 from fca_q.structure import Hierarchy
@@ -51,6 +52,7 @@ def needs_no_list(
         population in FORMS
         and MOST_LISTED < len(order.attributes) <= MOST_UNLISTED
         and answers.group is None
+        and answers.replicates is None
         and not order.edges
         and all(item.row.bit_count() == 1 for item in items)
     )
@@ -159,6 +161,7 @@ def fit_unlisted(
         None,
         True,
         advice=fit_advice(estimates, answers, accuracy),
+        sampling=sampling_of(answers),
     )
 
 

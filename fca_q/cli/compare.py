@@ -34,7 +34,7 @@ def run(
             "--model",
             metavar="MODELS",
             help="Two or more, with commas, of dina, dino, acdm, llm, rrum, gdina and auto, and "
-            "the IRT models grm, pcm, gpcm, rsm and nrm.",
+            "the IRT models grm, pcm, gpcm, rsm and nrm. Name a population as in dina:higher-order.",
         ),
     ] = "dina,rrum,gdina,pcm,gpcm",
     hierarchy: GivenHierarchy = None,

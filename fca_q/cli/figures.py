@@ -42,6 +42,7 @@ def run(
         str, typer.Option("--model", metavar="MODEL", help="As in fca-q fit.")
     ] = "gdina",
     hierarchy: GivenHierarchy = None,
+    population: Annotated[str, typer.Option(metavar="NAME", help="As in fca-q fit.")] = "saturated",
     monotone: Annotated[
         bool, typer.Option("--monotone", help="Let no attribute lower a chance of success.")
     ] = False,
@@ -70,6 +71,7 @@ def run(
             responses,
             model.split(",") if "," in model else model,
             hierarchy=hierarchy,
+            population=population,
             monotone=monotone,
             plug_in=plug_in,
             reading=reading,

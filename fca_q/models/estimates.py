@@ -191,6 +191,13 @@ class Estimates:
             return found | scarce or set(names)
         return found
 
+    def held_together(self) -> Floats:
+        """The share of people who hold each two attributes of `q`; on the diagonal, each one."""
+        classes = self.classes
+        shares = self.prior[classes.class_of] * classes.within
+        holds = np.array([(classes.states >> k & 1).astype(bool) for k in self.bits])
+        return np.array([[shares[a & b].sum() for b in holds] for a in holds])
+
     def named(self, mask: int) -> list[str]:
         """The attributes in a mask, in the order of `q`."""
         return [name for name, k in zip(self.q.attributes, self.bits, strict=True) if mask >> k & 1]

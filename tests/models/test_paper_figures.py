@@ -210,6 +210,20 @@ def test_weights_change_estimates_as_counts_do_and_add_no_evidence():
         fca_q.compare(weighted, fitted())
 
 
+def test_a_fit_that_lists_no_states_gives_what_a_listed_one_gives(monkeypatch):
+    q, x = Q[:9], X.iloc[:, :9]
+    listed = fca_q.fit(q, x, population="higher-order")
+    monkeypatch.setattr("fca_q.models.populations.unlisted_fit.MOST_LISTED", 2)
+    unlisted = fca_q.fit(q, x, population="higher-order")
+    for name in ("attribute_correlations", "discrimination"):
+        assert np.allclose(getattr(unlisted, name)(), getattr(listed, name)(), atol=0.005)
+    assert np.allclose(
+        unlisted.mastery_errors()["rate"], listed.mastery_errors()["rate"], atol=0.005
+    )
+    assert {"reliability", "person-fit"}.isdisjoint(figures(unlisted).tables)
+    assert len(fca_q.compare(unlisted, listed, fca_q.irt.fit(x))) == 3
+
+
 def test_partial_credit():
     bank = fca_q.simulate(Q[:12], people=2000, steps=2)
     fit = fca_q.fit(bank.q, bank.responses, "gdina", plug_in=True)
@@ -252,6 +266,8 @@ def test_the_commands(tmp_path, capsys):
 
     found = json.loads(run("compare", "--model", "DINA,gdina,rasch", "--json"))
     assert [row["against"] for row in found["fits"]] == ["gdina", None, None]
+    found = json.loads(run("compare", "--model", "dina:loglinear,dina", "--json"))
+    assert found["fits"][0]["df"] == 1
     assert "BIC rrum" in run("compare")
     assert "grm" in run("compare", "--model", "dina,3pl", status=2)
     assert "Wald tests" in run("figures", "--out", str(tmp_path / "out"))

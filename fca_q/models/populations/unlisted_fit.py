@@ -120,6 +120,13 @@ class UnlistedEstimates(Estimates):
         counts = np.bincount(self.needs, minlength=len(names))
         return {name for name, count in zip(names, counts, strict=True) if count < _FEWEST_ITEMS}
 
+    def held_together(self) -> Floats:
+        form, coefficients = self._form
+        curves = np.exp(form.logs(coefficients)[1])[self.bits]
+        both = curves * DENSITY @ curves.T
+        np.fill_diagonal(both, curves @ DENSITY)
+        return both
+
     def posterior(self, answers: Answers) -> Posterior:
         form, coefficients = self._form
         success = np.array([curve.success for curve in self.curves.values()])

@@ -21,8 +21,9 @@ def mastery_errors(estimates: Estimates, delta: Delta) -> pd.DataFrame:
     import pandas as pd
     from scipy.special import expit, logit, ndtri
 
-    names, holds = list(estimates.q.attributes), estimates.classes.mastery[:, estimates.bits]
-    rate = (estimates.prior @ holds).clip(_NOBODY, 1 - _NOBODY)
+    classes, shares = estimates.margins
+    names, holds = list(estimates.q.attributes), classes.mastery[:, estimates.bits]
+    rate = (shares @ holds).clip(_NOBODY, 1 - _NOBODY)
     errors = np.where(
         [name in estimates.unidentified for name in names], np.nan, delta.share_errors(holds.T)
     )
@@ -38,14 +39,12 @@ def attribute_correlations(estimates: Estimates) -> pd.DataFrame:
     """The table of `Fit.attribute_correlations`."""
     import pandas as pd
 
-    names, classes = list(estimates.q.attributes), estimates.classes
-    shares = estimates.prior[classes.class_of] * classes.within
-    holds = [(classes.states >> k & 1).astype(bool) for k in estimates.bits]
-    rates, table = [shares[own].sum() for own in holds], np.eye(len(names))
+    names, both = list(estimates.q.attributes), estimates.held_together()
+    table = np.eye(len(names))
     for a, b in combinations(range(len(names)), 2):
         known = not {names[a], names[b]} & estimates.unidentified
-        both = shares[holds[a] & holds[b]].sum()
-        table[a, b] = table[b, a] = tetrachoric(rates[a], rates[b], both) if known else np.nan
+        found = tetrachoric(both[a, a], both[b, b], both[a, b]) if known else np.nan
+        table[a, b] = table[b, a] = found
     frame = pd.DataFrame(table, pd.Index(names, name="attribute"), names)
     reason = "An attribute that is not identified, or that all or none hold, has no correlation."
     frame.attrs["reason"] = reason if np.isnan(table).any() else None

@@ -85,6 +85,8 @@ def _test(small: Fit | IrtFit, fits: Mapping[int | str, Fit | IrtFit]) -> dict[s
     larger.sort(key=lambda name: fits[name].n_parameters)
     name = next((name for name in larger if _within(small, fits[name])), None)
     if name is None:
+        if not isinstance(small, IrtFit) and not small.estimates.listed:
+            return {"note": "a fit that lists no states is not tested" if larger else ""}
         classes = "" if isinstance(small, IrtFit) else " with the same classes"
         return {"note": f"not nested in a larger fit{classes}" if larger else ""}
     large = fits[name]
@@ -103,7 +105,8 @@ def _test(small: Fit | IrtFit, fits: Mapping[int | str, Fit | IrtFit]) -> dict[s
 def _comparable(one: Fit | IrtFit, other: Fit | IrtFit) -> bool:
     if not isinstance(one, IrtFit) and not isinstance(other, IrtFit):
         a, b = _answers(one).counts, _answers(other).counts
-        if one.training.names != other.training.names or not np.allclose(a, b, rtol=_ROUNDING):
+        same_items = list(one.estimates.curves) == list(other.estimates.curves)
+        if not same_items or not np.allclose(a, b, rtol=_ROUNDING):
             return False
     return np.allclose(_signature(_answers(one)), _signature(_answers(other)), rtol=_ROUNDING)
 
@@ -111,7 +114,7 @@ def _comparable(one: Fit | IrtFit, other: Fit | IrtFit) -> bool:
 def _answers(fit: Fit | IrtFit) -> Answers:
     if isinstance(fit, IrtFit):
         return fit._fitted("Comparisons").coded.answers
-    return fit.solution.model.answers
+    return fit._answers(None, None)[0]
 
 
 def _signature(answers: Answers) -> Floats:
@@ -133,6 +136,8 @@ def _within(small: Fit | IrtFit, large: Fit | IrtFit) -> bool:
         ranks = [_IRT_CHAIN.index(model) for model in models if model in _IRT_CHAIN]
         return small.categories == large.categories and len(ranks) == 2 and ranks[0] < ranks[1]
     if isinstance(small, IrtFit) or isinstance(large, IrtFit):
+        return False
+    if not (small.estimates.listed and large.estimates.listed):
         return False
     return _nested(small.training.solution, large.training.solution)
 

@@ -20,10 +20,10 @@ def discrimination(estimates: Estimates) -> pd.DataFrame:
     """The table of `Fit.discrimination`."""
     import pandas as pd
 
-    rows = {}
+    rows, (classes, shares) = {}, estimates.margins
     for item, curve in estimates.listed_curves.items():
-        chance, patterns = curve(estimates.classes.least), _patterns(estimates, curve.row)
-        gdi = estimates.prior @ np.square(chance - estimates.prior @ chance)
+        chance, patterns = curve(classes.least), _patterns(estimates, curve.row)
+        gdi = shares @ np.square(chance - shares @ chance)
         cdi = _cdi(patterns, curve(patterns), len(estimates.bits) - curve.row.bit_count())
         rows[item] = curve.success[-1] - curve.success[0], gdi, np.ptp(curve.success), cdi
     columns = ["p1_minus_p0", "gdi", "idi", "cdi"]
@@ -48,7 +48,7 @@ def attribute_discrimination(estimates: Estimates) -> pd.DataFrame:
 
 
 def _patterns(estimates: Estimates, row: int) -> Integers:
-    return np.unique(estimates.classes.states & row)
+    return np.unique(estimates.margins[0].states & row)
 
 
 def _divergence(one: Floats, other: Floats) -> Floats:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from fca_q.irt import designs
 from fca_q.irt.fitting import MAX_ITER, fit_scores
 from fca_q.models import choices
 from fca_q.models.fitting import fit
+from fca_q.models.populations.choice import SATURATED, population_name
 from fca_q.models.results import Fit
 from fca_q.models.statistics.comparison import compare
 from fca_q.render.frames import frame_records, frame_table
@@ -63,6 +65,7 @@ def compare_models(
 ) -> Rivals:
     """The IRT models get the items that the diagnostic ones get: those with a row in `q`.
 
+    A diagnostic model may name its population, as in "dina:higher-order".
     `sample` has the `people`, `weights` and `counts` of `fit`.
     """
     is_irt = dict(map(_named, models))
@@ -71,8 +74,11 @@ def compare_models(
             "Name two or more models, at least one of them diagnostic, as in dina,gdina,gpcm. "
             "For IRT models alone, use fca-q irt --model all."
         )
+    fitted = partial(
+        fit, q, responses, hierarchy=hierarchy, plug_in=True, reading=reading, **sample
+    )
     diagnostic = {
-        name: fit(q, responses, name, hierarchy=hierarchy, plug_in=True, reading=reading, **sample)
+        name: fitted(name.partition(":")[0], population=name.partition(":")[2] or SATURATED)
         for name in is_irt
         if not is_irt[name]
     }
@@ -97,6 +103,9 @@ def compare_models(
 
 def _named(spelt: str) -> tuple[str, bool]:
     """A model's own name, and whether it is an IRT model."""
+    model, colon, population = spelt.partition(":")
+    if colon:
+        return f"{choices.model_name(model)}:{population_name(population)}", False
     try:
         return choices.model_name(spelt), False
     except InputError:

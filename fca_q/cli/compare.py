@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 @with_reading_flags
-@with_sample_flags("people", "weights", "counts")
+@with_sample_flags("people", "groups", "weights", "counts")
 def run(
     q: QFile,
     responses: Annotated[
@@ -34,7 +34,8 @@ def run(
             "--model",
             metavar="MODELS",
             help="Two or more, with commas, of dina, dino, acdm, llm, rrum, gdina and auto, and "
-            "the IRT models grm, pcm, gpcm, rsm and nrm. Name a population as in dina:higher-order.",
+            "the IRT models grm, pcm, gpcm, rsm and nrm. Name a population as in "
+            "dina:higher-order.",
         ),
     ] = "dina,rrum,gdina,pcm,gpcm",
     hierarchy: GivenHierarchy = None,

@@ -10,6 +10,7 @@ from fca_q.cli.options import (
     Force,
     GivenHierarchy,
     QFile,
+    ReplicateFactor,
     with_reading_flags,
     with_sample_flags,
 )
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 
 
 @with_reading_flags
-@with_sample_flags("people", "weights", "counts")
+@with_sample_flags("people", "groups", "weights", "counts", "jackknife", "replicates")
 def run(
     q: QFile,
     responses: Annotated[
@@ -55,6 +56,7 @@ def run(
     force: Force = False,
     as_json: AsJson = False,
     sample: dict[str, Any],
+    replicate_factor: ReplicateFactor = None,
     reading: "Reading",
 ) -> None:
     """Fit a diagnostic model, and give the tables that a paper reports."""
@@ -75,6 +77,7 @@ def run(
             monotone=monotone,
             plug_in=plug_in,
             reading=reading,
+            replicate_factor=replicate_factor,
             **sample,
         )
         found = figures(fit, names)

@@ -12,6 +12,7 @@ from fca_q.cli.options import (
     Force,
     GivenHierarchy,
     QFile,
+    ReplicateFactor,
     with_reading_flags,
     with_sample_flags,
 )
@@ -64,14 +65,7 @@ def run(
     force: Force = False,
     as_json: AsJson = False,
     sample: dict[str, Any],
-    replicate_factor: Annotated[
-        float | None,
-        typer.Option(
-            metavar="X",
-            help="Multiplies the replicates' sum of squares.",
-            rich_help_panel=SAMPLE_PANEL,
-        ),
-    ] = None,
+    replicate_factor: ReplicateFactor = None,
     dif: Annotated[
         bool,
         typer.Option(

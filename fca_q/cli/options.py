@@ -111,6 +111,14 @@ SAMPLE_FLAGS = {
     "replicates": ("COLUMNS", "Replicate weights for standard errors: names, or such as 'rep*'."),
 }
 SAMPLE_PANEL = "People"
+ReplicateFactor = Annotated[
+    float | None,
+    typer.Option(
+        metavar="X",
+        help="Multiplies the replicates' sum of squares.",
+        rich_help_panel=SAMPLE_PANEL,
+    ),
+]
 
 
 def with_sample_flags(*names: str) -> Callable[[Command], Command]:

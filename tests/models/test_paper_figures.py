@@ -224,6 +224,15 @@ def test_a_fit_that_lists_no_states_gives_what_a_listed_one_gives(monkeypatch):
     assert len(fca_q.compare(unlisted, listed, fca_q.irt.fit(x))) == 3
 
 
+def test_groups_and_replicates():
+    half, zone = np.arange(len(X)) % 2, np.arange(len(X)) // 2 % 40
+    fit = fca_q.fit(Q, X, "gdina", groups=X.index < 900, jackknife=(zone, half), plug_in=True)
+    for name in ("coefficients", "mastery_errors"):
+        assert 0.8 < (getattr(fit, name)()["se"] / getattr(fitted(), name)()["se"]).median() < 1.25
+    assert np.allclose(fit.reliability()["accuracy"][1:], fit.accuracy)
+    assert fca_q.compare(fitted(), fit).loc[1, "df"] == 7
+
+
 def test_partial_credit():
     bank = fca_q.simulate(Q[:12], people=2000, steps=2)
     fit = fca_q.fit(bank.q, bank.responses, "gdina", plug_in=True)

@@ -66,7 +66,7 @@ def compare_models(
     """The IRT models get the items that the diagnostic ones get: those with a row in `q`.
 
     A diagnostic model may name its population, as in "dina:higher-order".
-    `sample` has the `people`, `weights` and `counts` of `fit`.
+    `sample` has the `people`, `groups`, `weights` and `counts` of `fit`.
     """
     is_irt = dict(map(_named, models))
     if len(is_irt) < 2 or all(is_irt.values()):
@@ -98,6 +98,8 @@ def compare_models(
         note if set(own) >= set(diagnostic) else f"{', '.join(own)}: {note}"
         for note, own in owners.items()
     ]
+    if sample.get("groups") is not None and any(is_irt.values()):
+        notes.append("The IRT models have one population for all groups.")
     return Rivals(compare({name: fits[name] for name in is_irt}), notes)
 
 

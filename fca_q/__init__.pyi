@@ -21,6 +21,8 @@ from .prerequisites.outcomes import HierarchyTest as HierarchyTest
 from .prerequisites.results import HierarchyResult as HierarchyResult
 from .prerequisites.testing import test_hierarchy as test_hierarchy
 from .simulation.adaptive import AdaptiveTest as AdaptiveTest
+from .simulation.assembly.assemble import assemble as assemble
+from .simulation.assembly.results import Form as Form
 from .simulation.banks import simulate as simulate
 from .simulation.cohorts import Cohort as Cohort
 from .simulation.cohorts import simulate_adaptive as simulate_adaptive

@@ -56,6 +56,7 @@ MAKERS = {
     "KnowledgeStates": lambda: fca_q.knowledge_states(Q),
     "Simulation": pool,
     "Cohort": lambda: fca_q.simulate_adaptive(pool(), length=4),
+    "Form": lambda: fca_q.assemble(pool(), accuracy=0.7),
     "ExampleBank": fca_q.example_bank,
 }
 

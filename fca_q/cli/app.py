@@ -30,6 +30,7 @@ COMMANDS = (
     "estimate",
     "irt",
     "neural",
+    "assemble",
     "simulate",
     "study",
     "demo",

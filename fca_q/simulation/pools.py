@@ -1,4 +1,4 @@
-"""The calibrated items that an adaptive test draws on."""
+"""The calibrated items that an adaptive test or an assembled form draws on."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from fca_q.errors import InputError, LimitError
 from fca_q.latent.answers import Floats, Integers
-from fca_q.models.anchors import read_anchors
+from fca_q.models.anchors import Anchors, read_anchors
 from fca_q.models.classes import WAYS_OUT, permitted_states
 from fca_q.models.estimates import Curve
 from fca_q.models.results import Fit
@@ -22,8 +22,8 @@ from fca_q.simulation.blueprints import hierarchy_over
 from fca_q.simulation.frames import mastery_of
 from fca_q.simulation.item_selection import Chances
 from fca_q.simulation.results import Simulation
-from fca_q.structure import HierarchySource
-from fca_q.tables import Source, Steps, read_q
+from fca_q.structure import Hierarchy, HierarchySource
+from fca_q.tables import QMatrix, Reading, Source, Steps, read_q
 
 MOST_CHANCES = 1 << 24  # states x items
 
@@ -43,24 +43,65 @@ PoolSource: TypeAlias = "Pool | Fit | Simulation | Source"
 PerItem: TypeAlias = "float | Sequence[float] | np.ndarray | Mapping[str, float]"
 
 
+@dataclass(frozen=True, eq=False)
+class Calibrated:
+    """The `curves` of the rows of `q` that have one. Masks follow `order`, and so do `states`."""
+
+    q: QMatrix
+    order: Hierarchy
+    curves: Mapping[str, Curve]
+    states: Integers
+    log_prior: Floats
+
+    @classmethod
+    def uniform(cls, q: QMatrix, order: Hierarchy, curves: Mapping[str, Curve]) -> Calibrated:
+        """With every permitted state as likely as any other."""
+        states = permitted_states(order)
+        return cls(q, order, curves, states, np.zeros(len(states)))
+
+    def mastery(self, attributes: Sequence[str]) -> NDArray[np.int8]:
+        """(states, attributes), 0 or 1."""
+        bits = [self.order.attributes.index(name) for name in attributes]
+        return mastery_of(self.states, len(self.order.attributes))[:, bits]
+
+
+_OWN = "This bank has its own `guess`, `slip` and `hierarchy`. Leave them out."
+
+
+def read_calibrated(
+    bank: Fit | Simulation | Source,
+    guess: PerItem | None = None,
+    slip: PerItem | None = None,
+    hierarchy: HierarchySource | None = None,
+    parameters: Anchors | None = None,
+    reading: Reading | None = None,
+) -> Calibrated:
+    """From a `Fit` or its file, a `Simulation`'s tagged items, or a Q with its items' chances."""
+    path = os.fspath(bank) if isinstance(bank, str | os.PathLike) else ""
+    if path.lower().endswith(".json") and parameters is None:
+        bank = load_fit(path)
+    if not isinstance(bank, Fit | Simulation):
+        return _from_q(read_q(bank, reading), guess, slip, hierarchy, parameters, reading)
+    if any(given is not None for given in (guess, slip, hierarchy, parameters)):
+        raise InputError(_OWN)
+    if isinstance(bank, Fit):
+        return _from_fit(bank)
+    curves = {item: bank.curves[item] for item in bank.expert.items}
+    return Calibrated.uniform(bank.expert, bank.order, curves)
+
+
 def read_pool(
     bank: PoolSource,
     guess: PerItem | None = None,
     slip: PerItem | None = None,
     hierarchy: HierarchySource | None = None,
 ) -> Pool:
-    """From a `Fit` or its file, a `Simulation`'s tagged items, or a Q with `guess` and `slip`."""
-    if isinstance(bank, str | os.PathLike) and os.fspath(bank).lower().endswith(".json"):
-        bank = load_fit(bank)
-    if not isinstance(bank, Pool | Fit | Simulation):
-        return _from_q(bank, guess, slip, hierarchy)
+    """Another test's pool, or whatever `read_calibrated` takes."""
+    if not isinstance(bank, Pool):
+        return _pool(read_calibrated(bank, guess, slip, hierarchy))
     if any(given is not None for given in (guess, slip, hierarchy)):
-        raise InputError("This bank has its own `guess`, `slip` and `hierarchy`. Leave them out.")
-    if isinstance(bank, Simulation):
-        refuse_steps(bank.expert.steps)
-        curves = {item: bank.curves[item] for item in bank.expert.items}
-        return _pool(curves, bank.order.attributes, permitted_states(bank.order))
-    return _from_fit(bank) if isinstance(bank, Fit) else bank
+        raise InputError(_OWN)
+    return bank
 
 
 def refuse_steps(steps: Steps) -> None:
@@ -72,28 +113,37 @@ def refuse_steps(steps: Steps) -> None:
         )
 
 
-def _from_fit(fit: Fit) -> Pool:
-    refuse_steps(fit.estimates.q.steps)
+def _from_fit(fit: Fit) -> Calibrated:
     found, classes = fit.estimates, fit.estimates.classes
     curves = {item: found.curves[item] for item in found.q.items if item in found.curves}
     # One more person, spread over all states, lets answers overrule a share fitted as 0.
     people = fit.n_people * (found.prior / classes.sizes)[classes.class_of]
     prior = np.log(people + 1 / len(people))
-    return _pool(curves, found.q.attributes, classes.states, prior, found.bits)
+    return Calibrated(found.q, found.order, curves, classes.states, prior)
 
 
-def _from_q(source: Any, guess: Any, slip: Any, hierarchy: HierarchySource | None) -> Pool:
-    if guess is None or slip is None:
-        raise InputError("A Q-matrix needs `guess` and `slip` to serve as a bank. Or give a fit.")
-    q = read_q(source)
-    refuse_steps(q.steps)
+def _from_q(
+    q: QMatrix,
+    guess: Any,
+    slip: Any,
+    hierarchy: HierarchySource | None,
+    parameters: Anchors | None,
+    reading: Reading | None,
+) -> Calibrated:
+    if parameters is None:
+        if guess is None or slip is None:
+            raise InputError(
+                "A Q-matrix needs `guess` and `slip` to serve as a bank. Or give a fit."
+            )
+        guesses, slips = _by_item("guess", guess, q.items), _by_item("slip", slip, q.items)
+        parameters = {item: (value, slips.get(item)) for item, value in guesses.items()}  # type: ignore[misc]
+    elif guess is not None or slip is not None:
+        raise InputError("Give `parameters`, or `guess` and `slip`, but not both.")
     order = hierarchy_over(q.attributes, hierarchy)
-    guesses, slips = _by_item("guess", guess, q.items), _by_item("slip", slip, q.items)
-    pairs = {item: (value, slips.get(item)) for item, value in guesses.items()}
-    curves, _ = read_anchors(pairs, q, order, dict.fromkeys(q.items, "dina"), None)
+    curves, _ = read_anchors(parameters, q, order, dict.fromkeys(q.items, "dina"), reading)
     if absent := [item for item in q.items if item not in curves]:
         raise InputError(f"There is no guess for {quoted(absent)}. Give one for every item.")
-    return _pool(curves, q.attributes, permitted_states(order))
+    return Calibrated.uniform(q, order, curves)
 
 
 def _by_item(name: str, values: Any, items: tuple[str, ...]) -> dict[str, Any]:
@@ -108,13 +158,9 @@ def _by_item(name: str, values: Any, items: tuple[str, ...]) -> dict[str, Any]:
     return dict(zip(items, values, strict=True))
 
 
-def _pool(
-    curves: Mapping[str, Curve],
-    attributes: tuple[str, ...],
-    states: Integers,
-    log_prior: Floats | None = None,
-    bits: Integers | slice = slice(None),
-) -> Pool:
+def _pool(bank: Calibrated) -> Pool:
+    refuse_steps(bank.q.steps)
+    states, curves = bank.states, bank.curves
     if len(states) * len(curves) > MOST_CHANCES:
         raise LimitError(
             f"{len(states):,} states x {len(curves):,} items is past an adaptive test's limit of "
@@ -122,8 +168,8 @@ def _pool(
         )
     return Pool(
         tuple(curves),
-        attributes,
-        mastery_of(states, len(attributes))[:, bits],
-        np.zeros(len(states)) if log_prior is None else log_prior,
+        bank.q.attributes,
+        bank.mastery(bank.q.attributes),
+        bank.log_prior,
         Chances.of(np.array([curve(states) for curve in curves.values()]).T),
     )

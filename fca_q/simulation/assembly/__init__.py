@@ -1,0 +1,1 @@
+"""The shortest form of a calibrated bank that classifies well enough."""

@@ -22,14 +22,17 @@ MOST_CHANCES = 1 << 21  # states x rows
 class Candidates:
     """Items and attributes are in name order, so that no order of input shows.
 
-    `scores[j]` is (scores, states): the chance of each score on item j. `held` is (states,
-    attributes). `isolates` is (items, attributes): whether the item needs that attribute and at
+    `scores[j]` is (scores, states): the chance of each score on item j. Items with equal `needs`
+    need the same attributes. `held` is (states, attributes).
+
+    `isolates` is (items, attributes): whether the item needs that attribute and at
     most its prerequisites. A form is complete when it isolates every attribute.
     """
 
     items: tuple[str, ...]
     attributes: tuple[str, ...]
     scores: tuple[Floats, ...]
+    needs: tuple[int, ...]
     isolates: NDArray[np.bool_]
     held: NDArray[np.bool_]
     prior: Floats
@@ -40,6 +43,7 @@ class Candidates:
             self,
             items=(*self.items, ""),
             scores=(*self.scores, _scores([np.where(self.held[:, attribute], 1 - slip, guess)])),
+            needs=(*self.needs, -1),
             isolates=np.vstack([self.isolates, np.arange(len(self.attributes)) == attribute]),
         )
 
@@ -75,6 +79,7 @@ def candidates_of(bank: Calibrated, items: Sequence[str]) -> Candidates:
         tuple(items),
         tuple(attributes),
         tuple(_scores([bank.curves[name](ranked) for name in own]) for own in steps),
+        tuple(closed[own[-1]] for own in steps),
         np.array(isolates, bool).reshape(len(items), len(attributes)),
         held[rank],
         prior / prior.sum(),

@@ -181,7 +181,10 @@ class Search:
     def _swaps(self, form: Items) -> Iterator[Items]:
         """The forms one exchange away, the most promising first."""
         short, worth = self._short(form), self._information.beside(form)
-        coming = self._ranked(form, short, inside=False)[:_SWAPS]
+        others = self._ranked(form, short, inside=False)
+        # A large bank's best items are alike, and one item for two attributes may replace two.
+        best_of_row = {self.bank.needs[j]: j for j in reversed(others)}.values()
+        coming = others[:_SWAPS] + sorted(best_of_row, key=others.index)[: 2 * _SWAPS]
         change = {(j, i): worth[j] - worth[i] for j in coming for i in sorted(form - self.include)}
         ranked = sorted(change, key=lambda swap: np.exp(3 * (short - change[swap])).sum())
         return filter(self._allowed, (form - {i} | {j} for j, i in ranked[: _SWAPS**2]))

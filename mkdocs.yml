@@ -48,6 +48,7 @@ nav:
       - irt.md
       - neural.md
       - partial-credit.md
+      - assembly.md
       - simulation.md
       - lattices.md
   - Look up:

@@ -50,7 +50,13 @@ def test_python_blocks_run_in_order(page, tmp_path):
 
 @pytest.mark.parametrize(
     "page",
-    [PAGES[0], DOCS / "tutorial.md", DOCS / "models.md", DOCS / "simulation.md"],
+    [
+        PAGES[0],
+        DOCS / "tutorial.md",
+        DOCS / "models.md",
+        DOCS / "simulation.md",
+        DOCS / "assembly.md",
+    ],
     ids=lambda p: p.name,
 )
 def test_commands_print_the_text_that_follows_them(page, tmp_path, monkeypatch, capsys):

@@ -52,12 +52,14 @@ class Calibrated:
     curves: Mapping[str, Curve]
     states: Integers
     log_prior: Floats
+    notes: tuple[str, ...] = ()  # on who the people are taken to be
 
     @classmethod
     def uniform(cls, q: QMatrix, order: Hierarchy, curves: Mapping[str, Curve]) -> Calibrated:
         """With every permitted state as likely as any other."""
         states = permitted_states(order)
-        return cls(q, order, curves, states, np.zeros(len(states)))
+        note = "Every permitted knowledge state is taken to be as common as any other."
+        return cls(q, order, curves, states, np.zeros(len(states)), (note,))
 
     def mastery(self, attributes: Sequence[str]) -> NDArray[np.int8]:
         """(states, attributes), 0 or 1."""
@@ -119,7 +121,8 @@ def _from_fit(fit: Fit) -> Calibrated:
     # One more person, spread over all states, lets answers overrule a share fitted as 0.
     people = fit.n_people * (found.prior / classes.sizes)[classes.class_of]
     prior = np.log(people + 1 / len(people))
-    return Calibrated(found.q, found.order, curves, classes.states, prior)
+    pooled = () if found.groups is None else ("The fit's groups are pooled into one population.",)
+    return Calibrated(found.q, found.order, curves, classes.states, prior, pooled)
 
 
 def _from_q(

@@ -111,8 +111,7 @@ def assemble(
     if not reached:
         write, advice = _to_write(source, items, found, target, complete, seed, deadline)
         notes += advice
-    if not isinstance(bank, Fit) and not source.log_prior.any():
-        notes.append("Every permitted knowledge state is taken to be as common as any other.")
+    notes += source.notes
     chosen = {items.items[j] for j in form if reached}
     rates = _by_attribute(q, items, target, found)
     short = dict(zip(items.attributes, found.shortfall(target), strict=True))

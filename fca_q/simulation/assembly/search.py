@@ -22,7 +22,7 @@ Items = frozenset[int]
 SEARCH_PEOPLE = 20_000
 CHECK_PEOPLE = 60_000
 ROUNDS = 8  # of cuts
-SWAP_WORK = 2e10  # multiplications: a few seconds
+SWAP_WORK = 2e10  # multiplications, and as many for pruning: a few seconds
 PROOF_WORK = 2e10
 _SHORTLIST = 25  # items that each cut brings into the program
 _SWAPS = 8  # items tried on each side of a swap
@@ -150,8 +150,11 @@ class Search:
         return filter(self._allowed, (form - {j} for j in ranked))
 
     def _pruned(self, form: Items) -> Items:
+        most = self._work + SWAP_WORK
         for j in self._ranked(form, np.ones(len(self.target)), inside=True):
-            if self._allowed(form - {j}) and not self._late() and not self._short(form - {j}).any():
+            if self._work > most or self._late():
+                break
+            if self._allowed(form - {j}) and not self._short(form - {j}).any():
                 form -= {j}
         return form
 

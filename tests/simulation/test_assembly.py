@@ -133,13 +133,23 @@ def test_all_of_a_fit_is_as_accurate_as_the_fit_says(tmp_path):
         ({"include": ["nope"]}, "no such item"),
         ({"include": ["i01"], "exclude": ["i01"]}, "Both included and excluded"),
         ({"exclude": [f"i{j:02}" for j in range(12)]}, "Exclude fewer"),
-        ({"accuracy": 0.85, "seconds": 1e-9}, "time allowed"),
     ],
 )
 def test_refusals(options, message):
     q, chances = small_bank(0)
     with pytest.raises(fca_q.FcaQError, match=message):
         fca_q.assemble(q, **chances, **options)
+
+
+def test_the_search_keeps_to_its_time_and_its_work(monkeypatch):
+    q, options = np.ones((40, 1), int), {"accuracy": 0.9, "guess": 0.35, "slip": 0.35}
+    with pytest.raises(fca_q.LimitError, match="time allowed"):
+        fca_q.assemble(q, seconds=1e-9, **options)
+    items = candidates_of(read_calibrated(q, 0.35, 0.35), read_q(q).items)
+    searcher = search.Search(items, np.array([0.9]), frozenset(), True, 0, np.inf)
+    monkeypatch.setattr(search, "SWAP_WORK", 1)
+    searcher._by_swaps(frozenset(range(30)))
+    assert len(searcher._seen) == 1
 
 
 def test_too_many_states_are_refused():

@@ -171,14 +171,19 @@ class Search:
         def missed(each: Items) -> float:
             return float(self._short(each).sum())
 
-        starts = sorted(affordable(self._without_one(form)), key=missed)[:_SWAPS]
+        def shorter(longer: Items) -> list[Items]:
+            # Each is measured as it comes, so that its work counts before the next is taken.
+            gaps = {each: missed(each) for each in affordable(self._without_one(longer))}
+            return sorted(gaps, key=gaps.__getitem__)[:_SWAPS]
+
+        starts = shorter(form)
         while starts:
             trial: Items | None = starts.pop(0)
             while trial is not None and (gap := missed(trial)):
                 trial = next((f for f in affordable(self._swaps(trial)) if missed(f) < gap), None)
             if trial is not None:
                 form = trial
-                starts = sorted(affordable(self._without_one(form)), key=missed)[:_SWAPS]
+                starts = shorter(form)
         return form
 
     def _swaps(self, form: Items) -> Iterator[Items]:

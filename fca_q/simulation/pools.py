@@ -139,7 +139,7 @@ def _from_q(
                 "A Q-matrix needs `guess` and `slip` to serve as a bank. Or give a fit."
             )
         guesses, slips = _by_item("guess", guess, q.items), _by_item("slip", slip, q.items)
-        parameters = {item: (value, slips.get(item)) for item, value in guesses.items()}  # type: ignore[misc]
+        parameters = {item: (value, slips.get(item)) for item, value in guesses.items()}
     elif guess is not None or slip is not None:
         raise InputError("Give `parameters`, or `guess` and `slip`, but not both.")
     order = hierarchy_over(q.attributes, hierarchy)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from math import prod
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fca_q.latent.answers import Floats
 from fca_q.simulation.assembly.candidates import Candidates
@@ -56,7 +57,7 @@ def accuracy_of(
     if (work := exact_work(bank, form)) <= MOST_EXACT:
         return Accuracy(_exact(bank, form), np.zeros(len(bank.attributes)), 0, work)
     logs = np.log(np.maximum(np.vstack([bank.scores[j] for j in form]), 1e-30)).astype(np.float32)
-    blocks = []
+    blocks: list[Floats] = []
     while True:
         blocks.append(_certainty(bank, form, logs, [*seed, len(blocks)]))
         sure = np.vstack(blocks)
@@ -80,7 +81,9 @@ def _exact(bank: Candidates, form: Sequence[int]) -> Floats:
     return 0.5 + 0.5 * np.array([np.abs((halves[0] * row) @ halves[1].T).sum() for row in signed])
 
 
-def _certainty(bank: Candidates, form: Sequence[int], logs: Floats, seed: list[int]) -> Floats:
+def _certainty(
+    bank: Candidates, form: Sequence[int], logs: NDArray[np.float32], seed: list[int]
+) -> Floats:
     """(people, attributes): the posterior probability of each call, whose mean is the accuracy.
 
     Each item has its own random numbers, so that two forms differ only by their items.

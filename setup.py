@@ -23,6 +23,7 @@ setup(
     package_data={
         "": ["*.pyi"],  # lazy_loader reads the stubs at run time
         "fca_q": ["py.typed"],
+        "fca_q.models.reports": ["templates/*"],
         "fca_q.render": ["templates/*"],
         "fca_q.sufficiency": ["templates/*"],
         "_fca_q": ["py.typed"],

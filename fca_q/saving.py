@@ -81,6 +81,7 @@ class SavedAsFolder(_Saved):
     """A result that is several files. A subclass gives `KIND`, their names and their contents."""
 
     FILES: ClassVar[tuple[str, ...]]
+    PAGES: ClassVar[tuple[str, ...]] = ()  # patterns of files whose names vary: stale ones go
 
     def _files(self) -> Files:
         raise NotImplementedError
@@ -103,4 +104,9 @@ class SavedAsFolder(_Saved):
         list[Path]
             The files written.
         """
-        return Writer(self.KIND, [self], overwrite).write_folder(folder, self._files())
+        root, files = Path(folder).expanduser(), dict(self._files())
+        present = (
+            path.relative_to(root).as_posix() for own in self.PAGES for path in root.glob(own)
+        )
+        stale = dict.fromkeys(name for name in present if name not in files)
+        return Writer(self.KIND, [self], overwrite).write_folder(folder, files | stale)

@@ -3,13 +3,22 @@
 from __future__ import annotations
 
 from fca_q.models.dif_results import Dif
+from fca_q.models.reports.technical import technical_report
 from fca_q.models.results import Fit
 from fca_q.tables import csv_bytes, json_bytes
 from fca_q.writing import Files
 
-FILES = ("fit.json", "items.csv", "probabilities.csv", "people.csv", "items.svg", "mastery.svg")
 GROUP_FILES = ("groups.csv", "differences.csv")
 DIF_FILES = ("dif.csv", "dif.svg")
+FILES = (
+    "fit.json",
+    "items.csv",
+    "probabilities.csv",
+    "people.csv",
+    "items.svg",
+    "mastery.svg",
+    "report.html",
+)
 
 
 def fit_files(fit: Fit, dif: Dif | None = None) -> Files:
@@ -31,5 +40,6 @@ def fit_files(fit: Fit, dif: Dif | None = None) -> Files:
         "differences.csv": csv_bytes(fit.groups.differences) if fit.groups else None,
         "dif.csv": csv_bytes(dif.items) if dif else None,
         "dif.svg": dif.plot().pipe("svg") if dif else None,
+        "report.html": technical_report(fit, dif).encode(),
         "categories.csv": None if chances is None else csv_bytes(chances),
     }

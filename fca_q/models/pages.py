@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 MOST_ITEMS = 40  # shown unless all are asked for
 
 
-def _headlines(fit: Fit) -> list[str]:
+def headlines(fit: Fit) -> list[str]:
     q = fit.estimates.q
     title = TITLES.get(fit.model, "Mixed") + (" (monotone)" if fit.monotone else "")
     curves = fit.estimates.curves
@@ -85,7 +85,7 @@ def fit_page(fit: Fit, full: bool = False) -> Page:
     """With `full`: every item, standard errors and fit statistics."""
     statistics = repr(fit.statistics).split("\n") if full else []
     return Page(
-        _headlines(fit),
+        headlines(fit),
         titled("Fit", *map(Indented, statistics)),
         titled("Attributes", _attributes(fit)),
         titled("Population", *(_population(fit) if full else [])),

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -27,6 +28,8 @@ from fca_q.saving import SavedAsFile, knows_inputs
 from fca_q.tables import FilePath, Log, QMatrix, Reading, Source, json_bytes, read_answers
 from fca_q.tables.people import places_among
 from fca_q.tables.samples import PerPerson
+from fca_q.thresholds import ERROR
+from fca_q.writing import Writer
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,6 +37,7 @@ if TYPE_CHECKING:
     from fca_q.models.dif_results import Dif
     from fca_q.models.em import Solution
     from fca_q.models.groups import GroupMastery
+    from fca_q.models.reports.scores import ScoreReports
     from fca_q.models.statistics import FitStatistics
     from fca_q.models.statistics.delta import Delta
     from fca_q.models.subscores import AttributeAdvice
@@ -482,6 +486,43 @@ class Fit(Result, SavedAsFile):
         frame.attrs["notes"] = notes
         return frame
 
+    @knows_inputs
+    def score_reports(
+        self,
+        responses: Source,
+        *,
+        by: str | None = None,
+        name: str | None = None,
+        people: Source | None = None,
+        error: float = ERROR,
+        reading: Reading | None = None,
+    ) -> ScoreReports:
+        """What each learner has mastered and can learn next, as pages for learners and classes.
+
+        Parameters
+        ----------
+        responses
+            The learners' answers, with any columns of your own.
+        by
+            The column of classes; by default one headed `class`.
+        name
+            The column of learners' names; by default one headed `name`.
+        people
+            A table with further columns about the learners, matched by ID.
+        error
+            The ceiling on the share of wrong calls, from 0.02 to 0.5. At 0.05 a call needs 97%.
+        reading
+            How to read the tables, where they are ambiguous.
+
+        Returns
+        -------
+        ScoreReports
+            Its `table` has the calls, and `save(folder)` writes the pages.
+        """
+        from fca_q.models.reports.scores import score_reports
+
+        return score_reports(self, responses, by, name, people, error, reading)
+
     def diagnose(
         self,
         responses: Source | None = None,
@@ -655,6 +696,27 @@ class Fit(Result, SavedAsFile):
 
     def _file(self, path: FilePath) -> bytes:
         return json_bytes(self.to_dict())
+
+    def save_report(self, path: FilePath, *, overwrite: bool = False) -> Path:
+        """Write the technical report, one HTML file that holds nobody's answers or ID.
+
+        Parameters
+        ----------
+        path
+            The file.
+        overwrite
+            Also replace files that fca-q did not write, or that were changed since; never an input.
+
+        Returns
+        -------
+        Path
+            Where it was written.
+        """
+        from fca_q.models.reports.technical import technical_report
+
+        writer = Writer(self.KIND, [self], overwrite)
+        writer.check([path])
+        return writer.write_file(path, technical_report(self).encode())
 
     @knows_inputs
     def plot_items(self, items: Sequence[str] | None = None) -> Plot:

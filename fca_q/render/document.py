@@ -31,8 +31,8 @@ OVERLAP = 150  # points that two strips share, so that a box cut in one is whole
 class Cell(NamedTuple):
     """A table cell that is more than a string.
 
-    `notes` are lines in small print, and `kind` is a CSS class. `share` draws a bar, and `pick` is
-    the key of a `Pick`; a table with either must be given whole, with `most=none`.
+    `notes` are lines in small print, and `kind` is a CSS class. `share` draws a bar, `pick` is the
+    key of a `Pick`, and `link` a page's path; a table with any must be given whole (`most=none`).
     """
 
     text: str
@@ -40,6 +40,7 @@ class Cell(NamedTuple):
     kind: str = ""
     share: float | None = None
     pick: str = ""
+    link: str = ""
 
 
 Listing = tuple[Sequence[str], Sequence[Sequence[str | Cell]]]  # headings, rows

@@ -11,7 +11,7 @@ import numpy as np
 from fca_q.arguments import one_of
 from fca_q.errors import InputError, LimitError
 from fca_q.tables.names import require
-from fca_q.tables.values import Context, Log, QMatrix, Responses
+from fca_q.tables.values import Context, Log, QMatrix, Responses, Scored
 from fca_q.writing import FilePath as FilePath
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 Source: TypeAlias = (
     "FilePath | pd.DataFrame | np.ndarray | Sequence[Sequence[Any]] | QMatrix | Responses | Log"
-    " | Context"
+    " | Context | Scored"
 )
 Text: TypeAlias = "FilePath | pd.Series | pd.DataFrame | Mapping[Any, Any]"
 

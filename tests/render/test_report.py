@@ -1,7 +1,6 @@
 """The report, as text and in a real browser, on a small and a large simulated bank."""
 
 import re
-import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -52,17 +51,6 @@ def reports(result, large, tmp_path_factory):
     folder = tmp_path_factory.mktemp("reports")
     (folder / "large.html").write_text(render_report(large), "utf-8")
     return {"small": result.save(folder / "small")[-1], "large": folder / "large.html"}
-
-
-@pytest.fixture(scope="module")
-def browser():
-    playwright = pytest.importorskip("playwright.sync_api")
-    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
-        pytest.skip("no browser")
-    with playwright.sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=chromium)
-        yield browser
-        browser.close()
 
 
 @pytest.fixture

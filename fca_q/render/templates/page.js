@@ -42,7 +42,7 @@ function rowsOf(box) {
 function sorted(rows, column, sign) {
   const keyed = rows.map((row) => {
     const text = row.keys[column];
-    const number = /^-?[\d,]*\.?\d+%?$/.test(text) ? parseFloat(text.replaceAll(",", "")) : null;
+    const number = /^[-<]?[\d,]*\.?\d+%?$/.test(text) ? parseFloat(text.replace(/[,<]/g, "")) : null;
     return { row, text, number, rank: number !== null ? 0 : text ? 1 : 2 };
   });
   keyed.sort((a, b) => a.rank - b.rank || sign * (a.rank ? collator.compare(a.text, b.text) : a.number - b.number));

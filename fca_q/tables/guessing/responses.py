@@ -39,6 +39,8 @@ def scores_to(
 
     No column is an item that a name or a pattern of `about_people` matches.
     """
+    if isinstance(source, Scored):
+        return source
     if isinstance(source, Log):
         found = Responses.of_log(source)
         return Scored(found, found.where, log=True)
@@ -164,7 +166,7 @@ def _read_wide(
         )
     scores = table.marks if len(columns) == len(names) else table.marks.take(columns, axis=1)
     found = Responses(items, scores, people, source, table.headed, tuple(table.notes))
-    origin = Origin(table, np.arange(len(scores)), sorted({*ignored, *others}))
+    origin = Origin(table, np.arange(len(scores)), sorted({*ignored, *dropped} - {*used[:1]}))
     return Scored(found, lambda person, item: table.where(person, columns[item]), origin=origin)
 
 

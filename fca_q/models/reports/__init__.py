@@ -1,0 +1,1 @@
+"""Reports of a fit in HTML: a technical one, and pages for learners and classes."""

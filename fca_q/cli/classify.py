@@ -62,16 +62,16 @@ def run(
     model, table = fca_q.load_fit(fit), sample["people"]
     writer = Writer("classification", [fit, model, responses, table, reading], force)
     writer.check([out])
+    roster = Roster.read(model.q, responses, table, reading, (by, name))
     if reports is not None:
         pages = model.score_reports(
-            responses, by=by, name=name, people=table, error=error, reading=reading
+            roster.scored, by=by, name=name, people=table, error=error, reading=reading
         )
         written = with_inputs(pages, writer.inputs).save(reports, overwrite=force)
         typer.echo(repr(pages), err=as_json)
         typer.echo(f"Wrote {len(written):,} files. Start at {written[0]}", err=True)
         if out is None and not as_json:
             return
-    roster = Roster.read(model.q, responses, table, reading, (by, name))
     people = roster.joined(model.classify(roster.scored, method, reading))
     q = model.estimates.q
     print_people(people, (len(q.items), len(q.attributes)), method, out, as_json, writer)

@@ -25,7 +25,9 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def _scored(q: QMatrix, source: Source, reading: Reading, design: Design | None = None) -> Scored:
+def scored_for(
+    q: QMatrix, source: Source, reading: Reading, design: Design | None = None
+) -> Scored:
     wholes = q.steps.items_behind(q.items) if q.named else ()
     return scores_to(wholes, source, reading, named_columns(design))
 
@@ -35,7 +37,7 @@ def in_groups(
 ) -> tuple[Scored, Integers]:
     """New people's scores, and where each one's group stands among a fit's `names`."""
     design = Design(labels={"groups": groups})
-    scored = _scored(q, source, reading, design)
+    scored = scored_for(q, source, reading, design)
     given = read_sample(design, scored, source, reading)[0].labels["groups"]
     places = columns_of(given.levels, names)[given.codes]
     if (strangers := np.flatnonzero(places < 0)).size:
@@ -51,12 +53,12 @@ def scores_on(
     q: QMatrix,
     wanted: Sequence[str],
     unused: Collection[str],
-    source: Source | Scored,
+    source: Source,
     reading: Reading,
 ) -> Responses:
     """The responses to the `wanted` items or steps of `q`, in that order."""
     wholes = q.steps.items_behind(q.items)
-    scored = source if isinstance(source, Scored) else _scored(q, source, reading)
+    scored = scored_for(q, source, reading)
     given, where = scored.responses, scored.where
     items = [name for item in wholes for name in given.steps.of.get(item, (item,))]
     match = match_fitted(items, q.named, scored, reading, unused)

@@ -697,13 +697,17 @@ class Fit(Result, SavedAsFile):
     def _file(self, path: FilePath) -> bytes:
         return json_bytes(self.to_dict())
 
-    def save_report(self, path: FilePath, *, overwrite: bool = False) -> Path:
+    def save_report(
+        self, path: FilePath, *, dif: Dif | None = None, overwrite: bool = False
+    ) -> Path:
         """Write the technical report, one HTML file that holds nobody's answers or ID.
 
         Parameters
         ----------
         path
             The file.
+        dif
+            The result of `dif()`, to be shown as well.
         overwrite
             Also replace files that fca-q did not write, or that were changed since; never an input.
 
@@ -716,7 +720,7 @@ class Fit(Result, SavedAsFile):
 
         writer = Writer(self.KIND, [self], overwrite)
         writer.check([path])
-        return writer.write_file(path, technical_report(self).encode())
+        return writer.write_file(path, technical_report(self, dif).encode())
 
     @knows_inputs
     def plot_items(self, items: Sequence[str] | None = None) -> Plot:

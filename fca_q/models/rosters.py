@@ -6,9 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
-from fca_q.models.people import free_name
+from fca_q.models.people import free_name, scored_for
 from fca_q.tables import Design, QMatrix, Reading, Source
-from fca_q.tables.guessing.responses import scores_to
 from fca_q.tables.person_columns import read_sample
 from fca_q.tables.values import Scored
 
@@ -34,8 +33,10 @@ class Roster:
         named: Sequence[str | None] = (),
     ) -> Self:
         """The `named` columns are about people, even if they look like scores."""
-        reading, items = reading or Reading(), q.steps.items_behind(q.items) if q.named else ()
-        scored = scores_to(items, responses, reading, [*filter(None, named)])
+        reading = reading or Reading()
+        scored = scored_for(
+            q, responses, reading, Design(labels={name: name for name in named if name})
+        )
         sample, notes = read_sample(Design(people, keep=True), scored, responses, reading)
         return cls(scored, sample.own, notes)
 

@@ -194,3 +194,18 @@ def test_names_stay_text_and_links_lead_to_pages(browser, folder, scripts):
     assert page.locator("#skills tbody tr").count() == 5
     page.close()
     assert events == []
+
+
+def test_the_technical_report_shows_groups_dif_and_the_population():
+    rng = np.random.default_rng(0)
+    q = np.tile(np.eye(3, dtype=int), (3, 1))
+    held = rng.normal(size=(400, 1)) + rng.normal(size=(400, 3)) > 0
+    answers = (rng.random((400, 9)) < 0.15 + 0.7 * held @ q.T).astype(int)
+    grouped = fca_q.fit(q, answers, groups=[MARKUP, "b"] * 200, plug_in=True)
+    assert "give --dif" in technical.technical_report(grouped)
+    page = technical.technical_report(grouped, grouped.dif())
+    assert all(f'id="{key}"' in page for key in ("groups", "differences", "dif", "dif-plot"))
+    assert "<b>" not in page
+    assert len(grouped.score_reports(answers[:3]).table) == 3
+    structured = fca_q.fit(q, answers, population="higher-order", plug_in=True)
+    assert 'id="population"' in technical.technical_report(structured)

@@ -19,6 +19,9 @@ _HEADINGS = {
     "p_adjusted": "adjusted p",
     "ci_low": "95% from",
     "ci_high": "95% to",
+    "lr": "LR",
+    "lr_p": "LR p",
+    "lr_p_adjusted": "LR p adjusted",
     "rmsea": "RMSEA",
     "gdi": "GDI",
     "idi": "IDI",
@@ -87,6 +90,6 @@ def _cell(value: Any, kind: str) -> str | Cell:
         return str(value) if isinstance(value, int) else ""
     if isnan(value):
         return ""
-    if value < 0.001 and (kind == "p" or kind.endswith("p_adjusted")):
+    if value < 0.001 and "p" in kind.split("_"):
         return "<0.001"
     return f"{value:.0f}" if kind == "df" else f"{value:z.3f}"

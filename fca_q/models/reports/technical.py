@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING
 from fca_q.errors import InputError, LimitError
 from fca_q.models.advice import UNJUDGED
 from fca_q.models.choices import TITLES
+from fca_q.models.dif_results import Dif
 from fca_q.models.pages import headlines
 from fca_q.models.reports.figures import Figure, plot, table
 from fca_q.render.document import Cell, render
-from fca_q.sentences import conjoined
+from fca_q.sentences import conjoined, listed
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,14 +21,24 @@ if TYPE_CHECKING:
 WORST_PAIRS = 20
 # Patterns of answers x classes x draws for another pass over the people: about five seconds.
 MOST_WORK = 2e9
+_NO_DIF = Figure(
+    "dif",
+    "Differential item functioning",
+    reason="Left out, as it refits every item: give --dif, or dif=fit.dif() in Python.",
+)
 
 
-def technical_report(fit: Fit) -> str:
-    """The whole page."""
+def technical_report(fit: Fit, dif: Dif | None = None) -> str:
+    """The whole page. The tests of DIF refit every item, so they are shown only if given."""
+    if not isinstance(dif, Dif | None):
+        raise InputError(f"dif takes the result of fit.dif(), not {dif!r}.")
     sections = {
         "Fit": _fit(fit),
         "Attributes": _attributes(fit),
         "Items": _items(fit),
+        "Population": _population(fit),
+        "Groups": _groups(fit),
+        "DIF": _dif(dif) if dif else [_NO_DIF] * bool(fit.groups),
     }
     alerts = [] if fit.converged else fit.notes[:1]
     return render(
@@ -35,7 +46,7 @@ def technical_report(fit: Fit) -> str:
         "technical.html.j2",
         headlines=headlines(fit),
         alerts=alerts,
-        findings=[*_fit_findings(fit), _advice_finding(fit)],
+        findings=[*_fit_findings(fit), _advice_finding(fit), *([_dif_finding(dif)] if dif else [])],
         sections={title: figures for title, figures in sections.items() if figures},
         notes=fit.notes[len(alerts) :],
     )
@@ -55,7 +66,12 @@ def _advice_finding(fit: Fit) -> str:
     names: dict[str, list[str]] = {}
     for each in fit.attribute_advice:
         names.setdefault(each.advice, []).append(each.attribute)
-    return " ".join(f"{advice.capitalize()}: {conjoined(own)}." for advice, own in names.items())
+    parts = (f"{advice.capitalize()}: {conjoined(own)}." for advice, own in names.items())
+    return " ".join(["Advice on the attributes.", *parts])
+
+
+def _dif_finding(dif: Dif) -> str:
+    return f"Items with DIF at a level of {dif.level:g}: {conjoined(dif.flagged, 12) or 'none'}."
 
 
 def _fit(fit: Fit) -> list[Figure]:
@@ -171,3 +187,35 @@ def _items(fit: Fit) -> list[Figure]:
         lead = "A small p rejects the reduced model for that item."
         figures.append(table("wald", "Wald tests of reduced models", lead, fit.wald_tests))
     return figures
+
+
+def _population(fit: Fit) -> list[Figure]:
+    if fit.estimates.structure is None:
+        return []
+    return [table("population", "Its parameters", "", lambda: fit.population_parameters)]
+
+
+def _groups(fit: Fit) -> list[Figure]:
+    if (groups := fit.groups) is None:
+        return []
+    sizes = listed((f"{name}: {size:,}" for name, size in groups.people.items()), 12, "; ")
+    rates = table("groups", "Mastery by group", f"People in {sizes}.", lambda: groups.mastery)
+    gaps = "The rate of the group, less that of the one it is set against."
+    return [
+        rates._replace(reason=" ".join(groups.notes) or None),
+        table("differences", "Differences in mastery", gaps, lambda: groups.differences),
+        table("group-tests", "Tests that all groups are equal", "", lambda: groups.tests),
+    ]
+
+
+def _dif(dif: Dif) -> list[Figure]:
+    def items() -> pd.DataFrame:
+        frame = dif.items.sort_values(["flagged", "unsigned"], ascending=False)
+        frame.attrs["reason"] = " ".join(dif.notes) or None
+        return frame
+
+    lead = "Flagged items first. Unsigned and signed are the groups' gap in the chance of success."
+    return [
+        table("dif", _NO_DIF.title, lead, items),
+        plot("dif-plot", "The items by group", dif.plot),
+    ]

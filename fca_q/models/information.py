@@ -80,8 +80,13 @@ class Information:
     @cached_property
     def population_errors(self) -> Floats:
         """The standard error of each entry of `fit.coefficients`."""
-        found = _spread(self._spectrum, np.eye(len(self.matrix))[self.directions.size :])
-        return np.sqrt(np.diag(_replicated(self.fit, lambda fit: fit.coefficients, found)))
+        return self.coefficient_errors(np.eye(len(self.fit.coefficients)))
+
+    def coefficient_errors(self, contrasts: Floats) -> Floats:
+        """The standard errors of `contrasts @ fit.coefficients`."""
+        found = _spread(self._spectrum, np.pad(contrasts, ((0, 0), (self.directions.size, 0))))
+        found = _replicated(self.fit, lambda fit: contrasts @ fit.coefficients, found)
+        return np.sqrt(np.diag(found))
 
     @cached_property
     def prior_errors(self) -> Floats:

@@ -233,6 +233,12 @@ def test_groups_and_replicates():
     assert fca_q.compare(fitted(), fit).loc[1, "df"] == 7
 
 
+@pytest.mark.parametrize("population", ["higher-order", "loglinear"])
+def test_errors_of_rates_under_a_structure(population):
+    fit = fca_q.fit(Q, X, "gdina", population=population, groups=X.index < 900)
+    assert np.allclose(fit.mastery_errors(), fitted().mastery_errors(), rtol=0.05)
+
+
 def test_partial_credit():
     bank = fca_q.simulate(Q[:12], people=2000, steps=2)
     fit = fca_q.fit(bank.q, bank.responses, "gdina", plug_in=True)

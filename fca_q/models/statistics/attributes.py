@@ -3,16 +3,22 @@
 from __future__ import annotations
 
 from itertools import combinations
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
+from fca_q.latent.answers import Floats
 from fca_q.models.estimates import Estimates
+from fca_q.models.populations.fitted import structure_of
 from fca_q.models.statistics.delta import Delta
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from fca_q.models.populations.higher_order import HigherOrder
+    from fca_q.models.populations.loglinear import LogLinear
+
+_STEP = 1e-5  # of a central difference
 _NOBODY = 1e-9  # a share that is zero but for rounding and the EM's floor
 
 
@@ -24,15 +30,40 @@ def mastery_errors(estimates: Estimates, delta: Delta) -> pd.DataFrame:
     classes, shares = estimates.margins
     names, holds = list(estimates.q.attributes), classes.mastery[:, estimates.bits]
     rate = (shares @ holds).clip(_NOBODY, 1 - _NOBODY)
-    errors = np.where(
-        [name in estimates.unidentified for name in names], np.nan, delta.share_errors(holds.T)
-    )
+    if estimates.structure and delta.information:
+        errors = delta.information.coefficient_errors(_rate_slopes(estimates))
+    else:
+        errors = delta.share_errors(holds.T)
+    errors[np.isinf(errors) | np.isin(names, list(_unsettled(estimates)))] = np.nan
     reach = ndtri(0.975) * errors / (rate * (1 - rate))
     columns = {"rate": rate, "se": errors}
     columns |= {"ci_low": expit(logit(rate) - reach), "ci_high": expit(logit(rate) + reach)}
     frame = pd.DataFrame(columns, pd.Index(names, name="attribute"))
     frame.attrs["reason"] = delta.reason(errors)
     return frame
+
+
+def _unsettled(estimates: Estimates) -> set[str]:
+    """A structured population's form settles what the items leave open; the fit's notes say so."""
+    return set() if estimates.structure else estimates.unidentified
+
+
+def _rate_slopes(estimates: Estimates) -> Floats:
+    """The (attributes, coefficients) derivatives of the rates in a structured population.
+
+    They are taken over states, as the coefficients also decide how a class is split.
+    """
+    structure = structure_of(estimates)
+    holds = (estimates.classes.states >> estimates.bits[:, None] & 1).astype(float)
+    shares_at = cast("HigherOrder | LogLinear", structure.form).state_shares
+    people = estimates.groups.shares if estimates.groups else np.ones(1)
+    return np.column_stack(
+        [
+            part * holds @ (shares_at(own + step) - shares_at(own - step)) / (2 * _STEP)
+            for part, own in zip(people, structure.coefficients, strict=True)
+            for step in _STEP * np.eye(len(own))
+        ]
+    )
 
 
 def attribute_correlations(estimates: Estimates) -> pd.DataFrame:
@@ -42,7 +73,7 @@ def attribute_correlations(estimates: Estimates) -> pd.DataFrame:
     names, both = list(estimates.q.attributes), estimates.held_together()
     table = np.eye(len(names))
     for a, b in combinations(range(len(names)), 2):
-        known = not {names[a], names[b]} & estimates.unidentified
+        known = not {names[a], names[b]} & _unsettled(estimates)
         found = tetrachoric(both[a, a], both[b, b], both[a, b]) if known else np.nan
         table[a, b] = table[b, a] = found
     frame = pd.DataFrame(table, pd.Index(names, name="attribute"), names)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -74,11 +73,15 @@ def compare_models(
             "Name two or more models, at least one of them diagnostic, as in dina,gdina,gpcm. "
             "For IRT models alone, use fca-q irt --model all."
         )
-    fitted = partial(
-        fit, q, responses, hierarchy=hierarchy, plug_in=True, reading=reading, **sample
-    )
+    options = {"hierarchy": hierarchy, "plug_in": True, "reading": reading, **sample}
     diagnostic = {
-        name: fitted(name.partition(":")[0], population=name.partition(":")[2] or SATURATED)
+        name: fit(
+            q,
+            responses,
+            name.partition(":")[0],
+            population=name.partition(":")[2] or SATURATED,
+            **options,
+        )
         for name in is_irt
         if not is_irt[name]
     }

@@ -8,7 +8,9 @@ from .errors import LimitError as LimitError
 from .irt.comparison import IrtComparison as IrtComparison
 from .irt.results import IrtFit as IrtFit
 from .lattices import Lattice as Lattice
+from .models.dif_results import Dif as Dif
 from .models.fitting import fit as fit
+from .models.groups import GroupMastery as GroupMastery
 from .models.nonparametric import classify_nonparametric as classify_nonparametric
 from .models.occasions.fitting import fit_occasions as fit_occasions
 from .models.occasions.results import OccasionsFit as OccasionsFit

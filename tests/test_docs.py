@@ -86,6 +86,8 @@ def test_the_equivalents_of_r_calls_run():
     names = {name: getattr(fca_q, name) for name in fca_q.__all__}
     names |= {"q": bank.q, "responses": bank.responses}
     names |= {"f": fca_q.fit(bank.q, bank.responses), "g": fca_q.irt.fit(bank.responses)}
+    names |= {"sex": [0, 1] * 200, "zone": sorted([*range(10)] * 40), "half": [0, 0, 1, 1] * 100}
+    names |= {"by_sex": fca_q.fit(bank.q, bank.responses, groups=names["sex"])}
     assert len(calls) > 30
     assert [call for call in calls if eval(call, names) is None] == []
 

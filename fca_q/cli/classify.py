@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 @with_reading_flags
-@with_sample_flags("people")
+@with_sample_flags("people", "groups")
 def run(
     fit: Annotated[str, typer.Argument(metavar="FIT", help="The fit.json of fca-q fit --out.")],
     responses: Annotated[
@@ -59,10 +59,14 @@ def run(
 
     if reports is None and (by or name or error != ERROR):
         raise InputError("--by, --name and --error are for the pages: give --reports DIR as well.")
+    if (groups := sample["groups"]) and reports is not None:
+        raise InputError(
+            "A learner's page does not depend on their group: leave out --groups or --reports."
+        )
     model, table = fca_q.load_fit(fit), sample["people"]
     writer = Writer("classification", [fit, model, responses, table, reading], force)
     writer.check([out])
-    roster = Roster.read(model.q, responses, table, reading, (by, name))
+    roster = Roster.read(model.q, responses, table, reading, (by, name), groups)
     if reports is not None:
         pages = model.score_reports(
             roster.scored, by=by, name=name, people=table, error=error, reading=reading
@@ -72,6 +76,6 @@ def run(
         typer.echo(f"Wrote {len(written):,} files. Start at {written[0]}", err=True)
         if out is None and not as_json:
             return
-    people = roster.joined(model.classify(roster.scored, method, reading))
+    people = roster.joined(model.classify(roster.scored, method, reading, groups=roster.groups))
     q = model.estimates.q
     print_people(people, (len(q.items), len(q.attributes)), method, out, as_json, writer)

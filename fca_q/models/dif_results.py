@@ -18,6 +18,10 @@ if TYPE_CHECKING:
     from fca_q.render.plots import Plot
 
 _SIZES = ("negligible", "moderate", "large")
+_MOSTLY = (
+    "Most items are flagged, which points to a model that misfits or to attributes that mean "
+    "different things in the groups. Try gdina, or give anchors."
+)
 _COLUMNS = (
     *("flagged", "size", "unsigned", "signed", "favours", "df"),
     *("wald", "wald_p", "wald_p_adjusted", "lr", "lr_p", "lr_p_adjusted"),
@@ -51,6 +55,8 @@ class Dif(Result):
             for group, (none, every) in chances[name].items()
         ]
         self.flagged = [name for name, row in rows.items() if row["flagged"]]
+        if 2 * len(self.flagged) > len(rows) and not anchors:
+            self.notes = [*notes, _MOSTLY]
 
     @cached_property
     def items(self) -> pd.DataFrame:

@@ -22,6 +22,7 @@ class Roster:
     scored: Scored
     own: Mapping[str, Sequence[str]]
     notes: tuple[str, ...]
+    groups: list[str] | None = None
 
     @classmethod
     def read(
@@ -31,14 +32,16 @@ class Roster:
         people: Source | None,
         reading: Reading | None,
         named: Sequence[str | None] = (),
+        groups: str | None = None,
     ) -> Self:
         """The `named` columns are about people, even if they look like scores."""
         reading = reading or Reading()
         scored = scored_for(
-            q, responses, reading, Design(labels={name: name for name in named if name})
+            q, responses, reading, Design(labels={name: name for name in (*named, groups) if name})
         )
-        sample, notes = read_sample(Design(people, keep=True), scored, responses, reading)
-        return cls(scored, sample.own, notes)
+        design = Design(people, labels={"groups": groups}, keep=True)
+        sample, notes = read_sample(design, scored, responses, reading)
+        return cls(scored, sample.own, notes, sample.labels["groups"].cells() if groups else None)
 
     def joined(self, table: pd.DataFrame, first: bool = False) -> pd.DataFrame:
         """A table of these people with their own columns, whose names give way to the table's."""

@@ -53,3 +53,16 @@ def test_classify_says_what_it_read_and_prints_no_control_character(command):
 @pytest.mark.parametrize("name", ["hierarchy", "calibrate"])
 def test_a_command_says_what_it_read(command, name):
     assert "Read 1,000 people, 87 items" in command(name, Q, RESPONSES)[1]
+
+
+def test_groups_from_the_fit_to_new_people(command):
+    pd.DataFrame({"sex": ["f", "m"] * 500}).to_csv("people.csv", index=False)
+    pd.read_csv(RESPONSES).filter(pd.read_csv(Q).iloc[:, 0]).to_csv("x.csv", index=False)
+    grouped = "x.csv", "--people", "people.csv", "--groups", "sex"
+    status, out, _ = command("fit", Q, *grouped, "--plug-in", "--dif", "--out", "out")
+    assert status == 0
+    assert "Differences in mastery" in out
+    assert not pd.read_csv("out/dif.csv")["flagged"].any()
+    found = pd.read_csv(io.StringIO(command("classify", "out/fit.json", *grouped)[1]))
+    assert found["probability"].equals(pd.read_csv("out/people.csv")["probability"])
+    assert "--groups" in command("fit", Q, RESPONSES, "--dif")[2]

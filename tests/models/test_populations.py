@@ -96,6 +96,7 @@ def test_a_fit_without_a_list_of_states_is_the_listed_fit(name, monkeypatch):
     fit = fca_q.fit(q, scores, **given)
     assert (listed.estimates.listed, fit.estimates.listed) == (True, False)
     assert (fit.loglik, fit.bic) == pytest.approx((listed.loglik, listed.bic), abs=0.01)
+    assert fit.sampling == listed.sampling
     tables = ["items", "probabilities", "mastery", "standard_errors", "population_parameters"]
     pairs = [[getattr(each, table) for each in (fit, listed)] for table in tables]
     for call in ("diagnose", "predict", "ability"):
@@ -123,3 +124,23 @@ def test_thirty_attributes_are_fitted_saved_and_anchored(tmp_path):
     pd.testing.assert_frame_equal(loaded.classify(scores), fit.classify())
     again = fca_q.fit(q, scores, population="higher-order", anchors=loaded)
     assert (again.n_parameters, again.loglik) == (60, pytest.approx(fit.loglik, abs=0.01))
+
+
+def test_each_group_has_its_own_curves_and_a_saved_fit_keeps_them(bank, tmp_path):
+    groups = np.arange(1500) % 2
+    fit = fca_q.fit(bank.q, bank.responses, population="higher-order", groups=groups)
+    assert fit.n_parameters == 32 + 2 * 8
+    assert fit.population_parameters["se"].notna().sum() == 16
+    fit.save(tmp_path / "fit.json")
+    loaded = fca_q.load_fit(tmp_path / "fit.json").population_parameters
+    assert loaded["estimate"].equals(fit.population_parameters["estimate"])
+    with pytest.raises(InputError, match="own scale"):
+        fit.ability()
+
+
+def test_replicate_weights_keep_the_states_listed(monkeypatch):
+    monkeypatch.setattr("fca_q.models.populations.unlisted_fit.MOST_LISTED", 0)
+    design = np.arange(200) % 3, np.arange(200) % 2
+    fit = fca_q.fit(*one_to_an_item(3, 200), population="higher-order-rasch", jackknife=design)
+    assert fit.sampling["replicates"] == 3
+    assert fit.estimates.listed

@@ -58,7 +58,9 @@ def n_parameters(solution: Solution) -> int:
         Their number.
     """
     model = solution.model
-    return int(item_parameters(model).sum()) + model.careless + population_parameters(model)
+    # No form of population is freer than a share for every class.
+    shares = min(population_parameters(model), model.answers.n_groups * (model.n_classes - 1))
+    return int(item_parameters(model).sum()) + model.careless + shares
 
 
 @dataclass(frozen=True, eq=False)

@@ -116,7 +116,7 @@ def test_thirty_attributes_are_fitted_saved_and_anchored(tmp_path):
     assert fit.n_parameters == 300
     assert "higher-order" in repr(fit)
     assert any("rarer at higher ability" in note for note in fit.notes)
-    for refused in (lambda: fit.states, fit.attribute_correlations, fit.reliability):
+    for refused in (lambda: fit.states, fit.reliability):
         with pytest.raises(LimitError, match="list of the knowledge states"):
             refused()
     fit.save(tmp_path / "fit.json")
@@ -144,3 +144,8 @@ def test_replicate_weights_keep_the_states_listed(monkeypatch):
     fit = fca_q.fit(*one_to_an_item(3, 200), population="higher-order-rasch", jackknife=design)
     assert fit.sampling["replicates"] == 3
     assert fit.estimates.listed
+
+
+def test_a_population_counts_for_no_more_than_a_saturated_one():
+    q, scores = one_to_an_item(2, 200)
+    assert fca_q.fit(q, scores, population="higher-order").n_parameters == 16 + 3

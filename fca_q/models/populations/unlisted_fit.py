@@ -53,7 +53,6 @@ def needs_no_list(
         and MOST_LISTED < len(order.attributes) <= MOST_UNLISTED
         and answers.group is None
         and answers.replicates is None
-        and answers.replicates is None
         and not order.edges
         and all(item.row.bit_count() == 1 for item in items)
     )

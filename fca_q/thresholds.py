@@ -122,6 +122,11 @@ use it). Significance alone would find a cause in any large sample."""
 DETECTABLE = 0.25
 """To find nothing counts only with enough people to detect a residual correlation of this."""
 
+LARGE_DIF = 0.1
+"""The gap between two groups' chances on an item, beyond what the attributes explain, past which
+one group's answers are set aside. Two such items correlate by about 0.01 through the groups, which
+is the least that thousands of people can show."""
+
 PAIR_PEOPLE = 30
 """Who answered both items, for their correlation to be about normal."""
 

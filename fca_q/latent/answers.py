@@ -17,6 +17,7 @@ Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 
 _DENSE = 16  # cells per answer up to which a matrix is about as small as a log, and quicker
+_SHRINK = 25  # people: a residual's variance, 0.25 at most, over that of a large DIF, 0.1 squared
 
 
 def _scrambled(size: int) -> NDArray[np.uint64]:
@@ -40,6 +41,7 @@ class Answers:
     `item * width + score`. `pattern_of` is each person's pattern, or -1 for no answers at all.
     Where people are in `n_groups` groups, `group` has each pattern's. With sampling weights,
     `weights` sums those of a pattern's people, `squares` their squares, and `heads` counts them.
+    `strata` is like `group`, for groups that share one population and count only in residuals.
     """
 
     n_items: int
@@ -50,6 +52,7 @@ class Answers:
     pattern_of: Integers
     group: Integers | None = None
     n_groups: int = 1
+    strata: Integers | None = None
     heads: Floats | None = None
     squares: Floats | None = None
     replicates: Replicates | None = field(default=None, kw_only=True)
@@ -219,6 +222,24 @@ class Answers:
         counts = np.bincount(self.cells, self.spread(self.weights), size)
         return counts.reshape(self.n_items, self.width).astype(float)
 
+    def by_stratum(self, values: Floats) -> tuple[Integers, Floats, Floats]:
+        """Each answer's place in (strata, items); and there, the people and the sum of `values`."""
+        strata = np.zeros(len(self), np.int64) if self.strata is None else self.strata
+        shape, weights = (strata.max(initial=0) + 1, self.n_items), self.spread(self.weights)
+        cell = self.spread(strata) * self.n_items + self.cells // self.width
+        people, sums = (
+            np.bincount(cell, each, shape[0] * shape[1]).astype(float).reshape(shape)
+            for each in (weights, weights * values)
+        )
+        return cell, people, sums
+
+    def group_effects(self, residuals: Floats) -> Floats | float:
+        """For each answer, its stratum's mean residual on the item, shrunk where people are few."""
+        if self.strata is None:
+            return 0.0
+        cell, people, sums = self.by_stratum(residuals)
+        return (sums / (people + _SHRINK)).ravel()[cell]
+
     def first(self, count: int) -> Self:
         """The first patterns, which are in the order of their hashes and so a random sample."""
         return self.between(0, count)
@@ -227,18 +248,18 @@ class Answers:
         """The patterns from `first` up to `last`."""
         starts = self.starts[first : last + 1]
         cells, weights = self.cells[starts[0] : starts[-1]], self.weights[first:last]
-        optional = {name: getattr(self, name) for name in ("group", "heads", "squares")}
+        optional = {name: getattr(self, name) for name in ("group", "strata", "heads", "squares")}
         parts = {name: v[first:last] for name, v in optional.items() if v is not None}
         return replace(
             self, starts=starts - starts[0], cells=cells, weights=weights, replicates=None, **parts
         )
 
-    def halves(self, seed: int) -> tuple[Self, Self]:
+    def halves(self, seed: int) -> tuple[Answers, Answers]:
         """Split the people at random in two."""
         heads = self.weights if self.heads is None else self.heads
         first = np.random.default_rng(seed).binomial(heads.astype(np.int64), 0.5).astype(float)
 
-        def half(own: Floats) -> Self:
+        def half(own: Floats) -> Answers:
             if self.heads is None:
                 return replace(self, weights=own)
             part = own / heads.clip(1)

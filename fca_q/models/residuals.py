@@ -85,6 +85,7 @@ def correlate(
     columns, labels = np.asarray(columns, np.int64), np.arange(answers.n_items)
     for group in excused:
         labels[list(group)] = group[0]
+    predicted = predicted + answers.group_effects((answers.cells & 1) - predicted)
     residual = (answers.cells & 1) - predicted.clip(1e-6, 1 - 1e-6)
     weighted = by_item(answers, residual * np.sqrt(answers.spread(answers.weights)))
     similarity = Similarity.cosine(weighted)

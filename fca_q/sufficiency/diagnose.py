@@ -148,6 +148,12 @@ def _alerts(
 
 
 def _caveats(tagging: Tagging) -> Iterator[str]:
+    if differing := tagging.bank.names(tagging.bank.differing):
+        yield (
+            "These items differ between the groups by more than the attributes explain: "
+            f"{conjoined(differing)}. Their rows rest on the largest group, and on any like it. "
+            "To test them, fit with groups and ask for DIF."
+        )
     if tagging.untested:
         yield (
             f"The {tagging.untested} method accepts every best row untested. The default method "

@@ -80,7 +80,7 @@ def judge(
         ),
         hierarchy=found.hierarchy,
         loop_lattices=(growth.start, growth.lattice),
-        people=tagging.bank.answers.n_people,
+        people=(tagging.bank.fielded or tagging.bank.answers).n_people,
         converged=converged.answer == "yes",
         risk_bound=moves.bound if moves else None,
         raw_items=tuple(tag.report for tag in tags),

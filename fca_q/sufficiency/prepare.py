@@ -11,6 +11,7 @@ from fca_q.tables import Design, Groups, Reading, Responses, Source, Text, read_
 from fca_q.tables.guessing.panel_marks import ASKED
 from fca_q.tables.names import places_of
 from fca_q.tagging.bank import PreparedBank
+from fca_q.tagging.group_differences import apart_from_groups
 
 
 def read_record(
@@ -50,7 +51,7 @@ def prepare(record: Record) -> PreparedBank:
     """Rows that an expert has decided since count as the expert's."""
     bank = PreparedBank.of(record.decided_bank(), record.given, record.families, record.testlets)
     asked = frozenset(bank.column[item] for item in record.asked)
-    return replace(bank, asked=asked, unwritten=record.unwritten)
+    return apart_from_groups(replace(bank, asked=asked, unwritten=record.unwritten))
 
 
 def _in_steps(

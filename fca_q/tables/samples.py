@@ -88,7 +88,7 @@ class Sample:
         """What each row counts for in a likelihood: its count times its weight. None for all 1."""
         if self.counts is None:
             return self.weights
-        return self.counts * (1.0 if self.weights is None else self.weights)
+        return np.multiply(self.counts, 1 if self.weights is None else self.weights, dtype=float)
 
     @property
     def effective_share(self) -> float:

@@ -40,6 +40,7 @@ class PreparedBank:
     because they were hard, so they are no fair sample of the bank. `unwritten` has the rows of
     items that an expert says can exist, which break edges that `q` implies. Sampling weights in
     `answers` add up to the effective sample size, so that none inflates the evidence.
+    Some groups' answers to the `differing` items are set aside, and are only in `fielded`.
     """
 
     q: QMatrix
@@ -55,6 +56,8 @@ class PreparedBank:
     unwritten: tuple[int, ...] = ()
     sample: Sample = PLAIN
     weighting_notes: Sequence[str] = ()
+    differing: tuple[int, ...] = ()
+    fielded: Answers | None = None
 
     @classmethod
     def of(

@@ -33,7 +33,7 @@ class Pairs:
             return cls(values.astype(float), weights)
         seen = sources.bank.answers.counts[columns].sum(axis=1)
         people = most = np.sqrt(np.outer(seen, seen))
-        if AUDIENCE in sources.similarities:
+        if AUDIENCE in sources.similarities or sources.bank.differing:
             audiences = sources.bank.audiences[columns]
             people = (audiences @ audiences.sign().T).toarray()
         return cls(values * most / np.maximum(people, 1), weights * people)
@@ -45,6 +45,7 @@ class Pairs:
         share = answers.counts[:, 1] / np.maximum(answers.counts.sum(axis=1), 1)
         root = np.sqrt(answers.spread(answers.weights))
         residual = ((answers.cells & 1) - share[item]) / np.sqrt(share * (1 - share) + 1e-9)[item]
+        residual -= answers.group_effects(residual)
         seen, z = (by_item(answers, v)[columns].toarray().T for v in (root, root * residual))
         people = seen.T @ seen
         labels = bank.labels()[columns]

@@ -14,10 +14,11 @@ _STEADY = 0.02  # added to a variance, so that one surprising answer does not ou
 
 
 def shared_residuals(ability: OneFactor) -> Similarity:
-    """What two items' answers share beyond general ability."""
+    """What two items' answers share beyond general ability, and beyond people's groups."""
     answers, expected = ability.mixture.answers, ability.fitted()
     item, weights = answers.cells >> 1, answers.spread(answers.weights)
     residual = ((answers.cells & 1) - expected) / np.sqrt(expected * (1 - expected) + _STEADY)
+    residual -= answers.group_effects(residual)
     totals = np.bincount(item, weights * residual, answers.n_items)
     residual -= (totals / np.maximum(answers.counts.sum(axis=1), 1))[item]
     varied = answers.counts.min(axis=1) > 0

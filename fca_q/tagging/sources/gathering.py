@@ -55,7 +55,7 @@ class Sources:
         progress.report("Comparing items")
         if bank.varied.any():
             found[RESIDUALS] = answers.shared_residuals(self._ability)
-            found[AUDIENCE] = answers.audience(bank.answers)
+            found[AUDIENCE] = answers.audience(bank.fielded or bank.answers)
         if sum(map(bool, bank.wording)) > 1:
             found[WORDING] = wording.letters(bank.wording)
             if self.text_model:

@@ -43,6 +43,7 @@ nav:
       - calibration.md
       - validation.md
       - models.md
+      - sampling.md
       - score-reports.md
       - paper-figures.md
       - occasions.md

@@ -22,6 +22,7 @@ from fca_q.tagging.bank import PreparedBank
 _MOST_FACTORS = 40
 _ITEMS_PER_FACTOR = 3  # with fewer, a factor can fit any one item's difference
 _LARGE_SHARE = 0.25  # of each item's answers, which at most doubles the errors of the loadings
+_SALIENT = 0.3  # of a factor's largest loading; those below it would mostly add noise to a fit
 _AXIS_ROUNDS, _ROUNDS = 4, 12
 _BIWEIGHT = 4.685  # standard errors past which an item has no say: Tukey's usual constant
 
@@ -109,12 +110,12 @@ def _loadings(answers: Answers, within: Floats, people: Floats) -> Floats:
 
 
 def _varimax(loadings: Floats) -> Floats:
-    """Turned so that each factor has few items, as an attribute has."""
+    """Turned so that each factor has few items, as an attribute has; the others get 0."""
     turned = loadings
     for _ in range(3 * _ROUNDS if loadings.size else 0):
         left, _, right = np.linalg.svd(loadings.T @ (turned**3 - turned * (turned**2).mean(axis=0)))
         turned = loadings @ left @ right
-    return turned
+    return turned * (np.abs(turned) > _SALIENT * np.abs(turned).max(axis=0))
 
 
 def _left_over(differences: Floats, errors: Floats, loadings: Floats) -> Floats:

@@ -22,7 +22,6 @@ from fca_q.tagging.bank import PreparedBank
 _MOST_FACTORS = 40
 _ITEMS_PER_FACTOR = 3  # with fewer, a factor can fit any one item's difference
 _LARGE_SHARE = 0.25  # of each item's answers, which at most doubles the errors of the loadings
-_SALIENT = 0.3  # of a factor's largest loading; those below it would mostly add noise to a fit
 _AXIS_ROUNDS, _ROUNDS = 4, 12
 _BIWEIGHT = 4.685  # standard errors past which an item has no say: Tukey's usual constant
 
@@ -110,12 +109,12 @@ def _loadings(answers: Answers, within: Floats, people: Floats) -> Floats:
 
 
 def _varimax(loadings: Floats) -> Floats:
-    """Turned so that each factor has few items, as an attribute has; the others get 0."""
+    """Turned so that each factor has few items, as an attribute has."""
     turned = loadings
     for _ in range(3 * _ROUNDS if loadings.size else 0):
         left, _, right = np.linalg.svd(loadings.T @ (turned**3 - turned * (turned**2).mean(axis=0)))
         turned = loadings @ left @ right
-    return turned * (np.abs(turned) > _SALIENT * np.abs(turned).max(axis=0))
+    return turned
 
 
 def _left_over(differences: Floats, errors: Floats, loadings: Floats) -> Floats:
@@ -132,7 +131,7 @@ def _left_over(differences: Floats, errors: Floats, loadings: Floats) -> Floats:
             far = np.abs(left / scale)
             root = (far.clip(0.1) ** -0.5 if turn < _ROUNDS else (1 - far**2).clip(0)) / scale
             left = differences - own @ np.linalg.lstsq(own * root[:, None], differences * root)[0]
-        near = ((1 - (left / scale) ** 2).clip(0) ** 3).sum()
+        near = (2 - 3 * np.abs(left / scale)).clip(0, 1).sum()  # a small gap costs nothing
         return near - (thresholds.GROUP - 1) * len(factors), factors, left
 
     best = fit([0])

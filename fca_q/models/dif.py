@@ -29,6 +29,11 @@ from fca_q.threads import one_blas_thread
 if TYPE_CHECKING:
     from fca_q.models.training import Training
 
+_FEW = (
+    "There are too few people to let every item differ at once, so each was tested with all others "
+    "as anchors. Only very large DIF can be found."
+)
+
 
 @dataclass(frozen=True, eq=False)
 class _Split:
@@ -114,11 +119,14 @@ def _wald(split: _Split, found: Sequence[Information], item: int) -> tuple[float
     gaps = np.concatenate([value - values[0] for value in values[1:]])
     contrasts = np.vstack([slope - slopes[0] for slope in slopes[1:]])
     covariance = found[0].covariance(success=contrasts)
-    statistic, p_value = wald_test(gaps, covariance, model.answers)
-    if np.isnan(statistic) or len(found) == 1:
-        return statistic, p_value, _kish(solution)
-    simple = found[-1].covariance(success=contrasts)
-    return statistic, p_value, float(np.trace(np.linalg.lstsq(simple, covariance)[0])) / len(gaps)
+    inflation = _kish(solution)
+    if len(found) > 1 and np.isfinite(covariance).all() and covariance.any():
+        simple = found[-1].covariance(success=contrasts)
+        own = float(np.trace(np.linalg.lstsq(simple, covariance)[0])) / len(gaps)
+        # A sandwich runs small, as the fit leans towards the heaviest people.
+        inflation = own if model.answers.replicates else max(own, inflation)
+        covariance = covariance * inflation / own
+    return *wald_test(gaps, covariance, model.answers), inflation
 
 
 def _informations(solution: Solution) -> list[Information]:
@@ -182,8 +190,13 @@ def find_dif(training: Training, anchors: Iterable[str] | str | None, level: flo
             notes[f"There are no Wald tests. {error}"] = None
             return []
 
+    each, people = item_parameters(training.solution.model), training.n_people
+    extra = each[studied] @ (np.count_nonzero(splitter.answered[studied], axis=1) - 1)
+    if anchors is None and training.n_parameters + extra >= people:
+        singly = True
+        notes[_FEW] = None
     larger = splitter.whole if singly else splitter.fit(set(studied), splitter.whole)
-    found, each = [] if singly else informed(larger), item_parameters(training.solution.model)
+    found = [] if singly else informed(larger)
     rows, chances, settled = dict[str, dict[str, Any]](), {}, True
     for done, at in enumerate(studied):
         progress.report("Testing items", done, len(studied))

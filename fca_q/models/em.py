@@ -21,6 +21,7 @@ from fca_q.models.forms import Item, partition
 FLOOR = 1e-6  # no chance of success comes closer to 0 or 1
 _SOFT = 0.01
 _LOOSE = 1e-3  # a warm start is this far from the bounds, which EM is slow to leave
+_REPLICATED = 1e-3  # a replicate's tolerance; one standard error's move gains it about 0.5
 _RAREST = 1e-14  # no class dies out altogether, so each can come back
 _RANDOM_RATE = (0.2, 0.6)  # the chance of success of someone who answers at random
 
@@ -258,7 +259,7 @@ class Solution:
         rows = [] if replicates is None else list(replicates.weights)
         for weights in rows:
             progress.report("Fitting replicates", len(found), len(rows))
-            found.append(self.refit(self.model, self.success, weights))
+            found.append(self.refit(self.model, self.success, weights, _REPLICATED))
         return found
 
     @property

@@ -139,4 +139,4 @@ def test_timss_agrees_with_cdm():
     assert grouped.loglik == pytest.approx(expected["loglik"], abs=0.01)
     assert grouped.n_parameters == expected["n_parameters"]
     errors = fca_q.fit(q, x, jackknife=("jk_zone", "jk_rep"), **given).mastery_errors()
-    assert errors["se"].to_dict() == pytest.approx(known["jackknife"]["se"], abs=2e-5)
+    assert errors["se"].to_dict() == pytest.approx(known["jackknife"]["se"], abs=5e-5)

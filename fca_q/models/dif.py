@@ -17,7 +17,7 @@ from fca_q.latent.answers import Floats, Integers
 from fca_q.latent.criteria import holm
 from fca_q.models.dif_results import Dif
 from fca_q.models.em import Model, Solution
-from fca_q.models.forms import LINKS, LLM, RRUM
+from fca_q.models.forms import LINKS, LLM, RRUM, Item
 from fca_q.models.groups import groups_of, wald_test
 from fca_q.models.information import Information, information
 from fca_q.models.parameters import additive_basis, item_parameters, used_chances
@@ -79,7 +79,7 @@ class _Splitter:
         first = copies.cumsum() - copies
         columns = first[self._column] + self._group * apart[self._column]
         cells = (2 * columns + self._score).astype(np.int32)
-        items, starts, places = [], [], np.full(self.answered.shape, -1)
+        items, starts, places = list[Item](), [], np.full(self.answered.shape, -1)
         for at, item in enumerate(model.items):
             present = np.flatnonzero(self.answered[at]).tolist()
             for members in [[g] for g in present] if at in free else [present or [0]]:
@@ -106,7 +106,7 @@ def _wald(split: _Split, found: Sequence[Information], item: int) -> tuple[float
     model, present = solution.model, np.flatnonzero(split.places[item] >= 0)
     own = model.items[split.places[item, present[0]]]
     values, slopes = [], []
-    for group in present:
+    for group in present.tolist():
         at = split.used(item, group)
         p, basis = solution.success[at], np.eye(len(at))
         if own.form in LINKS:
@@ -225,7 +225,7 @@ def find_dif(training: Training, anchors: Iterable[str] | str | None, level: flo
         }
         chances[training.names[at]] = {
             groups.names[g]: larger.solution.success[larger.used(at, g)[[0, -1]]].tolist()
-            for g in present
+            for g in present.tolist()
         }
     for test in ("wald", "lr"):
         adjusted = holm(np.array([row[f"{test}_p"] for row in rows.values()]))

@@ -54,7 +54,7 @@ def load_fit(path: FilePath) -> Fit:
             unpacked(data.get("draws"), estimates),
             bool(data.get("repeated", True)),
             advice=saved_advice(data),
-            groups=estimates.groups and GroupMastery(estimates.groups, data["groups"]),
+            groups=GroupMastery(estimates.groups, data["groups"]) if estimates.groups else None,
             sampling=dict(data["sampling"]) if data.get("sampling") else None,
         )
         return (Fit if estimates.listed else UnlistedFit)(

@@ -93,9 +93,9 @@ def read_hierarchy(
     if isinstance(source, str | os.PathLike):
         return _from_file(Path(source), known, reading)
     if hasattr(source, "is_directed"):
-        if not source.is_directed():
-            raise InputError("The hierarchy's graph has no directions. Pass a networkx DiGraph.")
         graph: nx.DiGraph = source
+        if not graph.is_directed():
+            raise InputError("The hierarchy's graph has no directions. Pass a networkx DiGraph.")
         require_known(map(str, graph.nodes), known)
         return Hierarchy.from_edges(names, [(str(a), str(b)) for a, b in graph.edges()])
     return Hierarchy.from_edges(names, _table(_cells(source), known))

@@ -59,7 +59,9 @@ class HigherOrder:
         return self._halves[0].chances(*logs) * DENSITY, self._halves[1].chances(*logs)
 
     def _by_class(self, left: Floats, right: Floats) -> Floats:
-        return np.bincount(self._class_at, (left @ right.T).ravel())[: len(self.classes)]
+        return np.asarray(
+            np.bincount(self._class_at, (left @ right.T).ravel())[: len(self.classes)], float
+        )
 
     def state_shares(self, coefficients: Floats) -> Floats:
         left, right = self._factors(coefficients)

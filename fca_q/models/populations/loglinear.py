@@ -47,7 +47,7 @@ class LogLinear:
         return shares / shares.sum()
 
     def shares(self, coefficients: Floats) -> Floats:
-        return np.bincount(self.classes.class_of, self.state_shares(coefficients))
+        return np.bincount(self.classes.class_of, self.state_shares(coefficients)).astype(float)
 
     def improve(self, coefficients: Floats, totals: Floats) -> Floats:
         now, of = coefficients.clip(-self.bounds, self.bounds), self.classes.class_of

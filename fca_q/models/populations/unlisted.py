@@ -42,7 +42,7 @@ class Parts:
             np.append(answers.starts, len(answers.cells)),
         )
         given = csr_array((np.ones(len(answers.cells), np.uint64), answers.cells, starts), shape)
-        hashes, cells = np.random.PCG64(0).random_raw(shape[1]), []
+        hashes, cells = np.random.PCG64(0).random_raw(shape[1]), list[np.ndarray]()
         self.of = np.empty((shape[0], size), np.int64)
         for k in range(size):
             own = (needs == k).repeat(2)
@@ -152,7 +152,7 @@ class Posterior:
         if method == "map":
             return self._likeliest()
         lean = mastery - 0.5 if method == "eap" else self.evidence()
-        return lean > _TIE, (np.abs(lean) <= _TIE).any(axis=1)
+        return lean > _TIE, np.abs(lean).min(axis=1) <= _TIE
 
     def _likeliest(self) -> tuple[np.ndarray, np.ndarray]:
         """Each pattern's likeliest state, and whether another ties with it.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -71,6 +71,21 @@ class Problem:
     def states(self) -> Integers:
         """The permitted states. All but the first, which is empty, are the candidate rows."""
         return permitted_states(self.order, MOST_CLASSES)
+
+    def sample(self, per_item: int) -> Self:
+        """Enough people for nine items in ten to have so many answers; all, if that is over half.
+
+        They are drawn at even steps of weight through the patterns, whose order is random.
+        """
+        answers = self.answers
+        share = per_item / np.quantile(answers.counts.sum(axis=1), 0.1)
+        if 2 * share * answers.people > min(answers.people, len(answers)):
+            return self
+        drawn = np.diff(np.floor(answers.weights.cumsum() * share + 0.5), prepend=0)
+        person = np.empty(len(answers) + 1, np.int64)  # one for each pattern, the last for none
+        person[answers.pattern_of] = np.arange(self.n_people)
+        scores = self.scores[person[:-1].repeat(drawn.astype(np.int64))]
+        return replace(self, scores=scores, weights=None, bank=None, columns=())
 
 
 @dataclass(frozen=True, eq=False)

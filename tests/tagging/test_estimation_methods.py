@@ -56,6 +56,38 @@ def test_barnes_takes_the_steps_of_a_naive_climb(states):
     assert summit.loss == pytest.approx(error)
 
 
+def test_barnes_on_a_sample_reports_everyones_error_and_loses_nothing(monkeypatch):
+    bank = simulate(ROWS, people=1500, missing=0.1)
+    problem = problem_of(bank)
+    whole = barnes.suggest(problem, starts=4)
+    monkeypatch.setattr(barnes, "_SAMPLE_CELLS", 0)
+    sampled = barnes.suggest(problem, starts=4)
+    assert sampled.details["error"] == pytest.approx(whole.details["error"], rel=0.01)
+    assert recovery(sampled, bank) >= recovery(whole, bank)
+
+
+def test_each_sweep_with_held_states_lowers_the_naive_error():
+    problem = problem_of(simulate("a b ab a b", people=270, missing=0.2), "ab")
+    hill, start = barnes.Hill.of(problem), np.random.default_rng(1).random((5, 2))
+    summits = [hill.slide(start, 0.1, sweeps, 0, Event()) for sweeps in range(4)]
+    errors = [naive_error(summit.entries, problem.scores, problem.states) for summit in summits]
+    assert [summit.loss for summit in summits] == pytest.approx(errors)
+    assert (np.diff(errors) < 0).all()
+
+
+def test_a_sample_follows_the_weights_and_not_the_order_of_people():
+    scores = scores_of(simulate(ROWS, people=4000, missing=0.3).responses)
+    order, weights = Hierarchy.independent("abc"), np.where(scores[:, 0] == 1, 3.0, 1.0)
+    whole = Problem(scores, order, weights=weights)
+    sample = whole.sample(500)
+    assert sample.n_people < 1000
+    found, true = (p.answers.counts[:, 1] / p.answers.counts.sum(axis=1) for p in (sample, whole))
+    assert found == pytest.approx(true, abs=0.06)
+    backwards = Problem(scores[::-1], order, weights=weights[::-1])
+    assert np.array_equal(backwards.sample(500).scores, sample.scores)
+    assert whole.sample(2000) is whole
+
+
 def test_barnes_stops_at_the_bound():
     problem = problem_of(simulate(ROWS, people=300))
     early = barnes.suggest(problem, bound=0.3).details

@@ -14,6 +14,7 @@ class Sweep:
         classes: int,
         block: int,
         stride: int,
+        spare: list[NDArray] | None = None,
     ) -> None: ...
     def expect(
         self,
@@ -25,6 +26,28 @@ class Sweep:
         counts: NDArray,
     ) -> float: ...
     def posterior(self, first: int, chance: NDArray, prior: NDArray, out: NDArray) -> NDArray: ...
+    def likely(
+        self,
+        first: int,
+        n: int,
+        weights: NDArray,
+        chance: NDArray,
+        prior: NDArray,
+        least: float,
+        room: int,
+        totals: NDArray,
+    ) -> tuple[float, NDArray]: ...
+    def expect_among(
+        self,
+        ends: NDArray,
+        patterns: NDArray,
+        places: NDArray,
+        weights: NDArray,
+        chance: NDArray,
+        prior: NDArray,
+        counts: NDArray,
+        posterior: NDArray,
+    ) -> float: ...
 
 def thin(
     posterior: NDArray, classes: int, grain: float

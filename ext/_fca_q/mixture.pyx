@@ -6,7 +6,7 @@ block at a time, which keeps the tables in cache and never holds people x classe
 """
 
 from libc.math cimport log
-from libc.stdint cimport int32_t, int64_t, uint32_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
 from libc.string cimport memset
 
 import numpy as np
@@ -19,7 +19,9 @@ cdef extern from *:
     #if defined(__GNUC__)
     #define of_bytes(size) __attribute__((vector_size(size), aligned(8), may_alias))
     #define prefetch(address) __builtin_prefetch(address, 0, 2)
+    #define always_void inline __attribute__((always_inline)) void
     #else
+    #define always_void void
     #define of_bytes(size)
     #define prefetch(address)
     #endif
@@ -30,6 +32,7 @@ cdef extern from *:
     #endif
     typedef double broad of_bytes(64);
     """
+    ctypedef void always_void  # inlined, so that it has its caller's instruction set
     ctypedef double narrow
     ctypedef long double broad  # only so that Cython tells the two apart
     void prefetch(const void* address) nogil
@@ -53,32 +56,43 @@ cdef inline double* aligned(double[::1] memory) noexcept:
 
 
 cdef class Sweep:
-    """One thread's view of the tokens, with its own scratch space.
+    """One thread's view of the tokens.
 
     `stride` tokens are multiplied between two rescalings; `block` patterns are held at once.
+    Sweeps share the list `spare` of scratch spaces, so that there is one for each thread at work.
     """
 
     cdef const int64_t[::1] starts
     cdef const int32_t[::1] tokens, parent, cell
     cdef readonly Py_ssize_t block
     cdef Py_ssize_t panels, stride, nodes
-    cdef double[::1] memory
+    cdef list spare
     cdef double* table
     cdef double* joint
     cdef double* sums
     cdef double* scale
     cdef double* logs
 
-    def __init__(self, starts, tokens, parent, cell, classes, block, stride):
+    def __init__(self, starts, tokens, parent, cell, classes, block, stride, spare=None):
         self.starts, self.tokens, self.parent, self.cell = starts, tokens, parent, cell
         self.panels, self.block, self.stride = classes // WIDTH, block, stride
-        self.nodes = len(parent)
-        self.memory = np.empty((self.nodes + block * (self.panels + 1)) * WIDTH + 2 * block + 8)
-        self.table = aligned(self.memory)
+        self.nodes, self.spare = len(parent), [] if spare is None else spare
+
+    cdef borrow(self):
+        """Point into a scratch space, which the caller puts back in `spare`."""
+        size = (self.nodes + self.block * (self.panels + 1)) * WIDTH + 2 * self.block + 8
+        try:
+            memory = self.spare.pop()
+        except IndexError:
+            memory = ()
+        if len(memory) < size:
+            memory = np.empty(size)
+        self.table = aligned(memory)
         self.joint = self.table + self.nodes * WIDTH
         self.sums = self.joint + self.block * self.panels * WIDTH
         self.scale = self.sums + self.block * WIDTH
         self.logs = self.scale + self.block
+        return memory
 
     def expect(
         self,
@@ -95,6 +109,7 @@ cdef class Sweep:
         """
         cdef Py_ssize_t n, i
         cdef double loglik = 0
+        memory = self.borrow()
         with nogil:
             while first < last:
                 n = min(self.block, last - first)
@@ -103,6 +118,7 @@ cdef class Sweep:
                     loglik += weights[first + i] * self.logs[i]
                 self.tally(first, n, &weights[first], &counts[0, 0], chance.shape[0])
                 first += n
+        self.spare.append(memory)
         return loglik
 
     def posterior(
@@ -113,6 +129,7 @@ cdef class Sweep:
         cdef double* joint
         logliks = np.empty(n)
         cdef double[::1] loglik = logliks
+        memory = self.borrow()
         with nogil:
             self.multiply(first, n, &chance[0, 0], &prior[0])
             for i in range(n):
@@ -121,7 +138,82 @@ cdef class Sweep:
                     joint = self.joint + (panel * n + i) * WIDTH
                     for c in range(min(WIDTH, out.shape[1] - panel * WIDTH)):
                         out[i, panel * WIDTH + c] = joint[c] * self.scale[i]
+        self.spare.append(memory)
         return logliks
+
+    def likely(
+        self,
+        Py_ssize_t first,
+        Py_ssize_t n,
+        const double[::1] weights,
+        const double[:, ::1] chance,
+        const double[::1] prior,
+        double least,
+        Py_ssize_t room,
+        double[:, ::1] totals,
+    ):
+        """The log-likelihood of at most a block of patterns, and the (pattern, class) pairs whose
+        posterior is at least `least`: `room` of them at most. Adds to the classes' `totals`."""
+        cdef Py_ssize_t i, panel, c, used = 0
+        cdef double loglik = 0, weight, bar, top
+        cdef double* joint
+        cdef double* sums
+        pairs = np.empty((2, room + WIDTH), np.int32)
+        cdef int32_t[:, ::1] pair = pairs
+        memory = self.borrow()
+        with nogil:
+            self.multiply(first, n, &chance[0, 0], &prior[0])
+            for i in range(n):
+                loglik += weights[first + i] * self.logs[i]
+                self.sums[i] = least / self.scale[i]
+            for panel in range(self.panels):
+                sums = &totals[0, panel * WIDTH]
+                for i in range(n):
+                    joint, bar = self.joint + (panel * n + i) * WIDTH, self.sums[i]
+                    weight, top = weights[first + i] * self.scale[i], total(joint, WIDTH)
+                    for c in range(WIDTH):
+                        sums[c] += joint[c] * weight
+                    if top >= bar and used < room:
+                        for c in range(WIDTH):
+                            pair[0, used], pair[1, used] = first + i, panel * WIDTH + c
+                            used += joint[c] >= bar
+        self.spare.append(memory)
+        return loglik, pairs[:, : min(used, room)].copy()
+
+    def expect_among(
+        self,
+        const int64_t[::1] ends,
+        const int32_t[::1] patterns,
+        const uint8_t[::1] places,
+        const double[::1] weights,
+        const double[:, ::1] chance,
+        const double[::1] prior,
+        double[:, ::1] counts,
+        double[::1] posterior,
+    ):
+        """`expect` with only some pairs of a pattern and a class, whose `posterior` it fills.
+
+        The pairs of a panel of `chance` run up to its entry of `ends`, at `places` in it.
+        """
+        cdef Py_ssize_t i
+        cdef double loglik = 0
+        cdef double[::1] scale = np.zeros(weights.shape[0])
+        memory = self.borrow()
+        with nogil:
+            multiply_among(
+                self, ends.shape[0], &ends[0], &patterns[0], &places[0], &chance[0, 0], &prior[0],
+                &posterior[0], &scale[0],
+            )
+            for i in range(scale.shape[0]):
+                if scale[i] > 0:
+                    loglik += weights[i] * (log(scale[i]) - log(HEADROOM))
+                    scale[i] = 1 / scale[i]
+            tally_among(
+                self, ends.shape[0], &ends[0], &patterns[0], &places[0], &weights[0], &scale[0],
+                &posterior[0], &counts[0, 0], chance.shape[0],
+            )
+        self.spare.append(memory)
+        return loglik
 
     cdef void multiply(
         self, Py_ssize_t first, Py_ssize_t n, const double* chance, const double* prior
@@ -148,6 +240,41 @@ cdef inline double total(const double* values, int n) noexcept nogil:
     return result
 
 
+cdef always_void fill_table(
+    Sweep s, lanes* table, const double* chance, Py_ssize_t classes
+) noexcept nogil:
+    """Each token's likelihood in the panel at which `chance` starts."""
+    cdef Py_ssize_t node, v, vectors = WIDTH * sizeof(double) // sizeof(lanes)
+    cdef const lanes* row
+    cdef const lanes* above
+    for node in range(1, s.nodes):
+        row = <const lanes*> (chance + s.cell[node] * classes)
+        prefetch(<const double*> row + WIDTH)
+        prefetch(<const double*> row + WIDTH + 8)
+        above = table + s.parent[node] * vectors
+        for v in range(vectors):
+            table[node * vectors + v] = above[v] * row[v]
+
+
+cdef always_void empty_table(
+    Sweep s, lanes* table, double* counts, Py_ssize_t classes
+) noexcept nogil:
+    """Pass the tokens' sums up the tree, to the cells of the panel at which `counts` starts."""
+    cdef Py_ssize_t node, v, vectors = WIDTH * sizeof(double) // sizeof(lanes)
+    cdef lanes* row
+    cdef lanes* above
+    cdef lanes share
+    for node in range(s.nodes - 1, 0, -1):
+        row = <lanes*> (counts + s.cell[node] * classes)
+        prefetch(<double*> row + WIDTH)
+        prefetch(<double*> row + WIDTH + 8)
+        above = table + s.parent[node] * vectors
+        for v in range(vectors):
+            share = table[node * vectors + v]
+            row[v] = row[v] + share
+            above[v] = above[v] + share
+
+
 cdef wide_void multiply(
     Sweep s, lanes* table, Py_ssize_t first, Py_ssize_t n, const double* chance, const double* prior
 ) noexcept nogil:
@@ -158,9 +285,8 @@ cdef wide_void multiply(
     cdef lanes* sums = <lanes*> s.sums
     cdef lanes* joint
     cdef const lanes* row
-    cdef const lanes* above
     cdef lanes product[16]
-    cdef Py_ssize_t panel, node, i, t, v, done = 0, longest = 1, stride = s.stride
+    cdef Py_ssize_t panel, i, t, v, done = 0, longest = 1, stride = s.stride
     cdef double mass
     for i in range(n):
         longest = max(longest, starts[i + 1] - starts[i])
@@ -170,13 +296,7 @@ cdef wide_void multiply(
     while done < longest:
         memset(sums, 0, n * WIDTH * sizeof(double))
         for panel in range(s.panels):
-            for node in range(1, s.nodes):
-                row = <const lanes*> (chance + (s.cell[node] * s.panels + panel) * WIDTH)
-                prefetch(<const double*> row + WIDTH)
-                prefetch(<const double*> row + WIDTH + 8)
-                above = table + s.parent[node] * vectors
-                for v in range(vectors):
-                    table[node * vectors + v] = above[v] * row[v]
+            fill_table[lanes](s, table, chance + panel * WIDTH, s.panels * WIDTH)
             joint = <lanes*> (s.joint + panel * n * WIDTH)
             row = <const lanes*> (prior + panel * WIDTH)
             for i in range(n):
@@ -215,7 +335,7 @@ cdef wide_void tally(
     cdef lanes* row
     cdef lanes* above
     cdef lanes share[16]
-    cdef Py_ssize_t panel, node, i, t, v
+    cdef Py_ssize_t panel, i, t, v
     cdef bint sift = s.panels > 16
     for panel in range(s.panels):
         memset(table, 0, s.nodes * WIDTH * sizeof(double))
@@ -231,15 +351,60 @@ cdef wide_void tally(
                 above = table + tokens[t] * vectors
                 for v in range(vectors):
                     above[v] = above[v] + share[v]
-        for node in range(s.nodes - 1, 0, -1):
-            row = <lanes*> (counts + (s.cell[node] * s.panels + panel) * WIDTH)
-            prefetch(<double*> row + WIDTH)
-            prefetch(<double*> row + WIDTH + 8)
-            above = table + s.parent[node] * vectors
-            for v in range(vectors):
-                share[v] = table[node * vectors + v]
-                row[v] = row[v] + share[v]
-                above[v] = above[v] + share[v]
+        empty_table[lanes](s, table, counts + panel * WIDTH, s.panels * WIDTH)
+
+
+cdef wide_void multiply_among(
+    Sweep s, Py_ssize_t panels, const int64_t* ends, const int32_t* patterns, const uint8_t* places,
+    const double* chance, const double* prior, double* joint, double* sums,
+) noexcept nogil:
+    """Leave each pair's prior x likelihood in `joint`, and add it to its pattern's `sums`."""
+    cdef const int64_t* starts = &s.starts[0]
+    cdef const int32_t* tokens = &s.tokens[0]
+    cdef const double* table
+    cdef Py_ssize_t panel, at, t, last, first = 0
+    cdef double product, odd
+    for t in range(WIDTH):
+        s.table[t] = 1
+    for panel in range(panels):
+        if first < ends[panel]:
+            fill_table[narrow](s, <narrow*> s.table, chance + panel * WIDTH, panels * WIDTH)
+        for at in range(first, ends[panel]):
+            table, t, last = s.table + places[at], starts[patterns[at]], starts[patterns[at] + 1]
+            product, odd = prior[panel * WIDTH + places[at]] * HEADROOM, 1
+            while t + 1 < last:
+                product *= table[tokens[t] * WIDTH] * table[tokens[t + 1] * WIDTH]
+                t += 2
+            if t < last:
+                odd = table[tokens[t] * WIDTH]
+            joint[at] = max(product * odd, 1e-300)
+            sums[patterns[at]] += joint[at]
+        first = ends[panel]
+
+
+cdef wide_void tally_among(
+    Sweep s, Py_ssize_t panels, const int64_t* ends, const int32_t* patterns, const uint8_t* places,
+    const double* weights, const double* scale, double* joint, double* counts, Py_ssize_t cells,
+) noexcept nogil:
+    """Turn `joint` into posteriors, and count them as `tally` does."""
+    cdef const int64_t* starts = &s.starts[0]
+    cdef const int32_t* tokens = &s.tokens[0]
+    cdef double* table
+    cdef Py_ssize_t panel, at, t, i, first = 0
+    cdef double share
+    for panel in range(panels):
+        if first == ends[panel]:
+            continue
+        memset(s.table, 0, s.nodes * WIDTH * sizeof(double))
+        for at in range(first, ends[panel]):
+            table, i = s.table + places[at], patterns[at]
+            joint[at] *= scale[i]
+            share = joint[at] * weights[i]
+            counts[(cells * panels + panel) * WIDTH + places[at]] += share
+            for t in range(starts[i], starts[i + 1]):
+                table[tokens[t] * WIDTH] += share
+        empty_table[narrow](s, <narrow*> s.table, counts + panel * WIDTH, panels * WIDTH)
+        first = ends[panel]
 
 
 def thin(const double[:, ::1] posterior, Py_ssize_t classes, double grain):

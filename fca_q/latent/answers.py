@@ -118,14 +118,9 @@ class Answers:
         keys = (self.pattern_of * n_groups + group)[active]
         keys, which, sizes = np.unique(keys, return_inverse=True, return_counts=True)
         kept, group = np.divmod(keys, n_groups)
-        lengths = np.diff(self.starts)[kept]
-        starts = np.append(0, lengths.cumsum())
-        cells = self.cells[
-            np.repeat(self.starts[kept] - starts[:-1], lengths) + np.arange(starts[-1])
-        ]
         pattern_of = self.pattern_of.copy()
         pattern_of[active] = which
-        found = replace(self, starts=starts, cells=cells, weights=sizes.astype(float))
+        found = replace(self.take(kept), weights=sizes.astype(float))
         return replace(found, pattern_of=pattern_of, group=group, n_groups=n_groups)
 
     def totals(self, per_row: NDArray) -> Floats:
@@ -247,12 +242,32 @@ class Answers:
     def between(self, first: int, last: int) -> Self:
         """The patterns from `first` up to `last`."""
         starts = self.starts[first : last + 1]
-        cells, weights = self.cells[starts[0] : starts[-1]], self.weights[first:last]
-        optional = {name: getattr(self, name) for name in ("group", "strata", "heads", "squares")}
-        parts = {name: v[first:last] for name, v in optional.items() if v is not None}
-        return replace(
-            self, starts=starts - starts[0], cells=cells, weights=weights, replicates=None, **parts
-        )
+        cells = self.cells[starts[0] : starts[-1]]
+        return self._part(slice(first, last), starts - starts[0], cells)
+
+    def take(self, places: Integers) -> Self:
+        """The patterns at some places."""
+        firsts = self.starts[places]
+        lengths = self.starts[places + 1] - firsts
+        starts = np.append(0, lengths.cumsum())
+        cells = self.cells[np.repeat(firsts - starts[:-1], lengths) + np.arange(starts[-1])]
+        return self._part(places, starts, cells)
+
+    def _part(self, own: Integers | slice, starts: Integers, cells: NDArray[np.int32]) -> Self:
+        names = ("weights", "group", "strata", "heads", "squares")
+        parts = {name: v[own] for name in names if (v := getattr(self, name)) is not None}
+        return replace(self, starts=starts, cells=cells, replicates=None, **parts)
+
+    def booklets(self, items: Integers, fewest: int) -> list[Integers]:
+        """The sets of at least `fewest` patterns that answer the same ones of some `items`."""
+        if len(self.cells) == len(self) * self.n_items:
+            return [np.arange(len(self))] if len(self) >= fewest else []
+        marks = np.zeros(self.n_items, np.uint64)
+        marks[items] = _scrambled(len(items))
+        keys = np.add.reduceat(marks.repeat(self.width)[self.cells], self.starts[:-1])
+        order = keys.argsort(kind="stable")
+        _, firsts, sizes = np.unique(keys[order], return_index=True, return_counts=True)
+        return [order[firsts[at] :][: sizes[at]] for at in np.flatnonzero(sizes >= fewest)]
 
     def halves(self, seed: int) -> tuple[Answers, Answers]:
         """Split the people at random in two."""

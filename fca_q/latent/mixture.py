@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain, pairwise
 from math import ceil, log
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from _fca_q import mixture, patterns
@@ -16,12 +16,17 @@ from numpy.typing import NDArray
 from fca_q.latent.answers import Answers, Floats, Integers
 from fca_q.threads import cores, in_parallel
 
+Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
 
 _BLOCK_CELLS = 1 << 19  # patterns x classes held at once by a thread
 _GRAIN = 5e-4  # smaller posterior probabilities are sampled
 _RESCALE_AFTER = 96  # answers
 _WORTH_A_THREAD = 60_000  # tokens x panels
+_WORTH_SORTING = 1_000_000  # the same, for finding booklets
+_FEWEST_PANELS = 4  # with fewer, finding booklets costs as much as dozens of E-steps
+_FEWEST = 200  # patterns that repay a table of their own
+_MOST_SHARDS = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,56 +49,92 @@ def padded_size(n_classes: int) -> int:
     return (panels | (panels >= 32)) * mixture.PANEL
 
 
+def _summed(
+    run: Callable[[Task], tuple[float, Floats]], tasks: Sequence[Task]
+) -> tuple[float, Floats]:
+    """The tasks' log-likelihoods and counts, added in order with a few of them held at a time."""
+    batch = 4 * cores()
+    batches = (in_parallel(run, tasks[at : at + batch]) for at in range(0, len(tasks), batch))
+    found = chain.from_iterable(batches)
+    loglik, counts = next(found)
+    for more_loglik, more_counts in found:
+        loglik += more_loglik
+        counts += more_counts
+    return loglik, counts
+
+
+class Tokens(NamedTuple):
+    """Patterns as nodes of prefix trees (`patterns.tokenize`) that are `depth` items deep."""
+
+    starts: Integers
+    tokens: NDArray[np.int32]
+    parent: NDArray[np.int32]
+    cell: NDArray[np.int32]
+    depth: int
+
+
+class Shard(NamedTuple):
+    """A thread's task: the patterns from `first` up to `last` of a sweep's, which are `own`."""
+
+    sweep: mixture.Sweep
+    first: int
+    last: int
+    own: Integers | slice
+
+
 class Mixture:
     """Some items' answers, prepared for repeated E-steps over `n_classes` classes.
 
     `chance` arguments are (len(items) * width, `padded`): the chance of each score in each
     class. A `prior` is (`padded`,), zero past the last class. Where the answers are in groups,
-    it may have a row for each.
+    it may have a row for each. The work is divided by the data alone, so that no sum depends on
+    the number of threads.
     """
 
     def __init__(self, answers: Answers, items: Sequence[int] | Integers, n_classes: int) -> None:
         self.answers = answers
         self.items = np.asarray(items, np.int64)
         self.n_classes = n_classes
-        panels = ceil(n_classes / mixture.PANEL)
+        self._panels = ceil(n_classes / mixture.PANEL)
         self.padded = padded_size(n_classes)
         # Each block builds a table of all the items, so it must not be small beside that table.
         self._block = max(min(_BLOCK_CELLS // self.padded, 4096), 256, len(self.items))
-        width = answers.width
-        renamed = np.full((answers.n_items, width), -1, np.int32)
-        renamed[self.items] = np.arange(len(self.items) * width).reshape(-1, width)
-        self._tree, self._depth = self._tokenize(renamed.ravel())
-        if answers.group is not None:
-            self._tree = self._with_groups(answers.group)
-        self.cost = max(len(self._tree[1]), 1) * panels  # of one E-step, in table look-ups
-        shards = max(min(cores(), self.cost // _WORTH_A_THREAD), 1)
-        self._bounds = [len(answers) * shard // shards for shard in range(shards + 1)]
+        self._tree = self._tokenize(answers, np.arange(len(self.items)))
+        self.cost = max(len(self._tree.tokens), 1) * self._panels  # of one E-step, in look-ups
 
-    def _tokenize(self, renamed: NDArray[np.int32]) -> tuple[tuple[NDArray, ...], int]:
-        """Take as many items to a token as keeps the tables small beside a block of patterns."""
-        answers, items = self.answers, max(len(self.items), 1)
+    def _tokenize(self, answers: Answers, places: Integers, booklet: bool = False) -> Tokens:
+        """Take as many items to a token as keeps the tables small beside a block of patterns.
+
+        Only the items at `places` count. Everyone in a `booklet` answers all of those.
+        """
+        width, items = answers.width, max(len(places), 1)
+        renamed = np.full((answers.n_items, width), -1, np.int32)
+        renamed[self.items[places]] = np.arange(len(places) * width).reshape(-1, width)
         room = max(min(len(answers), self._block) // 5, 2)
-        filled = len(answers.cells) / max(len(answers) * answers.n_items, 1)
-        depth = max(int(log(room, max(answers.width, 2))) - 1, 1) if filled > 0.1 else 1
+        filled = booklet or len(answers.cells) > 0.1 * len(answers) * answers.n_items
+        depth = max(int(log(room, max(width, 2))) - 1, 1) if filled else 1
         while True:
             trees = ceil(items / depth)
             depth = ceil(items / trees)
-            most = 2 * room * trees if depth > 1 else len(renamed)
-            span = depth * answers.width
-            tree = patterns.tokenize(answers.starts, answers.cells, renamed, span, most)
+            most = 2 * room * trees if depth > 1 else renamed.size
+            span = depth * width
+            tree = patterns.tokenize(answers.starts, answers.cells, renamed.ravel(), span, most)
             if tree is not None:
-                return tree, depth
+                break
             depth = depth * 2 // 3
-
-    def _with_groups(self, group: Integers) -> tuple[NDArray, ...]:
-        """Lead each pattern with a token for its group, whose row of chances is its population."""
-        (starts, tokens, parent, cell), own = self._tree, np.arange(self.answers.n_groups)
-        return (
+        starts, tokens, parent, cell = tree
+        if booklet:
+            cell = (places[cell // width] * width + cell % width).astype(np.int32)
+        if answers.group is None:
+            return Tokens(starts, tokens, parent, cell, depth)
+        # Each pattern leads with a token for its group, whose row of chances is its population.
+        own = np.arange(answers.n_groups)
+        return Tokens(
             starts + np.arange(len(starts)),
-            np.insert(tokens[: starts[-1]], starts[:-1], len(parent) + group),
+            np.insert(tokens[: starts[-1]], starts[:-1], len(parent) + answers.group),
             np.append(parent, 0 * own).astype(np.int32),
-            np.append(cell, len(self.items) * self.answers.width + own).astype(np.int32),
+            np.append(cell, len(self.items) * width + own).astype(np.int32),
+            depth,
         )
 
     def _tables(self, chance: Floats, prior: Floats) -> tuple[Floats, Floats]:
@@ -106,22 +147,61 @@ class Mixture:
     @property
     def answered(self) -> NDArray[np.bool_]:
         """Which patterns answer any of the items."""
-        return np.diff(self._tree[0]) > (self.answers.group is not None)
+        return np.diff(self._tree.starts) > (self.answers.group is not None)
 
     def __getstate__(self) -> dict[str, object]:
         """A copy makes its own scratch space, for a kernel's pointers cannot be copied."""
-        return {name: value for name, value in vars(self).items() if name != "_shards"}
+        scratch = ("_spare", "_shards", "_by_booklet")
+        return {name: value for name, value in vars(self).items() if name not in scratch}
 
     @cached_property
-    def _shards(self) -> list[tuple[mixture.Sweep, int, int]]:
-        def sweep(size: int) -> mixture.Sweep:
-            block = ceil(max(size, 1) / ceil(max(size, 1) / self._block))
-            starts, tokens, parent, cell = self._tree
-            return mixture.Sweep(
-                starts, tokens, parent, cell, self.padded, block, _RESCALE_AFTER // self._depth
-            )
+    def _spare(self) -> list[Floats]:
+        return []
 
-        return [(sweep(last - first), first, last) for first, last in pairwise(self._bounds)]
+    def _divide(self, tree: Tokens, own: Integers | slice) -> list[Shard]:
+        size = len(tree.starts) - 1
+        worth = min(len(tree.tokens) * self._panels // _WORTH_A_THREAD, size // _FEWEST)
+        # Two shards come as soon as they pay. More must each be worth their tables of counts.
+        worth = max(min(worth, 2), min(worth, size // self._block, _MOST_SHARDS), 1)
+        count, shards = 1 << worth.bit_length() - 1, []
+        for first, last in pairwise(size * shard // count for shard in range(count + 1)):
+            length = max(last - first, 1)
+            block = ceil(length / ceil(length / self._block))
+            stride = _RESCALE_AFTER // tree.depth
+            sweep = mixture.Sweep(*tree[:4], self.padded, block, stride, self._spare)
+            shards.append(Shard(sweep, first, last, own))
+        return shards
+
+    @cached_property
+    def _shards(self) -> list[Shard]:
+        """The patterns in their order."""
+        return self._divide(self._tree, slice(None))
+
+    @cached_property
+    def _by_booklet(self) -> list[Shard]:
+        """The same, with trees of their own for each large set who answered the same items.
+
+        No token is then spent on a gap, and the tables hold only what the booklet asks.
+        """
+        answers, shards = self.answers, []
+        if self.cost < _WORTH_SORTING or self._panels < _FEWEST_PANELS:
+            return self._shards
+        booklets = answers.booklets(self.items, _FEWEST)
+        rest = np.ones(len(answers), bool)
+        for own in booklets:
+            rest[own] = False
+        if len(booklets) < 2 or rest.mean() > 0.5:
+            return self._shards
+        for own in booklets:
+            part = answers.take(own)
+            places = np.flatnonzero(
+                np.isin(self.items, part.cells[: part.starts[1]] // answers.width)
+            )
+            shards += self._divide(self._tokenize(part, places, len(places) > 0), own)
+        if len(own := np.flatnonzero(rest)):
+            tree = self._tokenize(answers.take(own), np.arange(len(self.items)))
+            shards += self._divide(tree, own)
+        return shards
 
     def expect(
         self, chance: Floats, prior: Floats, weights: Floats | None = None
@@ -131,15 +211,12 @@ class Mixture:
         chance, prior = self._tables(chance, prior)
         weights = self.answers.weights if weights is None else weights
 
-        def run(shard: tuple[mixture.Sweep, int, int]) -> tuple[float, Floats]:
-            sweep, first, last = shard
+        def run(shard: Shard) -> tuple[float, Floats]:
+            sweep, first, last, own = shard
             counts = np.zeros((len(chance) + 1, self.padded))
-            return sweep.expect(first, last, weights, chance, prior, counts), counts
+            return sweep.expect(first, last, weights[own], chance, prior, counts), counts
 
-        (loglik, counts), *others = in_parallel(run, self._shards)
-        for more_loglik, more_counts in others:
-            loglik += more_loglik
-            counts += more_counts
+        loglik, counts = _summed(run, self._by_booklet)
         totals = counts[cells:-1] if len(shape) > 1 and len(chance) > cells else counts[-1]
         return loglik, counts[:cells], totals.reshape(shape)
 
@@ -149,8 +226,8 @@ class Mixture:
         """Call `use(patterns, posterior, logliks)` on block after block, on every core."""
         chance, prior = self._tables(chance, prior)
 
-        def run(shard: tuple[mixture.Sweep, int, int]) -> list[Outcome]:
-            sweep, first, last = shard
+        def run(shard: Shard) -> list[Outcome]:
+            sweep, first, last, _ = shard
             outcomes = []
             for start in range(first, last, sweep.block):
                 posterior = np.empty((min(sweep.block, last - start), self.n_classes))

@@ -97,3 +97,16 @@ def test_thinning_keeps_large_entries_and_every_running_sum(concentration):
     thinned[np.repeat(np.arange(40), sizes), classes] = shares
     assert np.allclose(thinned[exact >= grain], exact[exact >= grain])
     assert np.abs(np.cumsum(thinned - exact, axis=1)).max() <= grain / 2 + 1e-6
+
+
+@pytest.mark.parametrize("items", [range(12), [9, 0, 7, 3, 11], [10, 11]], ids=str)
+def test_booklets_get_trees_of_their_own_and_the_same_sums(monkeypatch, items):
+    monkeypatch.setattr(module, "_WORTH_SORTING", 0)
+    monkeypatch.setattr(module, "_FEWEST", 20)
+    rng = np.random.default_rng(0)
+    scores = random_scores(rng, 900, 12, 0, 2)
+    scores[:400, :4] = scores[400:880, 8:] = -1
+    scores[880:][rng.random((20, 12)) < 0.3] = -1
+    answers = Answers.from_scores(scores)
+    assert len(answers.booklets(np.array(items), 20)) == 2
+    assert_matches_reference(answers, np.array(items), *random_model(rng, len(items), 70))

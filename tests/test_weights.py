@@ -8,7 +8,7 @@ import pytest
 from typer.testing import CliRunner
 
 import fca_q
-from fca_q.cli.app import app
+from fca_q.cli.app import COMMANDS, application
 from fca_q.latent.answers import Answers
 from fca_q.tables import Sample
 
@@ -141,5 +141,5 @@ def test_the_flags(command, tmp_path):
     pd.DataFrame({"w": [1, 3] * 100}).to_csv(people, index=False)
     files = [rows] if command == "irt" else [q, rows]
     flags = ["--people", people, "--weights", "w", "--counts", "n", "--json"]
-    done = CliRunner().invoke(app, [command, *files, *flags])
+    done = CliRunner().invoke(application(*COMMANDS), [command, *files, *flags])
     assert "400 people have sampling weights, and as evidence they count as 320" in done.output

@@ -6,11 +6,13 @@ import io
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, NoReturn
 
 import typer
 
 from fca_q import __version__
+from fca_q.cli.help import InSections
+from fca_q.cli.options import with_threads_flag
 from fca_q.errors import FcaQError
 
 # Each is a module here with a `run` function, which imports the library only when it is called.
@@ -36,15 +38,28 @@ COMMANDS = (
     "demo",
 )
 BAD_INPUT = 2
+INTERRUPTED = 130
+_WITHOUT_THREADS = ("study", "demo")  # one has --workers, and the other is over at once
 
-app = typer.Typer(
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-for name in COMMANDS:
-    app.command(name, no_args_is_help=name != "demo")(import_module(f"fca_q.cli.{name}").run)
+
+def application(*names: str) -> typer.Typer:
+    """The command with these subcommands. With none, it only lists them all, which is quick."""
+    app = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    app.callback()(_root)
+    for name in names or COMMANDS:
+        run = import_module(f"fca_q.cli.{name}").run
+        if names:
+            run = run if name in _WITHOUT_THREADS else with_threads_flag(run)
+            app.command(name, cls=InSections, no_args_is_help=name != "demo")(run)
+        else:
+            app.command(name, short_help=run.__doc__.splitlines()[0])(lambda: None)
+    return app
 
 
 def _show_version(asked: bool) -> None:
@@ -53,7 +68,6 @@ def _show_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _root(
     version: Annotated[
         bool,
@@ -70,10 +84,21 @@ def main(arguments: Sequence[str] | None = None) -> None:
         atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    given = sys.argv[1:] if arguments is None else arguments
+    name = next((word for word in given if not word.startswith("-")), "")
     try:
+        app = application(name) if name in COMMANDS else application()
         app(arguments, prog_name="fca-q")
+    except KeyboardInterrupt:  # before Typer is there to catch it
+        sys.exit(INTERRUPTED)
     except (FcaQError, OSError) as error:
-        from fca_q.render.words import printable
+        _fail(str(error))
+    except MemoryError:
+        _fail("The job ran out of memory. Use a part of the data, or a machine with more memory.")
 
-        typer.echo("\n".join(map(printable, f"fca-q: {error}".splitlines())), err=True)
-        sys.exit(BAD_INPUT)
+
+def _fail(message: str) -> NoReturn:
+    from fca_q.render.words import printable
+
+    typer.echo("\n".join(map(printable, f"fca-q: {message}".splitlines())), err=True)
+    sys.exit(BAD_INPUT)

@@ -85,12 +85,33 @@ def with_flags(
             command(**arguments, **{name: gathered})
 
         own = inspect.signature(command).parameters.values()
-        spliced = [each for p in own for each in (flags if p.name == name else [p])]
-        run.__annotations__ = {p.name: p.annotation for p in spliced}
-        run.__dict__["__signature__"] = inspect.Signature(spliced)
-        return run
+        return _taking(run, [each for p in own for each in (flags if p.name == name else [p])])
 
     return decorate
+
+
+def _taking(command: Command, parameters: Sequence[inspect.Parameter]) -> Command:
+    command.__annotations__ = {p.name: p.annotation for p in parameters}
+    command.__dict__["__signature__"] = inspect.Signature(parameters)
+    return command
+
+
+def with_threads_flag(command: Command) -> Command:
+    """Add `--threads`, which holds for every call that the command makes."""
+
+    @functools.wraps(command)
+    def run(threads: int | None = None, **arguments: Any) -> None:
+        from fca_q.threads import using
+
+        with using(threads):
+            command(**arguments)
+
+    option = typer.Option(metavar="N", help="By default OMP_NUM_THREADS, or every core allowed.")
+    kind = Annotated[int | None, option]
+    flag = inspect.Parameter(
+        "threads", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind
+    )
+    return _taking(run, [*inspect.signature(command).parameters.values(), flag])
 
 
 def _reading(**flags: Any) -> Any:

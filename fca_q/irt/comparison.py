@@ -16,6 +16,7 @@ from fca_q.results import Result
 from fca_q.saving import with_inputs
 from fca_q.tables import Design, PerPerson, Reading, Source
 from fca_q.tables.responses import scores_and_sample
+from fca_q.threads import threaded
 from fca_q.writing import input_files
 
 if TYPE_CHECKING:
@@ -53,6 +54,7 @@ class IrtComparison(Result):
         return comparison_page(self)
 
 
+@threaded
 def compare(
     responses: Source,
     models: Sequence[str] = tuple(TITLES),
@@ -62,6 +64,7 @@ def compare(
     weights: PerPerson | None = None,
     counts: PerPerson | None = None,
     reading: Reading | None = None,
+    threads: int | None = None,
 ) -> IrtComparison:
     """Fit each of the `models`, by default all five, and rank them by BIC.
 
@@ -81,6 +84,8 @@ def compare(
         How many people each row stands for, in the same forms.
     reading
         How to read the tables, where they are ambiguous.
+    threads
+        How many threads to use; by default `OMP_NUM_THREADS`, or else every core allowed.
 
     Returns
     -------

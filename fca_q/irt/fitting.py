@@ -12,13 +12,14 @@ from fca_q.irt.solution import solve
 from fca_q.saving import knows_inputs
 from fca_q.tables import Design, PerPerson, Reading, Responses, Sample, Source
 from fca_q.tables.responses import scores_and_sample
-from fca_q.threads import one_blas_thread
+from fca_q.threads import one_blas_thread, threaded
 
 MAX_ITER = 2000
 
 _TOLERANCE, _TOLERANCE_PER_ANSWER = 1e-6, 1e-9  # gains in log-likelihood
 
 
+@threaded
 @knows_inputs
 def fit(
     responses: Source,
@@ -29,6 +30,7 @@ def fit(
     weights: PerPerson | None = None,
     counts: PerPerson | None = None,
     reading: Reading | None = None,
+    threads: int | None = None,
 ) -> IrtFit:
     """Fit "grm", "pcm", "gpcm", "rsm" or "nrm" to whole-number scores, a row per person.
 
@@ -48,6 +50,8 @@ def fit(
         How many people each row stands for, in the same forms.
     reading
         How to read the tables, where they are ambiguous.
+    threads
+        How many threads to use; by default `OMP_NUM_THREADS`, or else every core allowed.
 
     Returns
     -------

@@ -25,6 +25,7 @@ from fca_q.results import Result, plain
 from fca_q.saving import SavedAsFile, knows_inputs
 from fca_q.tables import FilePath, Reading, Source, json_bytes, read_scores
 from fca_q.tables.people import person_index
+from fca_q.threads import KeepsThreads
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,7 +34,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class IrtFit(Result, SavedAsFile):
+class IrtFit(Result, SavedAsFile, KeepsThreads):
     """What `fit` returns. `columns` names all the items that it was given, even those left out.
 
     `reliability` is that of the EAP scores of the people fitted.

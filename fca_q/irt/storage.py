@@ -13,16 +13,20 @@ from fca_q.results import opened
 from fca_q.saving import recalls_inputs
 from fca_q.tables import FilePath
 from fca_q.tables.formats.files import read_text
+from fca_q.threads import threaded
 
 
+@threaded
 @recalls_inputs
-def load(path: FilePath) -> IrtFit:
+def load(path: FilePath, *, threads: int | None = None) -> IrtFit:
     """Read what `IrtFit.save` wrote. It scores new people, simulates and plots.
 
     Parameters
     ----------
     path
         The file.
+    threads
+        How many threads to use; by default `OMP_NUM_THREADS`, or else every core allowed.
 
     Returns
     -------

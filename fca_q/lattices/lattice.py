@@ -23,6 +23,7 @@ from fca_q.lattices.names import attribute_names, number_of, numbered
 from fca_q.lattices.rules import Rules
 from fca_q.saving import SavedAsFile
 from fca_q.tables import Context, FilePath, Source, context_bytes, read_context
+from fca_q.threads import chosen_threads, using
 from fca_q.writing import input_files
 
 if TYPE_CHECKING:
@@ -45,6 +46,8 @@ class Lattice(order.ConceptOrder, SavedAsFile):
         starts empty.
     max_concepts
         The most concepts, past which `LimitError` is raised.
+    threads
+        How many threads to use; by default `OMP_NUM_THREADS`, or else every core allowed.
 
     Examples
     --------
@@ -60,8 +63,14 @@ class Lattice(order.ConceptOrder, SavedAsFile):
 
     KIND = "lattice"
 
-    def __init__(self, context: Source | None = None, *, max_concepts: int = MAX_CONCEPTS) -> None:
-        self.max_concepts = max_concepts
+    def __init__(
+        self,
+        context: Source | None = None,
+        *,
+        max_concepts: int = MAX_CONCEPTS,
+        threads: int | None = None,
+    ) -> None:
+        self.max_concepts, self._threads = max_concepts, chosen_threads(threads)
         table = _NOTHING if context is None else read_context(context)
         objects, attributes = numbered(table.objects), numbered(table.attributes)
         rows = packed(table.entries)
@@ -191,7 +200,8 @@ class Lattice(order.ConceptOrder, SavedAsFile):
 
     def extent_sizes(self) -> Counts:
         """(concepts,): the number of objects in each concept."""
-        return object_counts(self._store.intents(0, len(self)), self._incidence())
+        with using(self._threads):
+            return object_counts(self._store.intents(0, len(self)), self._incidence())
 
     def association_rules(self, min_support: float = 0.0, min_confidence: float = 0.0) -> Rules:
         """The Luxenburger basis of the rules that hold only in part. Both thresholds are shares.
@@ -209,7 +219,8 @@ class Lattice(order.ConceptOrder, SavedAsFile):
             The rules, by falling confidence.
         """
         intents = self._store.intents(0, len(self))
-        return Rules(intents, self.edges, self._incidence(), min_support, min_confidence)
+        with using(self._threads):
+            return Rules(intents, self.edges, self._incidence(), min_support, min_confidence)
 
     def iceberg(self, min_support: float) -> Iceberg:
         """The concepts that hold at least this share of the objects.
@@ -284,7 +295,8 @@ class Lattice(order.ConceptOrder, SavedAsFile):
     def _linked(self) -> ConceptStore:
         """The store, with its cover edges worked out if this is their first use."""
         if (unlinked := self._unlinked) is not None:
-            self._store.link(*unlinked.covers())
+            with using(self._threads):
+                self._store.link(*unlinked.covers())
             self._unlinked = None
         return self._store
 
@@ -297,7 +309,7 @@ class Lattice(order.ConceptOrder, SavedAsFile):
             tuple([table.attributes[k] for k in attributes.tolist()]),
             np.unpackbits(octets, axis=1, bitorder="little").take(attributes, axis=1),
         )
-        part = Lattice(context, max_concepts=self._max_concepts)
+        part = Lattice(context, max_concepts=self._max_concepts, threads=self._threads)
         part.inputs = self.inputs
         return part
 

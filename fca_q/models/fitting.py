@@ -29,8 +29,10 @@ from fca_q.sentences import quoted
 from fca_q.structure import HierarchySource
 from fca_q.tables import Design, PerPerson, Reading, Source, read_bank
 from fca_q.tables.samples import Sample
+from fca_q.threads import threaded
 
 
+@threaded
 @knows_inputs
 def fit(
     q: Source,
@@ -52,6 +54,7 @@ def fit(
     replicates: Any = None,
     replicate_factor: float | None = None,
     reading: Reading | None = None,
+    threads: int | None = None,
 ) -> Fit:
     """Fit a cognitive diagnosis model by maximum likelihood.
 
@@ -105,6 +108,8 @@ def fit(
         It is 1 for `jackknife` unless given, and must be given with `replicates`.
     reading
         How to read the tables, where they are ambiguous.
+    threads
+        How many threads to use; by default `OMP_NUM_THREADS`, or else every core allowed.
 
     Returns
     -------

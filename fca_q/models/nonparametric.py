@@ -21,6 +21,7 @@ from fca_q.models.people import left_out_note, state_table, untagged
 from fca_q.models.sequential import chains_of, later_steps
 from fca_q.structure import HierarchySource
 from fca_q.tables import Reading, Source, read_bank
+from fca_q.threads import threaded
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -107,6 +108,7 @@ def nearest_general(
     return found
 
 
+@threaded
 def classify_nonparametric(
     q: Source,
     responses: Source,
@@ -115,6 +117,7 @@ def classify_nonparametric(
     weighted: bool = True,
     hierarchy: HierarchySource | None = None,
     reading: Reading | None = None,
+    threads: int | None = None,
 ) -> pd.DataFrame:
     """Give each person the state whose ideal answers are nearest. Any number of people will do.
 
@@ -136,6 +139,8 @@ def classify_nonparametric(
         Prerequisites, such as "a -> b -> c". Without any, every state is permitted.
     reading
         How to read the tables, where they are ambiguous.
+    threads
+        How many threads to use; by default `OMP_NUM_THREADS`, or else every core allowed.
 
     Returns
     -------

@@ -28,6 +28,7 @@ from fca_q.saving import SavedAsFile, knows_inputs
 from fca_q.tables import FilePath, Log, QMatrix, Reading, Source, json_bytes, read_answers
 from fca_q.tables.people import places_among
 from fca_q.tables.samples import PerPerson
+from fca_q.threads import KeepsThreads
 from fca_q.thresholds import ERROR
 from fca_q.writing import Writer
 
@@ -51,7 +52,7 @@ def _frame(rows: summaries.Rows, index: Any) -> pd.DataFrame:
     return pd.DataFrame(flat).set_index(index)
 
 
-class Fit(Result, SavedAsFile):
+class Fit(Result, SavedAsFile, KeepsThreads):
     """What `fit` and `load_fit` return. Tables are in the order of the Q-matrix.
 
     `n_people` counts those who gave an answer. `left_out` names the response columns that have no
@@ -284,7 +285,13 @@ class Fit(Result, SavedAsFile):
         return self._basis.sampling
 
     @knows_inputs
-    def dif(self, anchors: Iterable[str] | str | None = None, level: float = 0.05) -> Dif:
+    def dif(
+        self,
+        anchors: Iterable[str] | str | None = None,
+        level: float = 0.05,
+        *,
+        threads: int | None = None,
+    ) -> Dif:
         """Test whether each item works alike in every group, for people with the same attributes.
 
         Parameters
@@ -294,6 +301,8 @@ class Fit(Result, SavedAsFile):
             one under test. By default every item may differ.
         level
             The allowed chance of flagging any item that works alike.
+        threads
+            How many threads to use; by default, as many as the fit was given.
 
         Returns
         -------
@@ -458,6 +467,7 @@ class Fit(Result, SavedAsFile):
         reading: Reading | None = None,
         *,
         groups: PerPerson | None = None,
+        threads: int | None = None,
     ) -> pd.DataFrame:
         """A row per row of `responses` (by default, those fitted), indexed by ID.
 
@@ -475,6 +485,8 @@ class Fit(Result, SavedAsFile):
         groups
             The new people's groups: a column's name, or a value per row. Each is then judged
             under their own group's population, not under the pooled one.
+        threads
+            How many threads to use; by default, as many as the fit was given.
 
         Returns
         -------

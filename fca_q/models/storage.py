@@ -24,16 +24,20 @@ from fca_q.saving import recalls_inputs
 from fca_q.structure import Hierarchy
 from fca_q.tables import FilePath, QMatrix, Steps
 from fca_q.tables.formats.files import read_text
+from fca_q.threads import threaded
 
 
+@threaded
 @recalls_inputs
-def load_fit(path: FilePath) -> Fit:
+def load_fit(path: FilePath, *, threads: int | None = None) -> Fit:
     """Read what `Fit.save` wrote. It classifies new people and serves as `anchors`.
 
     Parameters
     ----------
     path
         The file.
+    threads
+        How many threads to use; by default `OMP_NUM_THREADS`, or else every core allowed.
 
     Returns
     -------

@@ -15,6 +15,7 @@ from fca_q.neural import metrics
 from fca_q.sentences import quoted
 from fca_q.tables import Log, QMatrix, Reading, Source, read_answers
 from fca_q.tables.people import places_among
+from fca_q.threads import threaded
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -46,11 +47,14 @@ class Diagnoser(Protocol):
         """The chance that each answer of `asked` is right, from that learner's `known` answers."""
 
 
+@threaded
 def evaluate(
     fits: Mapping[str, Diagnoser] | Diagnoser,
     train: Source,
     test: Source,
     reading: Reading | None = None,
+    *,
+    threads: int | None = None,
 ) -> pd.DataFrame:
     """A row of measures for each fit, and one for predicting each item's training mean.
 
@@ -67,6 +71,8 @@ def evaluate(
         The held-out answers, likewise.
     reading
         How to read the tables, where they are ambiguous.
+    threads
+        How many threads to use; by default `OMP_NUM_THREADS`, or else every core allowed.
 
     Returns
     -------

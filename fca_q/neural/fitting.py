@@ -16,6 +16,7 @@ from fca_q.progress import progress_bar, report
 from fca_q.saving import knows_inputs
 from fca_q.sentences import quoted
 from fca_q.tables import Log, QMatrix, Reading, Source, read_answers
+from fca_q.threads import threaded
 
 if TYPE_CHECKING:
     from fca_q.neural.networks.framework import Builder
@@ -24,6 +25,7 @@ _FEW_HELD = 200
 _LUCK = 0.002  # a gain in log loss that keeping the best epoch can give on pure noise
 
 
+@threaded
 @progress_bar()
 @knows_inputs
 def fit(
@@ -41,6 +43,7 @@ def fit(
     diagnostic: Builder | None = None,
     predictive: Builder | None = None,
     reading: Reading | None = None,
+    threads: int | None = None,
 ) -> NeuralFit:
     """Train on 0/1 `responses`, a wide table or a log. Raw items are left out, and named.
 
@@ -75,6 +78,8 @@ def fit(
         Makes your own module from skills to logits, given a `Design`.
     reading
         How to read the tables, where they are ambiguous.
+    threads
+        How many threads to use; by default `OMP_NUM_THREADS`, or else every core allowed.
 
     Returns
     -------

@@ -21,11 +21,13 @@ from fca_q.prerequisites.significance import bootstrap_p, compare, z_test
 from fca_q.sentences import conjoined
 from fca_q.structure import HierarchySource, read_hierarchy
 from fca_q.tables import Bank, QMatrix, Reading, Source, read_bank
+from fca_q.threads import threaded
 
 _FORMS = {"gdina": FREE, "dina": CONJUNCTIVE}
 _FEWEST_REPLICATIONS = round(1 / LEVEL) - 1
 
 
+@threaded
 def test_hierarchy(
     q: Source,
     responses: Source,
@@ -35,6 +37,7 @@ def test_hierarchy(
     replications: int = 500,
     seed: Seed = 0,
     reading: Reading | None = None,
+    threads: int | None = None,
 ) -> HierarchyTest:
     """Test a proposed hierarchy, such as "a -> b -> c", against the answers to the items of `q`.
 
@@ -58,6 +61,8 @@ def test_hierarchy(
         A whole number, a NumPy Generator, or None to draw afresh.
     reading
         How to read the tables, where they are ambiguous.
+    threads
+        How many threads to use; by default `OMP_NUM_THREADS`, or else every core allowed.
 
     Returns
     -------

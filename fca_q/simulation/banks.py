@@ -37,11 +37,13 @@ from fca_q.simulation.results import Simulation
 from fca_q.structure import HierarchySource
 from fca_q.tables import QMatrix, Source, Steps, read_q
 from fca_q.tables.names import folded, numbered
+from fca_q.threads import threaded
 
 MIXED = "mixed"
 MOST_CELLS, MOST_PEOPLE, MOST_ITEMS = 2_000_000_000, 50_000_000, 100_000
 
 
+@threaded
 @knows_inputs
 def simulate(
     q: Source | None = None,
@@ -57,6 +59,7 @@ def simulate(
     missing: float = 0.0,
     wrong: float = 0.0,
     seed: Seed = 0,
+    threads: int | None = None,
     **blueprint: Unpack[Blueprint],
 ) -> Simulation:
     """Simulate answers to `q`, or to generated rows.
@@ -92,6 +95,8 @@ def simulate(
         Fixes the random draws. Changing `people`, `missing` or `wrong` leaves the items as they
         were.
         A whole number, a NumPy Generator, or None to draw afresh.
+    threads
+        How many threads to use; by default `OMP_NUM_THREADS`, or else every core allowed.
     **blueprint
         `items`, `attributes`, `singles`, `sizes` and `even`, which shape the generated rows.
 

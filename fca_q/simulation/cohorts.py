@@ -19,7 +19,7 @@ from fca_q.simulation.frames import score_frame
 from fca_q.simulation.pools import Pool, PoolSource, read_pool, refuse_steps
 from fca_q.simulation.results import Simulation
 from fca_q.tables import MISSING
-from fca_q.threads import one_blas_thread
+from fca_q.threads import one_blas_thread, threaded
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -92,6 +92,7 @@ class Cohort:
         )
 
 
+@threaded
 def simulate_adaptive(
     truth: Simulation,
     *,
@@ -102,6 +103,7 @@ def simulate_adaptive(
     seeded: int = 0,
     bank: PoolSource | None = None,
     seed: Seed = 0,
+    threads: int | None = None,
 ) -> Cohort:
     """Give every person of `truth` an `AdaptiveTest`, and `seeded` random raw items besides.
 
@@ -126,6 +128,8 @@ def simulate_adaptive(
     seed
         Fixes the random draws.
         A whole number, a NumPy Generator, or None to draw afresh.
+    threads
+        How many threads to use; by default `OMP_NUM_THREADS`, or else every core allowed.
 
     Returns
     -------

@@ -12,6 +12,7 @@ from fca_q.lattices.views import Node, Wording
 from fca_q.saving import knows_inputs
 from fca_q.structure.reading import HierarchySource, read_hierarchy
 from fca_q.tables import Context, FilePath, QMatrix, Source, read_q
+from fca_q.threads import threaded
 
 if TYPE_CHECKING:
     from fca_q.render.diagram import Diagram
@@ -122,9 +123,14 @@ class StateWording(Wording):
         return text.replace("concepts", "classes").replace("with the most", "that solve the most")
 
 
+@threaded
 @knows_inputs
 def knowledge_states(
-    q: Source, hierarchy: HierarchySource | None = None, *, max_concepts: int = MAX_CONCEPTS
+    q: Source,
+    hierarchy: HierarchySource | None = None,
+    *,
+    max_concepts: int = MAX_CONCEPTS,
+    threads: int | None = None,
 ) -> KnowledgeStates:
     """The classes of knowledge states that the items tell apart under DINA, as a lattice.
 
@@ -136,6 +142,8 @@ def knowledge_states(
         Whatever `read_hierarchy` takes. Without one, every state is permitted.
     max_concepts
         The most concepts, past which `LimitError` is raised.
+    threads
+        How many threads to use; by default `OMP_NUM_THREADS`, or else every core allowed.
 
     Returns
     -------

@@ -38,6 +38,7 @@ from fca_q.tables.banks import steps_and_sample
 from fca_q.tables.formats.files import read_text
 from fca_q.tagging.results import RawItem
 from fca_q.tagging.tagger import Tagging
+from fca_q.threads import KeepsThreads
 from fca_q.thresholds import ERROR
 from fca_q.writing import input_files, recorded_inputs
 
@@ -45,7 +46,7 @@ _KIND = "fca-q calibration"
 _DERIVED_SETTINGS = ("distance", "text_model", "accept")
 
 
-class Calibration(SavedAsFile):
+class Calibration(SavedAsFile, KeepsThreads):
     """Iterate over it to add the accepted raw items to the lattice, one `Step` at a time.
 
     Items come in the order of their names. `lattice` is the lattice so far, and `result` finishes
@@ -59,6 +60,8 @@ class Calibration(SavedAsFile):
     q, responses, text, text_model, error, hierarchy, families, testlets, panel, method
         As for `check`.
     stop, max_steps, tolerance, risk, distance, people, groups, weights, counts, reading
+        As for `check`.
+    threads
         As for `check`.
     """
 
@@ -87,6 +90,7 @@ class Calibration(SavedAsFile):
         weights: PerPerson | None = None,
         counts: PerPerson | None = None,
         reading: Reading | None = None,
+        threads: int | None = None,
     ) -> None:
         self._settings = Settings(
             method,

@@ -14,9 +14,11 @@ from fca_q.sufficiency.edges import stated_hierarchy
 from fca_q.sufficiency.panel.reading import PanelSource
 from fca_q.sufficiency.results import CheckResult
 from fca_q.tables import Groups, PerPerson, Reading, Source, Text, read_q
+from fca_q.threads import threaded
 from fca_q.thresholds import ERROR
 
 
+@threaded
 def check(
     q: Source,
     responses: Source | None = None,
@@ -39,6 +41,7 @@ def check(
     weights: PerPerson | None = None,
     counts: PerPerson | None = None,
     reading: Reading | None = None,
+    threads: int | None = None,
 ) -> CheckResult:
     """Say whether an expert's Q-matrix is sufficient, and tag the raw items.
 
@@ -92,6 +95,8 @@ def check(
         How many people each row stands for, in the same forms.
     reading
         How to read the tables, where they are ambiguous.
+    threads
+        How many threads to use; by default `OMP_NUM_THREADS`, or else every core allowed.
 
     Returns
     -------
@@ -127,6 +132,7 @@ def check(
     ).result
 
 
+@threaded
 @knows_inputs
 def hierarchy(
     q: Source,
@@ -137,6 +143,7 @@ def hierarchy(
     families: Groups | None = None,
     testlets: Groups | None = None,
     reading: Reading | None = None,
+    threads: int | None = None,
 ) -> HierarchyResult:
     """The prerequisites among the attributes: `given`, implied by `q`, or inferred from responses.
 
@@ -156,6 +163,8 @@ def hierarchy(
         Sets of items that share a passage, in the same forms.
     reading
         How to read the tables, where they are ambiguous.
+    threads
+        How many threads to use; by default `OMP_NUM_THREADS`, or else every core allowed.
 
     Returns
     -------

@@ -10,7 +10,7 @@ import pytest
 from typer.testing import CliRunner
 
 import fca_q
-from fca_q.cli.app import app
+from fca_q.cli.app import COMMANDS, application
 from fca_q.errors import InputError, LimitError
 from fca_q.models.reports import scores, technical
 from fca_q.models.reports.calls import Skill, standings, sure_percent
@@ -155,7 +155,9 @@ def test_the_command_writes_pages_and_the_table(fit, pupils, tmp_path, monkeypat
     monkeypatch.chdir(tmp_path)
     fit.save("fit.json")
     pupils.rename(columns={"class": "form"}).to_csv("r.csv", index=False)
-    done = CliRunner().invoke(app, "classify fit.json r.csv --reports p --by form --out p.csv")
+    done = CliRunner().invoke(
+        application(*COMMANDS), "classify fit.json r.csv --reports p --by form --out p.csv"
+    )
     assert done.exit_code == 0, done.output
     assert len(list(Path("p").glob("*/*.html"))) == len(IDS) + 4
     assert list(pd.read_csv("p.csv").columns[-3:]) == ["name", "form", "remark"]

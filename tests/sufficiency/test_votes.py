@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 
 import fca_q
 from fca_q import Calibration, InputError, check
-from fca_q.cli.app import app
+from fca_q.cli.app import COMMANDS, application
 from fca_q.sufficiency.panel.kappa import fleiss_kappa
 from fca_q.sufficiency.prepare import prepare
 from fca_q.tables import read_q
@@ -232,8 +232,10 @@ def test_the_command_takes_panel_files_and_never_overwrites_them(tmp_path, monke
     for name, rows in {"q": "a b ab", "ann": "a b b", "panel_q": "a ab b"}.items():
         table(rows).to_csv(f"{name}.csv")
     command = ["check", "q.csv", "--panel", "ann.csv", "--panel", "bob=panel_q.csv"]
-    data = json.loads(CliRunner().invoke(app, [*command, "--json"]).stdout)["panel"]
+    data = json.loads(CliRunner().invoke(application(*COMMANDS), [*command, "--json"]).stdout)[
+        "panel"
+    ]
     assert (data["experts"], data["consensus"]) == (["ann", "bob"], {"I1": ["a"], "I3": ["b"]})
     before = (tmp_path / "panel_q.csv").read_bytes()
-    assert CliRunner().invoke(app, [*command, "--out", ".", "--force"]).exit_code
+    assert CliRunner().invoke(application(*COMMANDS), [*command, "--out", ".", "--force"]).exit_code
     assert (tmp_path / "panel_q.csv").read_bytes() == before

@@ -24,12 +24,13 @@ from fca_q.sentences import quoted
 from fca_q.tables import Reading, Source
 from fca_q.tables.occasions import Tables, read_occasions
 from fca_q.tables.samples import Design, PerPerson
-from fca_q.threads import one_blas_thread
+from fca_q.threads import one_blas_thread, threaded
 
 MOST_ATTRIBUTES = 11  # each state has a share, and all of them enter the standard errors
 MOST_CELLS = 1 << 26  # answer patterns x states, whose likelihoods are held at once
 
 
+@threaded
 @knows_inputs
 def fit_occasions(
     q: Source,
@@ -48,6 +49,7 @@ def fit_occasions(
     starts: int = 4,
     seed: Seed = 0,
     reading: Reading | None = None,
+    threads: int | None = None,
 ) -> OccasionsFit:
     """Follow the same people over two or more occasions, with a latent transition model.
 
@@ -87,6 +89,8 @@ def fit_occasions(
         Fixes the starting values. A whole number, a NumPy Generator, or None to draw afresh.
     reading
         How to read the tables, where they are ambiguous.
+    threads
+        How many threads to use; by default `OMP_NUM_THREADS`, or else every core allowed.
 
     Returns
     -------

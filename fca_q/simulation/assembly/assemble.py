@@ -24,11 +24,13 @@ from fca_q.simulation.results import Simulation
 from fca_q.structure import HierarchySource
 from fca_q.tables import QMatrix, Reading, Source
 from fca_q.tables.names import places_of
+from fca_q.threads import threaded
 
 MOST_ACCURACY = 0.999  # the simulation could not verify more
 MOST_TO_WRITE = 30  # for one attribute
 
 
+@threaded
 @knows_inputs
 def assemble(
     bank: Fit | Simulation | Source,
@@ -44,6 +46,7 @@ def assemble(
     seconds: float = 60,
     seed: Seed = 0,
     reading: Reading | None = None,
+    threads: int | None = None,
 ) -> Form:
     """Find a short form that is complete and classifies each attribute accurately enough.
 
@@ -74,6 +77,8 @@ def assemble(
         Fixes the people who are simulated for a long form.
     reading
         How to read the tables, where they are ambiguous.
+    threads
+        How many threads to use; by default `OMP_NUM_THREADS`, or else every core allowed.
 
     Returns
     -------

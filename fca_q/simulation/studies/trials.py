@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 Condition = dict[str, Any]
 
-_NOT_SETTINGS = ("q", "seed", "blueprint", "truth", "bank")
+_NOT_SETTINGS = ("q", "seed", "blueprint", "truth", "bank", "threads")
 BANK = tuple(
     key
     for key in (*signature(simulate).parameters, *Blueprint.__annotations__)

@@ -27,13 +27,14 @@ from fca_q.tagging.bank import PreparedBank
 from fca_q.tagging.calibration.problem import Calibrated, Linked, NewItems
 from fca_q.tagging.calibration.results import CalibratedItems, NewItem
 from fca_q.tagging.methods import method_named
-from fca_q.threads import one_blas_thread
+from fca_q.threads import one_blas_thread, threaded
 
 FEW_PEOPLE = 30
 _PSEUDO_ANSWERS = 2.0  # for each fitted slip and guess, so that none is 0
 _PSEUDO_PEOPLE = 32.0  # at most, spread over the states, so that none is ruled out
 
 
+@threaded
 @knows_inputs
 def calibrate(
     q: Source,
@@ -43,6 +44,7 @@ def calibrate(
     parameters: Anchors | None = None,
     hierarchy: HierarchySource | None = None,
     reading: Reading | None = None,
+    threads: int | None = None,
     **options: Any,
 ) -> CalibratedItems:
     """Estimate the row, slip and guess of each response column that has no row in `q`.
@@ -63,6 +65,8 @@ def calibrate(
         Prerequisites, such as "a -> b -> c"; by default, those of the fit in `parameters`.
     reading
         How to read the tables, where they are ambiguous.
+    threads
+        How many threads to use; by default `OMP_NUM_THREADS`, or else every core allowed.
     **options
         The method's own.
 

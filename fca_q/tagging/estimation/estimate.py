@@ -23,11 +23,13 @@ from fca_q.tagging.bank import PreparedBank
 from fca_q.tagging.methods import method_named, options_of
 from fca_q.tagging.problem import Problem, Suggestion, spread
 from fca_q.tagging.suggested import SuggestedQ
+from fca_q.threads import threaded
 
 MOST_TRIED = 10
 PATIENCE = 2  # numbers of attributes tried past the best
 
 
+@threaded
 @knows_inputs
 def estimate(
     responses: Source,
@@ -38,6 +40,7 @@ def estimate(
     hierarchy: HierarchySource | None = None,
     seed: Seed = 0,
     reading: Reading | None = None,
+    threads: int | None = None,
     **options: Any,
 ) -> SuggestedQ:
     """Estimate a Q-matrix. With no `n_attributes`, choose the number too.
@@ -59,6 +62,8 @@ def estimate(
         A whole number, a NumPy Generator, or None to draw afresh.
     reading
         How to read the tables, where they are ambiguous.
+    threads
+        How many threads to use; by default `OMP_NUM_THREADS`, or else every core allowed.
     **options
         The method's own.
 

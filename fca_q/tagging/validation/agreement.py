@@ -21,6 +21,7 @@ from fca_q.tagging.methods import method_named
 from fca_q.tagging.pages import agreement_page
 from fca_q.tagging.suggested import ItemRows, SuggestedQ
 from fca_q.tagging.validation.validate import Validation
+from fca_q.threads import threaded
 from fca_q.writing import Files, input_files
 
 if TYPE_CHECKING:
@@ -108,6 +109,7 @@ class Agreement(Result, SavedAsFolder):
         return agreement_page(self)
 
 
+@threaded
 @knows_inputs
 def agreement(
     q: Source,
@@ -120,6 +122,7 @@ def agreement(
     weights: PerPerson | None = None,
     counts: PerPerson | None = None,
     reading: Reading | None = None,
+    threads: int | None = None,
 ) -> Agreement:
     """Validate `q` by several methods, each with its default options, and set them side by side.
 
@@ -144,6 +147,8 @@ def agreement(
         How many people each row stands for, in the same forms.
     reading
         How to read the tables, where they are ambiguous.
+    threads
+        How many threads to use; by default `OMP_NUM_THREADS`, or else every core allowed.
 
     Returns
     -------

@@ -22,11 +22,13 @@ from fca_q.tagging.diagnostic.chains import earlier_steps
 from fca_q.tagging.methods import method_named
 from fca_q.tagging.problem import Problem, Suggestion, spread
 from fca_q.tagging.suggested import SuggestedQ
+from fca_q.threads import threaded
 
 _WEIGH_DOUBT = ("posterior", "bayes")  # they keep an entry that few people can test
 _UNWEIGHTED = ("chiu", "tmatrix", "bayes")  # they count the rows of the scores
 
 
+@threaded
 @knows_inputs
 def validate(
     q: Source,
@@ -39,6 +41,7 @@ def validate(
     weights: PerPerson | None = None,
     counts: PerPerson | None = None,
     reading: Reading | None = None,
+    threads: int | None = None,
     **options: Any,
 ) -> SuggestedQ:
     """Suggest a row for each item of `q`, in which "?" marks an entry as unknown.
@@ -64,6 +67,8 @@ def validate(
         How many people each row stands for, in the same forms.
     reading
         How to read the tables, where they are ambiguous.
+    threads
+        How many threads to use; by default `OMP_NUM_THREADS`, or else every core allowed.
     **options
         The method's own.
 

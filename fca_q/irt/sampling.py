@@ -14,6 +14,7 @@ from fca_q.irt.curves import Curves
 from fca_q.irt.designs import model_name
 from fca_q.irt.parameters import curves_from
 from fca_q.latent.answers import Floats
+from fca_q.memory import require_memory
 from fca_q.tables.people import person_index
 
 if TYPE_CHECKING:
@@ -77,8 +78,10 @@ def draw(curves: Curves, people: Any, seed: Seed) -> pd.DataFrame:
     random, counted = generator(seed), np.isscalar(people)
     if counted:
         require_whole("people", people, 1)
-    if (people if counted else np.size(people)) * len(curves.items) > MOST_ANSWERS:
+    answers = (people if counted else np.size(people)) * len(curves.items)
+    if answers > MOST_ANSWERS:
         raise LimitError(f"That is past the limit of {MOST_ANSWERS:,} answers. Simulate in parts.")
+    require_memory(16 * answers, "The simulation", "Simulate in parts.")
     theta = random.normal(0, curves.deviation, people) if counted else trait_values(people)
     written = np.array([s + s[-1:] * (curves.width - len(s)) for s in curves.scores], np.int64)
     blocks = []

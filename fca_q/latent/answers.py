@@ -10,6 +10,7 @@ import numpy as np
 from _fca_q import patterns
 from numpy.typing import NDArray
 
+from fca_q.memory import require_memory
 from fca_q.tables.samples import Sample
 from fca_q.tables.values import Log, Places, Responses
 
@@ -81,6 +82,7 @@ class Answers:
             lengths = np.bincount(held.person, minlength=held.n_people)
         else:
             lengths = np.count_nonzero(held >= 0, axis=1)
+        require_memory(4 * int(lengths.sum()), f"Indexing {lengths.sum():,} answers")
         active = np.flatnonzero(lengths)
         if len(active) * n_items > _DENSE * lengths.sum():
             return cls._from_log(given.log, lengths, width)

@@ -15,6 +15,7 @@ from fca_q import progress
 from fca_q.latent.acceleration import Climb, climb
 from fca_q.latent.answers import Answers, Floats, Integers
 from fca_q.latent.mixture import Mixture, Support
+from fca_q.memory import require_memory
 from fca_q.models.constraints import Constraints
 from fca_q.models.forms import Item, partition
 
@@ -23,6 +24,7 @@ _SOFT = 0.01
 _LOOSE = 1e-3  # a warm start is this far from the bounds, which EM is slow to leave
 _REPLICATED = 1e-3  # a replicate's tolerance; one standard error's move gains it about 0.5
 _RAREST = 1e-14  # no class dies out altogether, so each can come back
+_BYTES_PER_CHANCE = 36  # for an item in a class: its group, and both scores' chances and counts
 _RANDOM_RATE = (0.2, 0.6)  # the chance of success of someone who answers at random
 
 
@@ -76,6 +78,11 @@ class Model:
         self.answers, self.items, self.states = answers, tuple(items), states
         self.careless, self.population = careless, population
         self.n_classes = len(states) + careless
+        require_memory(
+            _BYTES_PER_CHANCE * len(items) * self.n_classes,
+            f"A model of {len(items):,} items and {len(states):,} knowledge states",
+            "Give a hierarchy, merge attributes, or split the bank by topic.",
+        )
         self.mixture = Mixture(answers, [item.column for item in items], self.n_classes)
         split = cache(lambda row, form: partition(row, form, states))
         parts = [split(item.row, item.form) for item in items]

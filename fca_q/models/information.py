@@ -12,6 +12,7 @@ import numpy as np
 from fca_q.errors import LimitError
 from fca_q.latent.answers import Floats, Integers
 from fca_q.latent.criteria import sandwiched
+from fca_q.memory import require_memory
 from fca_q.models.em import Model, Solution
 from fca_q.models.parameters import Directions, population_parameters
 from fca_q.models.sampling import pattern_scores
@@ -171,6 +172,7 @@ def information(fit: Solution) -> Information:
     size = directions.size + population_parameters(model)
     step = max(_BLOCK_CELLS // (len(chances) + priors.size), 1)
     sums = [answers.weights, *([] if answers.squares is None else [answers.squares])]
+    require_memory(24 * size * size, "The information matrix", "Use fewer parameters.")
     matrices, lock = np.zeros((len(sums), size, size)), Lock()
 
     def scores(first: int, posterior: Floats) -> Floats:

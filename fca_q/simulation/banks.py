@@ -12,6 +12,7 @@ import numpy as np
 
 from fca_q.arguments import Seed, generator, one_of, require_share, require_whole
 from fca_q.errors import InputError, LimitError
+from fca_q.memory import require_memory
 from fca_q.models.choices import AUTO, Choice, models_for
 from fca_q.models.classes import permitted_states
 from fca_q.models.forms import MODELS
@@ -135,6 +136,7 @@ def simulate(
             f"A simulation holds at most {MOST_PEOPLE:,} people, {MOST_ITEMS:,} items or steps, "
             f"and {MOST_CELLS:,} answers. Lower `people`, `items` or `raw`."
         )
+    require_memory(people * (size + raw + 8), "The simulation", "Lower `people`, `items` or `raw`.")
     order = hierarchy_over(attributes, hierarchy)
     states = permitted_states(order)
     if given:

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fca_q.errors import LimitError
+from fca_q.memory import require_memory
 from fca_q.tables.samples import PLAIN, Sample
 from fca_q.tables.steps import MISSING as MISSING
 from fca_q.tables.steps import Steps
@@ -317,6 +318,7 @@ def check_shape(rows: int, columns: int, source: str, remedy: str = "Use a part 
             f"There are {rows:,} rows and {columns:,} columns in {source}; the limits are "
             f"{MAX_COLUMNS:,} columns and {MAX_CELLS:,} cells. {remedy}"
         )
+    require_memory(rows * columns, f"The table of {source}", remedy)
 
 
 class Scored(NamedTuple):

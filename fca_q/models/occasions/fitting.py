@@ -9,6 +9,7 @@ import numpy as np
 from fca_q.arguments import Seed, require_whole, seed_number
 from fca_q.errors import InputError, LimitError
 from fca_q.latent.answers import Answers
+from fca_q.memory import require_memory
 from fca_q.models.anchors import Anchors, read_anchors
 from fca_q.models.choices import AUTO, Choice, models_for
 from fca_q.models.em import Model
@@ -147,6 +148,7 @@ def fit_occasions(
             f"{len(answers):,} answer patterns by {1 << size:,} states are too many to follow over "
             f"occasions: the limit is {MOST_CELLS:,}. Use a sample, or fewer attributes."
         )
+    require_memory(8 * len(answers) << size, "Following everyone", "Use a sample of the people.")
     patterns = answers.pattern_of.reshape(len(sittings.names), -1).T
     attended = (patterns >= 0).sum(axis=1)
     mass = (attended > 0) * (1.0 if sittings.sample.mass is None else sittings.sample.mass)

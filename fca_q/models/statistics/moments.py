@@ -16,6 +16,7 @@ from scipy.special import chdtrc
 
 from fca_q.errors import LimitError
 from fca_q.latent.answers import Floats, Integers
+from fca_q.memory import require_memory
 from fca_q.models.em import Solution
 from fca_q.models.parameters import Directions, n_parameters
 from fca_q.models.sampling import pattern_scores
@@ -108,6 +109,7 @@ def _require_room(solution: Solution, margins: int) -> None:
             f"{MOST_PARAMETERS:,} parameters ({size:,}), and {MOST_CELLS:,.0f} margins times "
             f"classes and chances ({cells:,}). Fit part of the bank."
         )
+    require_memory(16 * margins * margins, "M2", "Fit part of the bank.")
 
 
 def _shared_people(

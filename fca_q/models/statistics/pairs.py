@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from fca_q.errors import LimitError
 from fca_q.latent.answers import Answers, Floats, Integers
 from fca_q.latent.criteria import holm
+from fca_q.memory import require_memory
 from fca_q.models.em import Solution
 from fca_q.models.sampling import pattern_scores
 from fca_q.models.sequential import Chains, cumulative, fill_unreached, first_steps, later_steps
@@ -63,6 +64,7 @@ class Pairs:
                 f"Pairs are counted for at most {MOST_ITEMS:,} items and {MOST_WORK:,.0f} pairs "
                 "of answers. Fit part of the bank, or a sample of the people."
             )
+        require_memory(24 * size * size, "Counting pairs of items", "Fit part of the bank.")
         place = np.full(answers.n_items, -1, np.int32)
         place[columns] = np.arange(size)
         people, right, both = np.zeros((3, size, size))

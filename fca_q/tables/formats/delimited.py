@@ -14,6 +14,7 @@ from _fca_q import cells as kernel
 from numpy.typing import NDArray
 
 from fca_q.errors import InputError, LimitError
+from fca_q.memory import require_memory
 from fca_q.tables.formats.cell_values import text_of, unguarded
 from fca_q.tables.values import check_shape
 
@@ -49,6 +50,7 @@ class Grid:
 
 def split_text(text: bytes, delimiter: str, source: str) -> tuple[Grid, NDArray[np.int32]]:
     """The grid, and how many cells each line of the text has."""
+    require_memory(4 * text.count(ord(delimiter)), f"Reading {source}")  # a code for each cell
     try:
         codes, widths, texts = kernel.split(text, ord(delimiter), unguarded)
     except ValueError as error:

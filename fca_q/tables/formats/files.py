@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from fca_q.errors import InputError, LimitError
+from fca_q.memory import require_memory
 from fca_q.tables.formats.archives import unpacked
 from fca_q.tables.formats.kinds import kind_of
 from fca_q.tables.options import DEFAULT, FilePath, Reading, option
@@ -25,6 +26,7 @@ def read_bytes(path: FilePath) -> bytes:
     try:
         with open(os.path.expanduser(path), "rb") as file:
             size = os.fstat(file.fileno()).st_size  # 0 for a pipe
+            require_memory(size * (size <= MAX_BYTES), f"Reading {path}")
             data = b"" if size > MAX_BYTES else file.read(size or MAX_BYTES + 1)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from fca_q.errors import LimitError
 from fca_q.latent.answers import Answers, Floats, Integers
+from fca_q.memory import require_memory
 from fca_q.models.classes import NEURAL, Classes
 from fca_q.models.em import Solution
 from fca_q.structure import Hierarchy
@@ -115,6 +116,8 @@ class NewItems:
                 f"{len(self.answers):,} people in {len(self.states):,} states. Use the default "
                 f"method, or give a hierarchy. {NEURAL}"
             )
+        size = 16 * len(self.answers) * len(self.states)  # in blocks, and joined
+        require_memory(size, "This method", "Use the default method.")
         return np.concatenate(mixture.each_block(*self.fit.parameters, lambda _, post, __: post))
 
     @cached_property

@@ -6,6 +6,7 @@ import numpy as np
 
 from fca_q.errors import InputError, LimitError
 from fca_q.latent.answers import Answers, Floats
+from fca_q.memory import require_memory
 
 MOST_ITEMS = 2000
 _BLOCK = 4096  # patterns held densely at once
@@ -26,6 +27,7 @@ def correlations(answers: Answers) -> Floats:
             f"Principal components take at most {MOST_ITEMS} items, not {n_items}. "
             "Split the bank by topic."
         )
+    require_memory(24 * n_items * n_items, "Correlating the items", "Split the bank by topic.")
     people, right, both = np.zeros((3, n_items, n_items))
     for first in range(0, len(answers), _BLOCK):
         starts = answers.starts[first : first + _BLOCK + 1]

@@ -9,6 +9,8 @@ import fca_q
 
 HIERARCHY = "A1 -> A2 -> A4, A1 -> A3"
 BOOKLETS = 24
+REPORTED = 10  # one person in this many gets a score report, and at least a class
+CLASS = 30
 
 
 class Size(NamedTuple):
@@ -77,6 +79,26 @@ def _calibration(q: Any, responses: Any) -> Any:
     return [step.distance for step in loop], loop.result
 
 
+def _compare(q: Any, responses: Any) -> Any:
+    fits = {model: fca_q.fit(q, responses, model) for model in ("dina", "rrum", "gdina")}
+    return fca_q.compare(fits | {name: fca_q.irt.fit(responses, name) for name in ("pcm", "gpcm")})
+
+
+def _figures(q: Any, responses: Any) -> Any:
+    from fca_q.models.statistics.figures import figures
+
+    return figures(fca_q.fit(q, responses, "gdina"))
+
+
+def _dif(q: Any, responses: Any, people: Any) -> Any:
+    return fca_q.fit(q, responses, groups=people["group"].to_numpy()).dif()
+
+
+def _reports(responses: Any, people: Any) -> Any:
+    reports = fca_q.load_fit("fit.json").score_reports(responses, people=people, by="class")
+    return reports.save("out")
+
+
 FEATURES = {
     "check, Q alone": Feature("all_q", _named("check"), "check all_q.csv"),
     "check": Feature("q answers", _named("check"), "check q.csv answers.csv"),
@@ -84,6 +106,11 @@ FEATURES = {
         "q answers",
         lambda q, answers: fca_q.check(q, answers).save("out"),
         "check q.csv answers.csv --out out",
+    ),
+    "panel": Feature(
+        "q answers",
+        lambda q, answers: fca_q.check(q, answers).workbook("out.xlsx"),
+        "panel q.csv answers.csv --out out.xlsx",
     ),
     "Calibration": Feature("q answers", _calibration),
     "hierarchy": Feature("q answers", _named("hierarchy"), "hierarchy q.csv answers.csv"),
@@ -98,6 +125,26 @@ FEATURES = {
         "tagged",
         lambda answers: fca_q.load_fit("fit.json").classify(answers),
         "classify fit.json tagged.csv",
+    ),
+    "score reports": Feature(
+        "learners learners_people",
+        _reports,
+        "classify fit.json learners.csv --people learners_people.csv --by class --reports out",
+    ),
+    "compare": Feature("q tagged", _compare, "compare q.csv tagged.csv"),
+    "figures": Feature("q tagged", _figures, "figures q.csv tagged.csv"),
+    "DIF": Feature(
+        "q tagged people", _dif, "fit q.csv tagged.csv --people people.csv --groups group --dif"
+    ),
+    "occasions": Feature(
+        "q tagged later",
+        lambda q, *occasions: fca_q.fit_occasions(q, occasions),
+        "occasions q.csv tagged.csv later.csv",
+    ),
+    "assemble": Feature(
+        "",
+        lambda: fca_q.assemble(fca_q.load_fit("fit.json"), 0.8, complete=False),
+        "assemble fit.json --accuracy 0.8 --no-complete",
     ),
     "calibrate": Feature("q answers", _named("calibrate"), "calibrate q.csv answers.csv"),
     "validate": Feature("flawed_q tagged", _named("validate"), "validate flawed_q.csv tagged.csv"),
@@ -129,6 +176,16 @@ replications = {}
 fixed = {{ items = 20, attributes = 4, wrong = 0.1 }}
 grid = {{ people = [200, 500] }}
 """
+
+
+def _after_a_lesson(bank: Any) -> Any:
+    """Answers to the expert's items, once everyone has gained 30% of the attributes they lacked."""
+    import numpy as np
+
+    rng = np.random.default_rng(8)
+    lacks = (bank.states == 0) & (rng.random(bank.states.shape) > 0.3)
+    chance = np.where(lacks * 1 @ bank.q.T, 0.2, 0.85)
+    return bank.responses[bank.q.index] * 0 + (rng.random(chance.shape) < chance)
 
 
 def write_inputs() -> None:
@@ -168,6 +225,14 @@ def write_inputs() -> None:
     }.items():
         q.to_csv(f"{name}.csv")
     crosses = rng.random(size.context) < 3 / size.context[1]
+    people = pd.DataFrame({"group": rng.choice(["a", "b"], size.people)})
+    people["class"] = [f"C{at // CLASS}" for at in people.index]
+    people = people.add_prefix("P", axis=0).rename_axis("id")
+    people.to_csv("people.csv")
+    learners = max(size.people // REPORTED, CLASS)
+    people[:learners].to_csv("learners_people.csv")
+    write_answers("learners", answers[bank.q.index][:learners])
+    write_answers("later", _after_a_lesson(bank).where(answers[bank.q.index].notna()))
     pd.DataFrame(crosses * 1).add_prefix("A").add_prefix("Item", axis=0).to_csv("context.csv")
     fca_q.fit(bank.q, answers[bank.q.index][:2000]).save("fit.json")
     Path("study.toml").write_text(STUDY.format(size.replications))

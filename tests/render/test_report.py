@@ -11,7 +11,7 @@ import pytest
 import fca_q
 from fca_q.render.document import MOST_LINES
 from fca_q.sufficiency.pages import check_page
-from fca_q.sufficiency.report import render_report
+from fca_q.sufficiency.report import draw_diagrams, render_report
 from fca_q.tagging.results import SuspectRow
 
 BANK = Path(__file__).parents[2] / "examples" / "fractions"
@@ -50,7 +50,11 @@ def large():
 def reports(result, large, tmp_path_factory):
     folder = tmp_path_factory.mktemp("reports")
     (folder / "large.html").write_text(render_report(large), "utf-8")
-    return {"small": result.save(folder / "small")[-1], "large": folder / "large.html"}
+    wide = '<svg viewBox="0.00 0.00 1800.00 300.00"><g id="lattice" class="graph"></g></svg>'
+    diagrams = wide, draw_diagrams(result)[1]
+    (folder / "wide.html").write_text(render_report(result, diagrams), "utf-8")
+    made = {name: folder / f"{name}.html" for name in ("large", "wide")}
+    return {"small": result.save(folder / "small")[-1], **made}
 
 
 @pytest.fixture
@@ -199,6 +203,13 @@ def test_picking_reaches_items_beyond_the_first_rows(opened, large):
     assert not page.is_visible("dialog")
 
 
+@pytest.mark.parametrize(("bank", "strips"), [("small", 0), ("wide", 2)])
+def test_only_a_wide_diagram_is_printed_in_strips(opened, bank, strips):
+    page = opened(bank)
+    page.emulate_media(media="print")
+    assert page.locator(".strip:visible").count() == strips
+
+
 @pytest.mark.parametrize("bank", ["small", "large"])
 def test_print_hides_no_row_and_fits_the_paper(opened, bank):
     page = opened(bank)
@@ -212,7 +223,6 @@ def test_print_hides_no_row_and_fits_the_paper(opened, bank):
         "[...document.querySelectorAll('.scroll')].some(e => e.scrollHeight > e.clientHeight + 1)"
     )
     assert not page.evaluate(clipped)
-    assert bool(page.locator(".strip:visible").count()) == (bank == "large")
     assert page.locator("input:visible, .tools button:visible").count() == 0
 
 

@@ -69,9 +69,10 @@ def files(tmp_path_factory):
 
 
 def results(value):
-    """Without what may differ: notes on the files, and times."""
+    """Without what may differ: notes on the files, times, and the user's own columns."""
     if isinstance(value, dict):
-        return {key: results(v) for key, v in value.items() if key not in ("notes", "seconds")}
+        ignored = "notes", "seconds", "gender", "Class"
+        return {key: results(v) for key, v in value.items() if key not in ignored}
     return [results(entry) for entry in value] if isinstance(value, list) else value
 
 

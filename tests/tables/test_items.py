@@ -22,7 +22,7 @@ def test_a_column_known_to_describe_people_is_left_out(name):
     assert name in bank.notes[0]
 
 
-@pytest.mark.parametrize("names", [["ELL"], ["lunch2019"], ["class1", "class2"], ["是否住校"]])
+@pytest.mark.parametrize("names", [["bus"], ["lunch2019"], ["class1", "class2"], ["是否住校"]])
 def test_any_other_odd_name_is_told(names):
     assert f"--ignore {names[-1]}" in bank_with(*names).notes[0]
     assert not bank_with().notes

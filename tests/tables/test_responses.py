@@ -97,10 +97,10 @@ def test_people_who_come_back_after_a_long_run_of_new_ones(save):
 
 
 def test_other_columns_are_never_silently_items(save):
-    path = save("Q1,Q2,Q3,sex,lunch\n1,0,1,0,1\n")
+    path = save("Q1,Q2,Q3,sex,bus\n1,0,1,0,1\n")
     left_out, odd = read_responses(path).notes
     assert "'sex'" in left_out
-    assert "--ignore lunch" in odd
+    assert "--ignore bus" in odd
     assert "sex" in read_responses(path, Reading(raw="sex")).items
 
 

@@ -308,3 +308,12 @@ the error of a correlation between residuals is as large as what an attribute le
 
 ROUND = 30
 """Items in a round for an expert: one sitting, after which the rest are tagged afresh."""
+
+# Large banks: the rounds settle on a sample, and the last is weighed on everybody.
+WORTH_SAMPLING = 1e8  # answers x states: under it, all the rounds take a few seconds
+SAMPLE_ANSWERS = 600  # to an item, at which nearly every row of a fair item is sure
+SAMPLE_PEOPLE = 4000  # so that one in 200 against an edge is still 20 people
+SAMPLE_PER_STATE = 8  # people, so that the states' shares are not left to the smoothing
+CONTENDS = 1e-4  # the probability in the sample under which a row is not weighed on everybody
+ANSWERS_FOR_PLUG_IN = 250_000  # from which accuracy takes the tagger's estimates for the truth
+ACCURACY_PEOPLE = 20_000  # over whom an accuracy has a standard error of about 0.001

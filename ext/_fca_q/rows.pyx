@@ -8,6 +8,7 @@ them, and only the contenders are fitted exactly.
 
 from libc.math cimport INFINITY, log, sqrt
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
+from libc.string cimport memset
 
 import numpy as np
 
@@ -23,8 +24,12 @@ cdef enum:
 cdef enum:
     PEOPLE, LEAN, ABILITY_GAIN, WITH_ABILITY, ABILITY_HELP
 
+cdef enum:
+    LANES = 32  # people whose posteriors lie side by side, in one tile
+    SURE_SEEDS = 2  # in a narrowed search, later seeds are screened like any other row
+
 cdef enum:  # rows of the scratch table
-    RIGHT, WEIGHT, CENTRED, SLOPE, BEND, ABILITY, HELD, LEVEL, REST, MARGINALS
+    RIGHT, WEIGHT, SCALE, CENTRED, SLOPE, BEND, ABILITY, HELD, SOME, LEVEL, REST, MARGINALS
 
 cdef double[4] FORM_COST = [0, 1, 5, 1]  # minus the log prior of each form
 cdef double PER_PARAMETER = 0.35  # times log(people), for each parameter past two
@@ -34,19 +39,25 @@ cdef double MARGIN = 12  # rows this far below the best, in log-probability, are
 
 
 cdef wide_void gather(
-    const uint32_t* states, const float* shares, const int64_t* lengths, Py_ssize_t depth,
-    uint32_t mask, uint32_t value, float* out, Py_ssize_t n,
+    const uint32_t* states, const float* shares, const int64_t* depths, Py_ssize_t tiles,
+    uint32_t every, uint32_t some, const float* scale, float* with_every, float* with_some,
 ) noexcept nogil:
-    """Each person's posterior probability that state & mask == value."""
-    cdef Py_ssize_t slot, i, length
-    for i in range(n):
-        out[i] = 0
-    for slot in range(depth):
-        length = lengths[slot]
-        for i in range(length):
-            out[i] += shares[i] * <float> ((states[i] & mask) == value)
-        states += length
-        shares += length
+    """Each person's chance of holding `every` attribute of one mask, and `some` of another."""
+    cdef Py_ssize_t tile, slot, i
+    cdef float[LANES] first, second
+    for tile in range(tiles):
+        for i in range(LANES):
+            first[i] = second[i] = 0
+        for slot in range(depths[tile]):
+            for i in range(LANES):
+                first[i] += shares[i] * <float> ((states[i] & every) == every)
+                second[i] += shares[i] * <float> ((states[i] & some) != 0)
+            states += LANES
+            shares += LANES
+        for i in range(LANES):
+            with_every[tile * LANES + i] = first[i] * scale[tile * LANES + i]
+        for i in range(LANES):
+            with_some[tile * LANES + i] = second[i] * scale[tile * LANES + i]
 
 
 cdef wide_void combine(
@@ -68,13 +79,14 @@ cdef class Scorer:
     cdef int attributes, forms
     cdef bint exhaustive
 
-    # The item in hand. Slot s holds the s-th state of the first lengths[s] people.
-    cdef Py_ssize_t n, depth, count, most
-    cdef int64_t[::1] lengths, offsets
+    # The item in hand. Slot s of a tile holds the s-th state of each of its people.
+    cdef Py_ssize_t n, tiles, count, most
+    cdef int64_t[::1] depths
     cdef uint32_t[::1] slot_states
     cdef float[::1] slot_shares
     cdef float[:, ::1] scratch, inverse
     cdef double people, mean, flat, best, best_gain
+    cdef uint32_t best_row
     cdef bint with_ability
     cdef Regression model
 
@@ -93,11 +105,10 @@ cdef class Scorer:
         states, classes, weights = posteriors.states, posteriors.classes, posteriors.weights
         reach, candidates = search.reach, search.candidates
         self.attributes = len(reach)
-        self.lengths = np.empty(len(states) + 1, np.int64)
-        self.offsets = np.empty(len(states) + 1, np.int64)
-        self.slot_states = np.empty(len(classes) + 1, np.uint32)
-        self.slot_shares = np.empty(len(classes) + 1, np.float32)
-        self.scratch = np.empty((MARGINALS + 2 * len(reach), len(weights) + 1), np.float32)
+        self.depths = np.empty(len(weights) // LANES + 1, np.int64)
+        self.slot_states = np.empty(len(classes) + LANES * len(states), np.uint32)
+        self.slot_shares = np.empty(len(classes) + LANES * len(states), np.float32)
+        self.scratch = np.zeros((MARGINALS + 2 * len(reach), LANES * len(self.depths)), np.float32)
         self.seen = np.zeros(len(candidates), np.uint8)
         self.expanded, self.promise = np.empty(most, np.uint8), np.empty(most)
 
@@ -107,6 +118,7 @@ cdef class Scorer:
         cdef const int64_t[:, ::1] own = items.own
         cdef const double[:, ::1] success = items.success
         cdef const uint32_t[:, ::1] seeds = items.seeds
+        cdef const uint8_t[::1] narrowed = items.narrowed
         cdef const int32_t[::1] patterns = answers.patterns
         cdef const uint8_t[::1] passed = answers.passed
         cdef const float[::1] ability = answers.ability
@@ -132,21 +144,21 @@ cdef class Scorer:
                 if ability.shape[0]:
                     summary[t, ABILITY_GAIN] = self.load_ability(&ability[first])
                 self.with_ability = False
-                self.search(seeds[t])
+                self.search(seeds[t], narrowed[t])
                 if ability.shape[0]:
                     summary[t, ABILITY_HELP] = self.ability_help()
                     self.with_ability = summary[t, ABILITY_HELP] > 0.5 * log(self.people + 1) + 1
                     if self.with_ability:
-                        self.search(seeds[t])
+                        self.search(seeds[t], narrowed[t])
                 summary[t, WITH_ABILITY] = self.with_ability
 
     cdef inline float* line(self, int which) noexcept nogil:
         return &self.scratch[which, 0]
 
-    cdef inline void probability(self, uint32_t mask, uint32_t value, float* out) noexcept nogil:
+    cdef inline void holding(self, uint32_t every, uint32_t some, int first, int second) noexcept nogil:
         gather(
-            &self.slot_states[0], &self.slot_shares[0], &self.lengths[0], self.depth,
-            mask, value, out, self.n,
+            &self.slot_states[0], &self.slot_shares[0], &self.depths[0], self.tiles,
+            every, some, self.line(SCALE), self.line(first), self.line(second),
         )
 
     cdef void invert(
@@ -171,35 +183,34 @@ cdef class Scorer:
 
         The patterns come in order of falling posterior size.
         """
-        cdef Py_ssize_t i, slot, size, at
+        cdef Py_ssize_t i, slot, size, at, lane, depth = 0
         cdef int k
         cdef const uint32_t* classes
         cdef const float* shares
         cdef const float* inverse
-        cdef const int64_t* offsets = &self.offsets[0]
         cdef const uint32_t* states = &self.states[0]
         cdef uint32_t* slot_states = &self.slot_states[0]
         cdef float* slot_shares = &self.slot_shares[0]
-        cdef float total
+        cdef float total, share
         cdef double correct = 0
-        self.depth, self.offsets[0] = 0, 0
-        for i in range(self.n - 1, -1, -1):
-            while self.depth < self.starts[patterns[i] + 1] - self.starts[patterns[i]]:
-                self.lengths[self.depth] = i + 1
-                self.offsets[self.depth + 1] = self.offsets[self.depth] + i + 1
-                self.depth += 1
-        self.people = 0
+        self.people, self.tiles = 0, 0
         for i in range(self.n):
-            at = self.starts[patterns[i]]
+            at, lane = self.starts[patterns[i]], i % LANES
             size = self.starts[patterns[i] + 1] - at
+            if lane == 0:
+                slot_states += depth * LANES
+                slot_shares += depth * LANES
+                self.depths[self.tiles] = depth = size
+                self.tiles += 1
+                memset(slot_shares, 0, depth * LANES * sizeof(float))
             classes, shares = &self.classes[0] + at, &self.shares[0] + at
             inverse, total = &self.inverse[passed[i], 0], 1e-30
             for slot in range(size):
-                total += shares[slot] * inverse[classes[slot]]
-            total = 1 / total
-            for slot in range(size):
-                slot_states[offsets[slot] + i] = states[classes[slot]]
-                slot_shares[offsets[slot] + i] = shares[slot] * inverse[classes[slot]] * total
+                share = shares[slot] * inverse[classes[slot]]
+                slot_states[slot * LANES + lane] = states[classes[slot]]
+                slot_shares[slot * LANES + lane] = share
+                total += share
+            self.scratch[SCALE, i] = 1 / total
             self.scratch[RIGHT, i], self.scratch[WEIGHT, i] = passed[i] > 0, self.weights[patterns[i]]
             self.people += self.weights[patterns[i]]
             correct += self.weights[patterns[i]] * (passed[i] > 0)
@@ -207,8 +218,8 @@ cdef class Scorer:
         for i in range(self.n):
             self.scratch[CENTRED, i] = self.scratch[WEIGHT, i] * ((passed[i] > 0) - self.mean)
         self.flat = correct * log(self.mean) + (self.people - correct) * log(1 - self.mean)
-        for k in range(self.attributes):
-            self.probability(1u << k, 1u << k, self.line(MARGINALS + k))
+        for k in range(0, self.attributes, 2):  # an odd last one spills into a line not yet in use
+            self.holding(1u << k, 2u << k, MARGINALS + k, MARGINALS + k + 1)
         self.model.n, self.model.right, self.model.weight = self.n, self.line(RIGHT), self.line(WEIGHT)
         self.model.slope, self.model.bend = self.line(SLOPE), self.line(BEND)
 
@@ -255,7 +266,7 @@ cdef class Scorer:
         return kept
 
     cdef bint build(self, uint32_t row, int form) noexcept nogil:
-        """Set up one form of a row whose HELD line is filled; false if it restates another."""
+        """Set up one form of a row whose HELD and SOME are filled; false if it restates another."""
         cdef uint32_t own = self.own_part(row)
         cdef float* level = self.line(LEVEL)
         cdef float* extra
@@ -265,8 +276,7 @@ cdef class Scorer:
         if form != ALL and (size == 1 or form == ANY and own & (own - 1) == 0):
             return False
         if form == ANY:
-            self.probability(own, 0, level)
-            combine(level, 1, -1, level, 0, level, self.n)
+            level = self.line(SOME)
         elif form == EACH:
             combine(level, 0, 0, self.line(HELD), 0, self.line(HELD), self.n)
             for k in range(self.attributes):
@@ -309,14 +319,18 @@ cdef class Scorer:
         cdef int extra = self.model.terms - 2 - self.with_ability
         return FORM_COST[form] + PER_PARAMETER * extra * log(self.people + 1)
 
+    cdef inline double slack(self) noexcept nogil:
+        """How far least squares may misjudge one model against another that it does not contain."""
+        return 0.1 * self.best_gain / self.temperature
+
     cdef inline double margin(self) noexcept nogil:
-        return MARGIN + 0.1 * self.best_gain / self.temperature
+        return MARGIN + self.slack()
 
     cdef void visit(self, uint32_t row, bint exact) noexcept nogil:
         """Screen every form of a row, unless it is no candidate or was seen; fit the contenders."""
         cdef Py_ssize_t low = 0, high = self.candidates.shape[0] - 1, middle, at = self.count
         cdef int form
-        cdef double gain, promise
+        cdef double gain, promise, rank
         while low < high:
             middle = (low + high) // 2
             if self.candidates[middle] < row:
@@ -327,7 +341,7 @@ cdef class Scorer:
             return
         self.seen[low], self.found[at], self.expanded[at], self.promise[at] = 1, low, 0, -INFINITY
         self.count += 1
-        self.probability(row, row, self.line(HELD))
+        self.holding(row, self.own_part(row), HELD, SOME)
         for form in range(FORMS):
             self.fits[at, form, GAIN], self.fits[at, form, PENALTY] = 0, INFINITY
             if not (self.forms >> form & 1 and self.build(row, form)):
@@ -336,8 +350,11 @@ cdef class Scorer:
             if self.model.beta[1] <= self.model.beta[0] and not self.exhaustive:
                 gain = 0
             promise = gain / self.temperature - self.size_cost(form) + self.prior[low]
-            self.promise[at] = max(self.promise[at], promise)
-            if exact or promise > self.best - self.margin():
+            rank = promise
+            if form == FREE and row != self.best_row and row & self.best_row == self.best_row:
+                rank -= self.slack()
+            self.promise[at] = max(self.promise[at], rank)
+            if exact or rank > self.best - self.margin():
                 self.fits[at, form, GAIN] = maximise(&self.model) - self.flat
                 self.fits[at, form, EFFECT] = self.effect(row, form)
                 self.fits[at, form, PENALTY] = self.penalty(self.fits[at, form, EFFECT], form)
@@ -345,21 +362,22 @@ cdef class Scorer:
                 self.fits[at, form, TOP] = self.model.beta[1]
                 promise += self.size_cost(form) - self.fits[at, form, PENALTY]
                 if promise > self.best:
-                    self.best, self.best_gain = promise, gain
+                    self.best, self.best_gain, self.best_row = promise, gain, row
 
-    cdef void search(self, const uint32_t[::1] seeds) noexcept nogil:
+    cdef void search(self, const uint32_t[::1] seeds, bint narrowed) noexcept nogil:
+        """Fit the seeds and, unless the search is `narrowed` to them, go on to other rows."""
         cdef Py_ssize_t at, top, expansions = 0
         cdef uint32_t row, smaller
         cdef int k, l
-        self.count, self.best, self.best_gain = 0, -INFINITY, 0
+        self.count, self.best, self.best_gain, self.best_row = 0, -INFINITY, 0, 0
         self.found[:] = -1
         for at in range(self.candidates.shape[0] if self.exhaustive else 0):
             self.visit(self.candidates[at], True)
         for at in range(seeds.shape[0]):
-            self.visit(seeds[at], True)
-        for k in range(self.attributes):
+            self.visit(seeds[at], at < SURE_SEEDS or not narrowed)
+        for k in range(0 if narrowed else self.attributes):
             self.visit(self.reach[k], False)
-        while self.count < self.most:
+        while self.count < self.most and not narrowed:
             top = -1
             for at in range(self.count):
                 if not self.expanded[at] and (top < 0 or self.promise[at] > self.promise[top]):
@@ -391,7 +409,7 @@ cdef class Scorer:
             return 0
         cdef uint32_t row = self.candidates[self.found[top]]
         self.with_ability = True
-        self.probability(row, row, self.line(HELD))
+        self.holding(row, self.own_part(row), HELD, SOME)
         self.build(row, top_form)
         self.screen()
         return max(maximise(&self.model) - self.flat - self.fits[top, top_form, GAIN], 0)

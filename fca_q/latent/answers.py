@@ -273,14 +273,24 @@ class Answers:
 
     def halves(self, seed: int) -> tuple[Answers, Answers]:
         """Split the people at random in two."""
+        first, rest = self._drawn(0.5, seed)
+        return self._of_heads(first), self._of_heads(rest)
+
+    def thinned(self, share: float) -> Answers:
+        """A random share of the people, the same each time. They are no longer matched to rows."""
+        some = self._of_heads(self._drawn(share, 0)[0])
+        return replace(some.take(np.flatnonzero(some.weights)), pattern_of=np.empty(0, np.int64))
+
+    def _drawn(self, share: float, seed: int) -> tuple[Floats, Floats]:
+        """How many of each pattern's people are drawn, and how many are not."""
         heads = self.weights if self.heads is None else self.heads
-        first = np.random.default_rng(seed).binomial(heads.astype(np.int64), 0.5).astype(float)
+        drawn = np.random.default_rng(seed).binomial(heads.astype(np.int64), share).astype(float)
+        return drawn, heads - drawn
 
-        def half(own: Floats) -> Answers:
-            if self.heads is None:
-                return replace(self, weights=own)
-            part = own / heads.clip(1)
-            squares = None if self.squares is None else self.squares * part
-            return replace(self, weights=self.weights * part, heads=own, squares=squares)
-
-        return half(first), half(heads - first)
+    def _of_heads(self, own: Floats) -> Answers:
+        """With only so many of each pattern's people."""
+        if self.heads is None:
+            return replace(self, weights=own)
+        part = own / self.heads.clip(1)
+        squares = None if self.squares is None else self.squares * part
+        return replace(self, weights=self.weights * part, heads=own, squares=squares)

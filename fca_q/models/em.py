@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import Protocol
 
@@ -258,6 +258,12 @@ class Solution:
             weights=weights,
             tolerance=tolerance,
         )
+
+    def on(self, answers: Answers) -> Solution:
+        """The same parameters with other people's answers; `loglik` stays that of the fit."""
+        old = self.model
+        new = Model(answers, old.items, old.states, old.careless, old.monotone, old.population)
+        return replace(self, model=new, totals=self.totals * answers.people / old.answers.people)
 
     @cached_property
     def replicated(self) -> list[Solution]:

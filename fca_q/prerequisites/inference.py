@@ -16,6 +16,7 @@ from fca_q.structure.hierarchies import Pair
 
 _SPLITS = 3
 _TOLERANCE = 0.02
+_CLOSE = 1e-7  # log-likelihood for each answer: far less than the ratios that decide an edge
 
 
 class Population:
@@ -44,7 +45,7 @@ class Population:
             self._rough.success,
             smoothing=Smoothing(pull, 1),
             weights=weights,
-            tolerance=_TOLERANCE,
+            tolerance=max(_TOLERANCE, _CLOSE * len(self._rough.model.answers.cells)),
             max_iter=500,
         )
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
+from fca_q import thresholds
 from fca_q.errors import InputError, LimitError
 from fca_q.models.fitting import fit
 from fca_q.models.subscores import AttributeAdvice
@@ -94,13 +95,26 @@ def with_tags(q: QMatrix, tags: list[Tag], steps: Steps) -> QMatrix:
 
 
 def _accuracy(tagging: Tagging, q: QMatrix, responses: Responses) -> dict[str, float]:
-    """What `fit` gives under the given hierarchy, for each attribute that is measured."""
+    """What `fit` gives under the given hierarchy, for each attribute that is measured.
+
+    Very many answers leave no doubt about the parameters, so the tagger's own fit then serves.
+    """
     if not tagging.model:
         return {}
-    order, sample = tagging.bank.order, tagging.bank.sample
+    order, sample, model = tagging.bank.order, tagging.bank.sample, tagging.model
+    columns = {tagging.bank.column[item] for item in q.items}
+    many = tagging.bank.answers.counts[list(columns)].sum() >= thresholds.ANSWERS_FOR_PLUG_IN
+    if many and (model.holds or columns <= tagging.bank.rows.keys()):
+        own = model.accuracy(columns)
+        return {name: own[name] for name in q.attributes if name in own}
     try:
         shares = fit(
-            q, responses, hierarchy=order, weights=sample.weights, counts=sample.counts
+            q,
+            responses,
+            hierarchy=order,
+            plug_in=many,
+            weights=sample.weights,
+            counts=sample.counts,
         ).accuracy
     except (InputError, LimitError):  # more states than `fit` holds, or a step without its earlier
         return {}

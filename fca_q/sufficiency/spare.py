@@ -4,11 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left
 
-import numpy as np
-
 from fca_q import thresholds
-from fca_q.models.classification import accuracy_without
-from fca_q.models.population import mastery_table
 from fca_q.sentences import name_order
 from fca_q.structure import Droppable, Hierarchy, droppable
 from fca_q.structure.partial_credit import whole_items
@@ -43,13 +39,11 @@ def _cheap(q: QMatrix, names: tuple[str, ...], model: FittedModel) -> list[str]:
     )
     if not ranked:
         return []
-    holds, own = mastery_table(fit.model.states, len(skills)), {column[item] for item in q.items}
-    raw = [c for c in worth if c not in own]
-    before = accuracy_without(fit, holds, raw)
+    own = {column[item] for item in q.items}
+    before = model.accuracy(own)
 
     def costly(last: int) -> bool:
-        gone = [c for name in ranked[: last + 1] for c in columns[name]]
-        after = accuracy_without(fit, holds, raw + gone)
-        return bool(np.max(before - after) > thresholds.SPARE_ACCURACY)
+        after = model.accuracy(own.difference(*(columns[name] for name in ranked[: last + 1])))
+        return any(before[name] - after[name] > thresholds.SPARE_ACCURACY for name in before)
 
     return ranked[: bisect_left(range(len(ranked)), True, key=costly)]

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from fca_q import thresholds
+from fca_q.models.classification import accuracy_without
+from fca_q.models.em import Solution
 from fca_q.models.forms import CONJUNCTIVE, FREE, Item
+from fca_q.models.population import mastery_table
 from fca_q.models.residuals import lookalikes
 from fca_q.models.smoothed import smoothed_fit
 from fca_q.prerequisites.inference import Population
@@ -17,13 +21,9 @@ from fca_q.tagging.diagnostic.ability import (
     compare_with_ability,
     shows_beyond_ability,
 )
-from fca_q.tagging.diagnostic.implied_edges import (
-    explore,
-    opening_round,
-    supposed_without,
-    surviving,
-)
-from fca_q.tagging.diagnostic.rounds import WIDE, Round, Rounds
+from fca_q.tagging.diagnostic.exploration import Exploration, without_backwards
+from fca_q.tagging.diagnostic.implied_edges import supposed_without, surviving
+from fca_q.tagging.diagnostic.rounds import WIDE, Evidence, Round, Rounds
 from fca_q.tagging.diagnostic.skills import Skills
 from fca_q.tagging.diagnostic.unlisted import Unlisted, unlisted_attribute
 
@@ -58,6 +58,19 @@ class FittedModel:
     @property
     def skills(self) -> Skills:
         return self.last.skills
+
+    @cached_property
+    def _for_accuracy(self) -> Solution:
+        fit = self.last.fit
+        share = thresholds.ACCURACY_PEOPLE / fit.model.answers.people
+        return fit.on(fit.model.answers.thinned(share)) if share < 0.5 else fit
+
+    def accuracy(self, columns: Collection[int]) -> dict[str, float]:
+        """For each measured attribute, the share of people whom these items classify rightly."""
+        fit, skills = self._for_accuracy, self.skills
+        others = set(fit.model.mixture.items.tolist()).difference(columns)
+        shares = accuracy_without(fit, mastery_table(fit.model.states, len(skills)), others)
+        return {name: float(s) for k, s in enumerate(shares) for name in skills.named(1 << k)}
 
 
 def fit_and_test(skills: Skills) -> FittedModel | AbilityComparison | None:
@@ -94,13 +107,15 @@ def _first_look(skills: Skills, order: Hierarchy) -> AbilityComparison:
 
 
 def _fitted(skills: Skills) -> FittedModel:
-    opening = opening_round(Rounds(skills))
-    backwards = [column for column in skills.expert if column in opening.backwards]
-    if backwards and skills.without(backwards).widest:
-        return _fitted(skills.without(backwards))
-
-    rounds = Rounds(skills, without=opening.backwards)
-    explored = explore(rounds, opening)
+    found = Exploration.of(skills)
+    rounds, opening, explored = (
+        found.everybody,
+        found.opening,
+        found.on_everybody(found.settled.order),
+    )
+    skills = rounds.skills
+    if rounds is not found.scouts and (fewer := without_backwards(skills, explored)):
+        return _fitted(fewer)
     ability = compare_with_ability(explored.fit, rounds.one_factor)
     if ability.one_factor_wins or explored.weighing.misfits:
         return _in_doubt(rounds, opening, explored, ability)
@@ -108,24 +123,28 @@ def _fitted(skills: Skills) -> FittedModel:
     implied, broken, contested = surviving(explored)
     # An unsure item's wide form would hide who is against an edge.
     sharp, fit = explored.tags or explored.evidence, explored.fit
-    if sharp != explored.evidence:
+    if _shapes(sharp) != _shapes(explored.evidence):
         fit = rounds.fit(sharp, explored.order, fit)
     population = Population(fit, len(skills))
     inferred = population.edges(set(implied.pairs), strictly=True)
     if mutual := [1 << a | 1 << b for a, b in inferred if (b, a) in inferred]:
         return _fitted(skills.merging(mutual))
     order = implied.with_pairs(inferred)
-    last = rounds.settle(explored, order)
+    last = found.on_everybody(order, explored)
     if inferred and (
         last.unanchored or (skills.bank.mostly_whole_items and last.residuals.groups())
     ):
-        order, last = implied, rounds.settle(explored, implied)
+        order, last = implied, found.on_everybody(implied, explored)
     if _contradicts_the_expert(last):
         return _in_doubt(rounds, opening, explored, ability)
     unlisted, groups = unlisted_attribute(rounds, last), last.residuals.groups()
     return FittedModel(
         True, last, ability, population, implied, order, groups, unlisted, broken, contested
     )
+
+
+def _shapes(evidence: Evidence) -> dict[int, tuple[int, str]]:
+    return {column: (item.row, item.form) for column, item in evidence.items()}
 
 
 def _contradicts_the_expert(last: Round) -> bool:

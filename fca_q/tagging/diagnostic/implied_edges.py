@@ -64,8 +64,11 @@ def opening_round(rounds: Rounds) -> Round:
     return rounds.weigh(evidence, order, fit, with_ability=False)
 
 
-def explore(rounds: Rounds, opening: Round) -> Round:
-    """Settle the tags under the implied edges, less those that the items can show to be false."""
+def explore(rounds: Rounds, opening: Round, trials: list[Round]) -> Round:
+    """Settle the tags under the implied edges, less those that the items can show to be false.
+
+    The rounds in which edges were on trial are added to `trials`.
+    """
     skills, order = rounds.skills, supposed_without(opening, ())
     best = rounds.settle(opening, order)
     trial: Evidence = {
@@ -75,11 +78,11 @@ def explore(rounds: Rounds, opening: Round) -> Round:
         and (column not in skills.expert or column in best.suspects)
     }
     if trial:
-        best = _attempt(rounds, opening, best, trial)
+        best = _attempt(rounds, opening, best, trial, trials)
     # Items with a common cause may be stuck in the same wrong row.
     if groups := best.residuals.groups():
         trial = _regrouped(rounds, opening, best, max(groups, key=len))
-        freed = _attempt(rounds, opening, best, trial)
+        freed = _attempt(rounds, opening, best, trial, trials)
         if not freed.residuals.groups():
             return freed
     return best
@@ -89,12 +92,15 @@ def _broken_by(order: Hierarchy, rows: Collection[int]) -> set[Pair]:
     return {(a, b) for a, b in order.pairs for row in rows if row >> b & 1 > row >> a & 1}
 
 
-def _attempt(rounds: Rounds, opening: Round, best: Round, trial: Evidence) -> Round:
+def _attempt(
+    rounds: Rounds, opening: Round, best: Round, trial: Evidence, trials: list[Round]
+) -> Round:
     """Settle again from some trial rows; keep the outcome if it predicts the answers better."""
     supposed = supposed_without(opening, ())
     gone = set(supposed.pairs) - set(best.order.pairs)
     doubted = gone | _broken_by(supposed, [item.row for item in trial.values()])
     freed = rounds.settle(best, supposed_without(opening, doubted), trial)
+    trials.append(freed)
     tainted = {column for group in freed.residuals.groups() for column in group}
     broken = [
         pair

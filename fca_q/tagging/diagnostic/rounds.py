@@ -251,11 +251,13 @@ class Rounds:
         known: Evidence | None = None,
         with_ability: bool = True,
         breadth: float = 1.0,
+        scouted: Weighing | None = None,
     ) -> Round:
         """Weigh the rows of some items, by default all, under a fit of the evidence.
 
         The prior on rows is learnt from the `known` items, by default the evidence. General
-        ability joins an item's fit where it helps. `breadth` widens the search for rows.
+        ability joins an item's fit where it helps. `breadth` widens the search for rows, and
+        a sample's `scouted` weighing narrows it to the contenders.
         """
         skills, bank = self.skills, self.skills.bank
         columns = sorted([*skills.expert, *bank.raw]) if columns is None else columns
@@ -271,7 +273,8 @@ class Rounds:
             ability=self.ability if with_ability else None,
         )
         seeds = {column: [rows.get(column, 0), expert.get(column, 0)] for column in columns}
-        scores = score_rows(fit, columns, search, seeds, bank.related, bank.chains)
+        few = scouted.contenders() if scouted else None
+        scores = score_rows(fit, columns, search, seeds, bank.related, bank.chains, few)
         weighing = Weighing(scores, prior, len(skills))
         return Round(skills, order, evidence, fit, weighing, with_ability)
 

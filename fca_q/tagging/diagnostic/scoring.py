@@ -94,6 +94,7 @@ class _Items(NamedTuple):
     own: Integers
     success: Floats
     seeds: NDArray[np.uint32]
+    narrowed: NDArray[np.uint8]
 
 
 class _ByItem(NamedTuple):
@@ -120,11 +121,13 @@ def score_rows(
     seeds: Mapping[int, Sequence[int]] | None = None,
     related: Sequence[Sequence[int]] = (),
     chains: Chains = (),
+    contenders: Mapping[int, Sequence[int]] | None = None,
 ) -> Scores:
     """Score rows for the items in `columns`, under each person's posterior from `fit`.
 
     An item is no evidence for itself, nor for the others in its `related` set, nor a step in
     one of the `chains` for the steps before it. The rows in `seeds[column]` are always fitted.
+    An item with `contenders` tries no other rows besides its seeds, which must then be two.
     """
     items = np.asarray(columns, np.int64)
     most = len(search.candidates)
@@ -132,7 +135,9 @@ def score_rows(
     found = np.full((len(items), most), -1, np.int32)
     fits = np.zeros((len(items), most, len(FORMS), 5), np.float32)
     summary = np.zeros((len(items), 5))
-    starts = [list((seeds or {}).get(column, ())) for column in columns]
+    seeds, contenders = seeds or {}, contenders or {}
+    starts = [[*seeds.get(column, ()), *contenders.get(column, ())] for column in columns]
+    narrowed = np.isin(items, list(contenders)).astype(np.uint8)
     width = max(map(len, starts), default=0)
     table = np.array([row + [0] * (width - len(row)) for row in starts], np.uint32)
     own = np.full(fit.model.answers.n_items, -1)
@@ -157,7 +162,7 @@ def score_rows(
     success = fit.softened[fit.model.groups[:, : len(fit.model.states)]]
 
     def run(support: Support, chosen: Integers) -> None:
-        scored = _Items(items, onward[items], success, table)
+        scored = _Items(items, onward[items], success, table, narrowed)
         _score(fit, support, search, scored, passed, chosen, _Out(found, fits, summary))
 
     if alone.any():

@@ -168,6 +168,16 @@ class Weighing:
         several = self._best[2] == FORMS.index(FREE)
         return several & (self.scores.effect[self._best] < thresholds.SLIGHT_EFFECT)
 
+    def contenders(self) -> dict[int, list[int]]:
+        """The rows that more answers could still bear out, for each item with a clear signal."""
+        ranks = np.argsort(-self.probability, axis=1, kind="stable")
+        counts = (self.probability >= thresholds.CONTENDS).sum(axis=1)
+        return {
+            column: self.rows[at, ranks[at, : counts[at]]].tolist()
+            for column, at in self.place.items()
+            if self.signal[at]
+        }
+
     def best(self, column: int) -> Item:
         """The item in its likeliest row and form."""
         at = self.place[column]

@@ -20,12 +20,13 @@ def smoothed_fit(
     after: Solution | None = None,
     evenly: bool = False,
     tolerance: float = 0.05,
+    brief: bool = False,
 ) -> Solution:
     """Fit items, with the states' shares drawn towards a smooth version of those in `after`.
 
     The more states there are for each person, the harder they are drawn. With `evenly`, they are
     drawn towards an even split among the states that `after` does not tell apart. One more class
-    holds people who answer at random.
+    holds people who answer at random. A `brief` fit is one cycle of steps, from a start that is close.
     """
     model = Model(answers, items, states, careless=True)
     start = base = np.full(len(states), 1 / len(states))
@@ -35,6 +36,6 @@ def smoothed_fit(
     pull = len(states) / 2 * (1 + len(states) / answers.people)
     start = answers.people * start + pull * base
     # Items start at fitted chances, and later rounds go on, so a costly fit may stop early.
-    most = int(np.clip(_BUDGET / model.mixture.cost, 4, 300))
+    most = int(np.clip(0 if brief else _BUDGET / model.mixture.cost, 4, 300))
     tolerance = max(tolerance, _CLOSE * len(answers.cells))
     return model.fit(start, smoothing=Smoothing(pull * base, 2), tolerance=tolerance, max_iter=most)

@@ -63,7 +63,7 @@ class Exploration:
         if rounds is self.scouts:
             return last
         evidence = last.next_evidence or last.evidence
-        fit = rounds.fit(evidence, order, last.fit)
+        fit = rounds.fit(evidence, order, last.fit, brief=True)
         last = rounds.weigh(evidence, order, fit, known=last.tags, scouted=last.weighing)
         return rounds.settle(last, order)
 

@@ -124,7 +124,7 @@ def _fitted(skills: Skills) -> FittedModel:
     # An unsure item's wide form would hide who is against an edge.
     sharp, fit = explored.tags or explored.evidence, explored.fit
     if _shapes(sharp) != _shapes(explored.evidence):
-        fit = rounds.fit(sharp, explored.order, fit)
+        fit = rounds.fit(sharp, explored.order, fit, brief=rounds is not found.scouts)
     population = Population(fit, len(skills))
     inferred = population.edges(set(implied.pairs), strictly=True)
     if mutual := [1 << a | 1 << b for a, b in inferred if (b, a) in inferred]:

@@ -235,11 +235,12 @@ class Rounds:
         order: Hierarchy,
         after: Solution | None = None,
         evenly: bool = False,
+        brief: bool = False,
     ) -> Solution:
         """The smoothed fit of some items under an order."""
         items = [self.skills.anchored(evidence[column], order) for column in sorted(evidence)]
         return smoothed_fit(
-            self.skills.bank.answers, items, self.skills.states(order), after, evenly
+            self.skills.bank.answers, items, self.skills.states(order), after, evenly, brief=brief
         )
 
     def weigh(

@@ -10,6 +10,7 @@ from operator import or_
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from fca_q import thresholds
 from fca_q.latent.answers import Floats
@@ -18,6 +19,7 @@ from fca_q.sentences import braced, conjoined, counted
 from fca_q.tagging.diagnostic.fitting import FittedModel
 from fca_q.tagging.results import DIAGNOSTIC_MODEL, RawItem, Status, Tag
 
+_FIRST_PATTERNS = 5000  # which nearly always hold enough people to tell two rows apart
 KEYED_BACKWARDS = "Those who know more get it wrong more: check its key."
 
 
@@ -36,7 +38,7 @@ class ModelTags:
         self._model, self._grouped = model, grouped
         self._last, self._weighing = model.last, model.last.weighing
         self._skills, self._bank = model.skills, model.skills.bank
-        self._gaps: dict[tuple[int, int], Floats] = {}
+        self._gaps: dict[tuple[int, int, int | None], Floats] = {}
         self._sure = thresholds.sure_chance(error)
         self.order = self._skills.widened(self._last.order)
 
@@ -193,27 +195,33 @@ class ModelTags:
         best, order = self._weighing.best(column), self._last.order
         if best.form != CONJUNCTIVE:
             return None
-        own, people = order.own(best.row), self._bank.audiences
-        answered = slice(*people.indptr[column : column + 2])
+        own = order.own(best.row)
         for k, reach in enumerate(order.reach):
             other = best.row & ~(1 << k) if own >> k & 1 else best.row | reach
             if other in (0, best.row):
                 continue
-            between = self._between(best.row & other, best.row | other)[people.indices[answered]]
-            # Squared, or many people who are each unlikely to would pass for a few who do.
-            if people.data[answered] @ between**2 < thresholds.TELLING_PEOPLE:
+            rows = best.row & other, best.row | other
+            if not any(self._told_apart(column, *rows, count) for count in (_FIRST_PATTERNS, None)):
                 return f"Too few people tell its best row from {braced(self._skills.named(other))}."
         return None
 
-    def _between(self, smaller: int, larger: int) -> Floats:
-        """Each pattern's chance of holding one row and not the other."""
-        if (smaller, larger) not in self._gaps:
-            states = self._last.fit.model.states
+    def _told_apart(self, column: int, smaller: int, larger: int, count: int | None) -> bool:
+        """Whether enough of an item's people, in the first patterns, hold only the smaller row."""
+        if (smaller, larger, count) not in self._gaps:
+            states, mass = self._last.fit.model.states, self._last.fit.support.mass
             inside = (states & smaller == smaller) & (states & larger != larger)
-            self._gaps[smaller, larger] = (
-                self._last.posteriors @ inside * self._last.fit.support.mass
-            )
-        return self._gaps[smaller, larger]
+            posteriors = self._first_posteriors if count else self._last.posteriors
+            self._gaps[smaller, larger, count] = posteriors @ inside * mass[:count]
+        between, people = self._gaps[smaller, larger, count], self._bank.audiences
+        first, last = people.indptr[column : column + 2]
+        answered = slice(first, first + people.indices[first:last].searchsorted(len(between)))
+        # Squared, or many people who are each unlikely to would pass for a few who do.
+        telling = people.data[answered] @ between[people.indices[answered]] ** 2
+        return bool(telling >= thresholds.TELLING_PEOPLE)
+
+    @cached_property
+    def _first_posteriors(self) -> sparse.csr_array:
+        return self._last.posteriors[:_FIRST_PATTERNS]
 
     @cached_property
     def _shaky(self) -> int:

@@ -26,7 +26,7 @@ def smoothed_fit(
 
     The more states there are for each person, the harder they are drawn. With `evenly`, they are
     drawn towards an even split among the states that `after` does not tell apart. One more class
-    holds people who answer at random. A `brief` fit is one cycle of steps, from a start that is close.
+    holds people who answer at random. A `brief` fit takes one cycle, from a close start.
     """
     model = Model(answers, items, states, careless=True)
     start = base = np.full(len(states), 1 / len(states))

@@ -103,7 +103,7 @@ def _accuracy(tagging: Tagging, q: QMatrix, responses: Responses) -> dict[str, f
         return {}
     order, sample, model = tagging.bank.order, tagging.bank.sample, tagging.model
     columns = {tagging.bank.column[item] for item in q.items}
-    many = tagging.bank.answers.counts[list(columns)].sum() >= thresholds.ANSWERS_FOR_PLUG_IN
+    many = tagging.bank.answers.counts[list(columns)].sum() >= thresholds.MANY_ANSWERS
     if many and (model.holds or columns <= tagging.bank.rows.keys()):
         own = model.accuracy(columns)
         return {name: own[name] for name in q.attributes if name in own}

@@ -14,6 +14,7 @@ from scipy import sparse
 
 from fca_q import thresholds
 from fca_q.errors import InputError
+from fca_q.irt.logistic import OneFactor, fit_one_factor
 from fca_q.latent.answers import Answers, Floats, Integers
 from fca_q.latent.similarity import by_item
 from fca_q.models.forms import Item
@@ -166,6 +167,16 @@ class PreparedBank:
     def audiences(self) -> sparse.csr_array:
         """(items, patterns): the people who answered each item."""
         return by_item(self.answers, self.answers.spread(self.answers.weights))
+
+    def one_factor(self, columns: Sequence[int]) -> OneFactor:
+        """General ability, measured once on any set of items."""
+        if (key := tuple(columns)) not in self._abilities:
+            self._abilities[key] = fit_one_factor(self.answers, columns)
+        return self._abilities[key]
+
+    @cached_property
+    def _abilities(self) -> dict[tuple[int, ...], OneFactor]:
+        return {}
 
     @cached_property
     def earlier(self) -> dict[int, Sequence[int]]:

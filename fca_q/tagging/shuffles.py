@@ -29,6 +29,7 @@ Statistic = Callable[[Integers], Floats]
 
 _FEWEST, _MOST = 19, 3999  # shuffles
 _CELLS = 2e6  # pairs of items in the first round of shuffles: some milliseconds' work
+_FEW_UNITS = 200  # up to which their pairs are quicker than their features
 _MANY, _MOST_OF_MANY = 300, 499  # units past which a shuffle is costly, and the shuffles then
 _HOPELESS = 1e-4  # chance that so many shuffles do as well, were the rows just at the level
 _SAMPLE = 300, 1500  # the fewest and the most items whose pairs measure the share explained
@@ -177,10 +178,14 @@ class _Units:
 
     def agreement(self, similarity: Similarity) -> Statistic:
         """Over pairs with different labels, their similarity times that of their centred rows."""
-        if not similarity.small:
+        if similarity.small:
+            table = similarity.within(np.arange(len(similarity))[None])[0]
+            alike = (self.members @ (self.members @ table).T).astype(float)
+        elif len(self.rows) <= _FEW_UNITS:
+            features = self.members @ similarity.features
+            alike = (features @ features.T).toarray().astype(float)
+        else:
             return self._agreement_by_features(self.members @ similarity.features)
-        every = np.arange(len(similarity))
-        alike = (self.members @ (self.members @ similarity.within(every[None])[0]).T).astype(float)
         alike *= self.labels[:, None] != self.labels
         centred = self.entries.toarray() - self._mean
         gram = centred @ centred.T

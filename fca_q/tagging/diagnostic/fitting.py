@@ -21,9 +21,9 @@ from fca_q.tagging.diagnostic.ability import (
     compare_with_ability,
     shows_beyond_ability,
 )
-from fca_q.tagging.diagnostic.exploration import Exploration, without_backwards
+from fca_q.tagging.diagnostic.exploration import Exploration, exploration
 from fca_q.tagging.diagnostic.implied_edges import supposed_without, surviving
-from fca_q.tagging.diagnostic.rounds import WIDE, Evidence, Round, Rounds
+from fca_q.tagging.diagnostic.rounds import WIDE, Evidence, Round
 from fca_q.tagging.diagnostic.skills import Skills
 from fca_q.tagging.diagnostic.unlisted import Unlisted, unlisted_attribute
 
@@ -107,36 +107,30 @@ def _first_look(skills: Skills, order: Hierarchy) -> AbilityComparison:
 
 
 def _fitted(skills: Skills) -> FittedModel:
-    found = Exploration.of(skills)
-    rounds, opening, explored = (
-        found.everybody,
-        found.opening,
-        found.on_everybody(found.settled.order),
-    )
-    skills = rounds.skills
-    if rounds is not found.scouts and (fewer := without_backwards(skills, explored)):
-        return _fitted(fewer)
+    found = exploration(skills)
+    rounds, explored, skills = found.rounds, found.everybody, found.rounds.skills
     ability = compare_with_ability(explored.fit, rounds.one_factor)
     if ability.one_factor_wins or explored.weighing.misfits:
-        return _in_doubt(rounds, opening, explored, ability)
+        return _in_doubt(found, ability)
 
     implied, broken, contested = surviving(explored)
     # An unsure item's wide form would hide who is against an edge.
     sharp, fit = explored.tags or explored.evidence, explored.fit
     if _shapes(sharp) != _shapes(explored.evidence):
-        fit = rounds.fit(sharp, explored.order, fit, brief=rounds is not found.scouts)
+        many = len(skills.bank.answers.cells) >= thresholds.MANY_ANSWERS
+        fit = rounds.fit(sharp, explored.order, fit, brief=many)
     population = Population(fit, len(skills))
     inferred = population.edges(set(implied.pairs), strictly=True)
     if mutual := [1 << a | 1 << b for a, b in inferred if (b, a) in inferred]:
         return _fitted(skills.merging(mutual))
     order = implied.with_pairs(inferred)
-    last = found.on_everybody(order, explored)
+    last = found.under(order)
     if inferred and (
         last.unanchored or (skills.bank.mostly_whole_items and last.residuals.groups())
     ):
-        order, last = implied, found.on_everybody(implied, explored)
+        order, last = implied, found.under(implied)
     if _contradicts_the_expert(last):
-        return _in_doubt(rounds, opening, explored, ability)
+        return _in_doubt(found, ability)
     unlisted, groups = unlisted_attribute(rounds, last), last.residuals.groups()
     return FittedModel(
         True, last, ability, population, implied, order, groups, unlisted, broken, contested
@@ -155,19 +149,21 @@ def _contradicts_the_expert(last: Round) -> bool:
     return bool(bdtrc((~sure).sum() - 1, len(sure), thresholds.EXPERT_SLIPS) < thresholds.ERROR / 5)
 
 
-def _in_doubt(
-    rounds: Rounds, opening: Round, explored: Round, ability: AbilityComparison
-) -> FittedModel:
+def _in_doubt(found: Exploration, ability: AbilityComparison) -> FittedModel:
     """Only the expert's items are evidence, and inferred edges are only reported."""
-    skills, implied = rounds.skills, rounds.skills.implied()
+    rounds, opening, _, explored = found
+    skills, scouts, implied = rounds.skills, rounds.scouts, rounds.skills.implied()
     order = skills.given if opening.order == skills.free else opening.order
-    evidence, fit = rounds.anchor(order)
-    every = range(len(skills.bank.items))
-    last = rounds.weigh(evidence, order, fit, every, with_ability=False, breadth=WIDE)
+    (evidence, fit), every = scouts.anchor(order), range(len(skills.bank.items))
+    last = scouts.weigh(evidence, order, fit, every, with_ability=False, breadth=WIDE)
     saturated = {column: replace(item, form=FREE) for column, item in opening.as_written.items()}
-    population = Population(
-        rounds.fit(saturated, supposed_without(opening, ()), opening.fit), len(skills)
-    )
+    free = scouts.fit(saturated, supposed_without(opening, ()), opening.fit)
+    if scouts is not rounds:
+        fit, free = rounds.fit(evidence, order, fit, brief=True), free.on(skills.bank.answers)
+        last = rounds.weigh(
+            evidence, order, fit, every, with_ability=False, breadth=WIDE, scouted=last.weighing
+        )
+    population = Population(free, len(skills))
     inferred = []
     if not ability.one_factor_wins or shows_beyond_ability(skills, rounds.distinct):
         inferred = population.edges(set(implied.pairs), strictly=not ability.one_factor_wins)

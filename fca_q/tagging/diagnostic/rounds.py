@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from fca_q import progress, thresholds
-from fca_q.irt.logistic import OneFactor, fit_one_factor
+from fca_q.irt.logistic import OneFactor
 from fca_q.latent.answers import Floats
 from fca_q.models.em import Solution
 from fca_q.models.forms import CONJUNCTIVE, FREE, Item
@@ -21,6 +21,7 @@ from fca_q.models.population import mastery_table
 from fca_q.models.residuals import Residuals, residuals
 from fca_q.models.smoothed import smoothed_fit
 from fca_q.structure import Hierarchy
+from fca_q.tagging.bank import PreparedBank
 from fca_q.tagging.diagnostic.chains import ability_predictions
 from fca_q.tagging.diagnostic.scoring import Search, score_rows
 from fca_q.tagging.diagnostic.skills import Skills
@@ -45,6 +46,7 @@ class Round:
     fit: Solution
     weighing: Weighing
     with_ability: bool
+    narrowed: bool = False  # only the contenders of a sample were weighed
 
     @cached_property
     def expert(self) -> dict[int, int]:
@@ -186,22 +188,34 @@ class Round:
 
 
 class Rounds:
-    """Runs rounds on one bank. Ability is measured on the `distinct` items."""
+    """Runs rounds on one bank. Ability is measured on the `distinct` items.
 
-    def __init__(self, skills: Skills, without: Collection[int] = ()) -> None:
+    The `scouts` run them on the `sample` of its people, if there is one.
+    """
+
+    def __init__(
+        self, skills: Skills, without: Collection[int] = (), sample: PreparedBank | None = None
+    ) -> None:
         self.skills, bank = skills, skills.bank
         usable = [*skills.expert, *(column for column in bank.raw if bank.varied[column])]
         self.distinct = sorted(set(usable).difference(bank.stand_ins, without) or usable)
+        self._scouts = sample and Rounds(replace(skills, bank=sample), without)
+
+    @property
+    def scouts(self) -> Rounds:
+        return self._scouts or self
 
     def over(self, skills: Skills) -> Self:
         """On the same items and with the same ability, but other skills."""
         found = copy(self)
         found.skills = skills
+        if self._scouts:
+            found._scouts = self._scouts.over(replace(skills, bank=self._scouts.skills.bank))
         return found
 
     @cached_property
     def one_factor(self) -> OneFactor:
-        return fit_one_factor(self.skills.bank.answers, self.distinct)
+        return self.skills.bank.one_factor(self.distinct)
 
     @cached_property
     def ability(self) -> Floats:
@@ -274,18 +288,40 @@ class Rounds:
             ability=self.ability if with_ability else None,
         )
         seeds = {column: [rows.get(column, 0), expert.get(column, 0)] for column in columns}
-        few = scouted.contenders() if scouted else None
+        few = scouted.contenders(widely=breadth > 1) if scouted else None
         scores = score_rows(fit, columns, search, seeds, bank.related, bank.chains, few)
         weighing = Weighing(scores, prior, len(skills))
-        return Round(skills, order, evidence, fit, weighing, with_ability)
+        return Round(skills, order, evidence, fit, weighing, with_ability, scouted is not None)
 
-    def settle(self, last: Round, order: Hierarchy, trial: Evidence | None = None) -> Round:
+    def settle(
+        self,
+        last: Round,
+        order: Hierarchy,
+        trial: Evidence | None = None,
+        scouted: Weighing | None = None,
+    ) -> Round:
         """Go on from a round until the tags stop changing; `trial` overrides some at first."""
         for _ in range(_MOST_ROUNDS):
             if not last.tags or (
                 last.order == order and last.with_ability and last.settled and not trial
             ):
                 break
-            evidence, trial = {**last.next_evidence, **(trial or {})}, None
-            last = self.weigh(evidence, order, self.fit(evidence, order, last.fit), known=last.tags)
+            last, trial = (
+                self._next(last, {**last.next_evidence, **(trial or {})}, order, scouted),
+                None,
+            )
         return last
+
+    def on_everybody(self, scouted: Round) -> Round:
+        """Carry a round of the scouts over to all the people, and settle it there."""
+        if not self._scouts:
+            return scouted
+        order, weighing = scouted.order, scouted.weighing
+        first = self._next(scouted, scouted.next_evidence or scouted.evidence, order, weighing)
+        return self.settle(first, order, scouted=weighing)
+
+    def _next(
+        self, last: Round, evidence: Evidence, order: Hierarchy, scouted: Weighing | None
+    ) -> Round:
+        fit = self.fit(evidence, order, last.fit, brief=scouted is not None)
+        return self.weigh(evidence, order, fit, known=last.tags, scouted=scouted)

@@ -45,8 +45,8 @@ def unlisted_attribute(rounds: Rounds, last: Round) -> Unlisted | None:
     order = Hierarchy(skills.free.attributes, (*last.order.reach, new))
     tried: list[Round] = []
     for loosely in (False, True):
-        tried += [_settled(wider, last, order, side * loadings, loosely) for side in (1, -1)]
-        found = max(tried, key=lambda found: found.weighing.evidence)
+        tried += [_settled(wider.scouts, last, order, side * loadings, loosely) for side in (1, -1)]
+        found = wider.on_everybody(max(tried, key=lambda found: found.weighing.evidence))
         mended = found.residuals.leading_factor[1] <= (1 + excess) / 2
         if mended or excess <= 1:
             break

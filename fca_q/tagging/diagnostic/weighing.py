@@ -168,10 +168,16 @@ class Weighing:
         several = self._best[2] == FORMS.index(FREE)
         return several & (self.scores.effect[self._best] < thresholds.SLIGHT_EFFECT)
 
-    def contenders(self) -> dict[int, list[int]]:
-        """The rows that more answers could still bear out, for each item with a clear signal."""
-        ranks = np.argsort(-self.probability, axis=1, kind="stable")
-        counts = (self.probability >= thresholds.CONTENDS).sum(axis=1)
+    def contenders(self, widely: bool = False) -> dict[int, list[int]]:
+        """The rows that more answers could still bear out, for each item with a clear signal.
+
+        `widely` adds those that trail by no more than a model's misfit could explain.
+        """
+        near = self.probability >= thresholds.CONTENDS
+        gains = (self.scores.gain - self.scores.penalty).max(axis=2)
+        if widely:
+            near |= gains >= (1 - thresholds.TRAILS_BY_MISFIT) * gains.max(axis=1, keepdims=True)
+        ranks, counts = np.lexsort((-gains, ~near)), near.sum(axis=1)
         return {
             column: self.rows[at, ranks[at, : counts[at]]].tolist()
             for column, at in self.place.items()

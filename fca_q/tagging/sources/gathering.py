@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fca_q import progress, thresholds
-from fca_q.irt.logistic import OneFactor, fit_one_factor
+from fca_q.irt.logistic import OneFactor
 from fca_q.latent.answers import Integers
 from fca_q.latent.similarity import Similarity
 from fca_q.structure.masks import joined
@@ -125,7 +125,7 @@ class Sources:
 
     @cached_property
     def _ability(self) -> OneFactor:
-        return fit_one_factor(self.bank.answers, np.flatnonzero(self.bank.varied).tolist())
+        return self.bank.one_factor(np.flatnonzero(self.bank.varied).tolist())
 
     @cached_property
     def _factors(self) -> list[Similarity]:

@@ -39,11 +39,14 @@ def cross_fit(last: Round) -> CrossFit:
     rounds, weighings = Rounds(last.skills), [last.weighing]
     fitted = sorted(last.evidence, key=lambda column: last.evidence[column].row)
     folds = min(_FOLDS, len(fitted), max(int(_BUDGET / last.fit.model.mixture.cost), 3))
+    scouted = last.weighing if last.narrowed else None
     for fold in range(folds * (1 < len(fitted) <= _ITEMS_TO_A_SKILL * len(last.skills))):
         held = fitted[fold::folds]
         rest = {column: item for column, item in last.evidence.items() if column not in held}
-        fit = rounds.fit(rest, last.order, last.fit, evenly=True)
-        weighings.append(rounds.weigh(rest, last.order, fit, held, None, False, WIDE).weighing)
+        fit = rounds.fit(rest, last.order, last.fit, evenly=True, brief=last.narrowed)
+        weighings.append(
+            rounds.weigh(rest, last.order, fit, held, None, False, WIDE, scouted).weighing
+        )
     shape = len(last.weighing.rows), max(each.rows.shape[1] for each in weighings)
     rows, gains = np.zeros(shape, np.int64), np.empty((*shape, last.weighing.scores.gain.shape[2]))
     for each in weighings:

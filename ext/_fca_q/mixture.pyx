@@ -72,6 +72,7 @@ cdef class Sweep:
     cdef double* sums
     cdef double* scale
     cdef double* logs
+    cdef int32_t* needed
 
     def __init__(self, starts, tokens, parent, cell, classes, block, stride, spare=None):
         self.starts, self.tokens, self.parent, self.cell = starts, tokens, parent, cell
@@ -80,7 +81,7 @@ cdef class Sweep:
 
     cdef borrow(self):
         """Point into a scratch space, which the caller puts back in `spare`."""
-        size = (self.nodes + self.block * (self.panels + 1)) * WIDTH + 2 * self.block + 8
+        size = (self.nodes + self.block * (self.panels + 1)) * WIDTH + 2 * self.block + self.nodes + 8
         try:
             memory = self.spare.pop()
         except IndexError:
@@ -92,6 +93,7 @@ cdef class Sweep:
         self.sums = self.joint + self.block * self.panels * WIDTH
         self.scale = self.sums + self.block * WIDTH
         self.logs = self.scale + self.block
+        self.needed = <int32_t*> (self.logs + self.block)
         return memory
 
     def expect(
@@ -240,14 +242,31 @@ cdef inline double total(const double* values, int n) noexcept nogil:
     return result
 
 
+cdef Py_ssize_t list_needed(Sweep s, Py_ssize_t first, Py_ssize_t n, Py_ssize_t done) noexcept nogil:
+    """List the nodes that some patterns' next stride of tokens needs, in order, from place 1 on."""
+    cdef Py_ssize_t i, t, node, end = 1
+    memset(s.needed, 0, s.nodes * sizeof(int32_t))
+    for i in range(first, first + n):
+        for t in range(s.starts[i] + done, min(s.starts[i + 1], s.starts[i] + done + s.stride)):
+            node = s.tokens[t]
+            while node and not s.needed[node]:
+                s.needed[node], node = 1, s.parent[node]
+    for node in range(1, s.nodes):
+        if s.needed[node]:
+            s.needed[end] = node
+            end += 1
+    return end
+
+
 cdef always_void fill_table(
-    Sweep s, lanes* table, const double* chance, Py_ssize_t classes
+    Sweep s, lanes* table, const double* chance, Py_ssize_t classes, Py_ssize_t listed
 ) noexcept nogil:
-    """Each token's likelihood in the panel at which `chance` starts."""
-    cdef Py_ssize_t node, v, vectors = WIDTH * sizeof(double) // sizeof(lanes)
+    """Each token's likelihood in the panel at which `chance` starts; or only the `listed`."""
+    cdef Py_ssize_t at, node, v, vectors = WIDTH * sizeof(double) // sizeof(lanes)
     cdef const lanes* row
     cdef const lanes* above
-    for node in range(1, s.nodes):
+    for at in range(1, listed if listed else s.nodes):
+        node = s.needed[at] if listed else at
         row = <const lanes*> (chance + s.cell[node] * classes)
         prefetch(<const double*> row + WIDTH)
         prefetch(<const double*> row + WIDTH + 8)
@@ -286,7 +305,7 @@ cdef wide_void multiply(
     cdef lanes* joint
     cdef const lanes* row
     cdef lanes product[16]
-    cdef Py_ssize_t panel, i, t, v, done = 0, longest = 1, stride = s.stride
+    cdef Py_ssize_t panel, i, t, v, listed, done = 0, longest = 1, stride = s.stride
     cdef double mass
     for i in range(n):
         longest = max(longest, starts[i + 1] - starts[i])
@@ -295,8 +314,9 @@ cdef wide_void multiply(
         s.table[v] = 1
     while done < longest:
         memset(sums, 0, n * WIDTH * sizeof(double))
+        listed = list_needed(s, first, n, done) if longest > 2 * stride else 0
         for panel in range(s.panels):
-            fill_table[lanes](s, table, chance + panel * WIDTH, s.panels * WIDTH)
+            fill_table[lanes](s, table, chance + panel * WIDTH, s.panels * WIDTH, listed)
             joint = <lanes*> (s.joint + panel * n * WIDTH)
             row = <const lanes*> (prior + panel * WIDTH)
             for i in range(n):
@@ -368,7 +388,7 @@ cdef wide_void multiply_among(
         s.table[t] = 1
     for panel in range(panels):
         if first < ends[panel]:
-            fill_table[narrow](s, <narrow*> s.table, chance + panel * WIDTH, panels * WIDTH)
+            fill_table[narrow](s, <narrow*> s.table, chance + panel * WIDTH, panels * WIDTH, 0)
         for at in range(first, ends[panel]):
             table, t, last = s.table + places[at], starts[patterns[at]], starts[patterns[at] + 1]
             product, odd = prior[panel * WIDTH + places[at]] * HEADROOM, 1

@@ -52,6 +52,10 @@ def plain(value: Any) -> Any:
     >>> plain({"a": (1, float("nan"))})
     {'a': [1, None]}
     """
+    if type(value) in (str, int, bool):
+        return value
+    if type(value) is float:
+        return value if isfinite(value) else None
     if type(value).__module__ == "numpy":  # not imported, so that the command starts quickly
         value = value.tolist()
     elif hasattr(value, "__dataclass_fields__"):

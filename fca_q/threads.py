@@ -185,10 +185,18 @@ _limit = _Limit()
 def one_blas_thread() -> Iterator[None]:
     """Keep BLAS's own threads from spinning on the cores that the kernels use.
 
-    Code that imports `scipy.linalg` late enters this again afterwards.
+    Code that imports `scipy.linalg` late enters this again afterwards, as `scipy_linalg` does.
     """
     _limit.enter()
     try:
         yield
     finally:
         _limit.leave()
+
+
+def scipy_linalg() -> Any:
+    """`scipy.linalg`, which is slow to import, with its BLAS under the limit of a running job."""
+    import scipy.linalg
+
+    with one_blas_thread():
+        return scipy.linalg

@@ -53,7 +53,7 @@ def _summed(
     run: Callable[[Task], tuple[float, Floats]], tasks: Sequence[Task]
 ) -> tuple[float, Floats]:
     """The tasks' log-likelihoods and counts, added in order with a few of them held at a time."""
-    batch = 4 * cores()
+    batch = 4 * cores() if len(tasks) > 4 else 4
     batches = (in_parallel(run, tasks[at : at + batch]) for at in range(0, len(tasks), batch))
     found = chain.from_iterable(batches)
     loglik, counts = next(found)

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import scipy
 from scipy.sparse import csr_array, vstack
-from scipy.special import expit, logit, logsumexp
 
 from fca_q import progress
 from fca_q.latent.acceleration import Climb, climb
@@ -86,7 +86,7 @@ class Posterior:
     @cached_property
     def held(self) -> Floats:
         """The chance of mastery: (parts, nodes)."""
-        return expit(self._odds)
+        return scipy.special.expit(self._odds)
 
     def blocks(self) -> Iterator[tuple[slice, csr_array, Floats, Floats]]:
         """Some patterns, their parts, their posterior over the nodes, and their log-likelihoods."""
@@ -120,7 +120,7 @@ class Posterior:
 
     def scores(self) -> Iterator[tuple[slice, Floats]]:
         """Some patterns, and their log-likelihoods' derivatives by chances and coefficients."""
-        parts, rates = self.parts, expit(self.curves.logits(self.coefficients))
+        parts, rates = self.parts, scipy.special.expit(self.curves.logits(self.coefficients))
         for block, members, nodes, _ in self.blocks():
             mastery, cells = self._mastery(block, nodes), (members @ parts.cells).toarray()
             slopes = cells[:, 1::2, None] / self.success - cells[:, 0::2, None] / (1 - self.success)
@@ -139,7 +139,7 @@ class Posterior:
         """Of some patterns with a state each."""
         lacks, holds = self.curves.logs(self.coefficients)
         without, with_ = self._logliks[:, self.parts.of[block]]
-        prior = logsumexp(held @ holds + (1 - held) @ lacks + np.log(DENSITY), axis=1)
+        prior = scipy.special.logsumexp(held @ holds + (1 - held) @ lacks + np.log(DENSITY), axis=1)
         return prior + np.where(held, with_, without).sum(axis=1)
 
     def probability(self, held: Floats) -> Floats:
@@ -173,7 +173,8 @@ class Posterior:
                 for own in (odds, np.broadcast_to(slopes, odds.shape))
             ]
             level, tilt = np.cumsum(sums, axis=2)
-            logs = level + np.array([logsumexp(base + np.outer(t, NODES), 1) for t in tilt.T]).T
+            sums = [scipy.special.logsumexp(base + np.outer(t, NODES), 1) for t in tilt.T]
+            logs = level + np.array(sums).T
             states.append((order.argsort(axis=1) < logs.argmax(axis=1)[:, None]) ^ (sign < 0))
             ties.append((logs > logs.max(axis=1, keepdims=True) - _TIE).sum(axis=1) > 1)
         return np.vstack(states), np.concatenate(ties)
@@ -197,7 +198,7 @@ def maximise_unlisted(
     firsts = np.searchsorted(parts.attribute, np.arange(curves.size))
 
     def unpack(point: Floats) -> Posterior:
-        success = expit(point[: begin.size]).reshape(-1, 2).clip(FLOOR, 1 - FLOOR)
+        success = scipy.special.expit(point[: begin.size]).reshape(-1, 2).clip(FLOOR, 1 - FLOOR)
         return Posterior(parts, curves, success, point[begin.size :])
 
     def step(point: Floats) -> tuple[Floats, float]:
@@ -211,12 +212,14 @@ def maximise_unlisted(
             success = np.where(np.diff(success) < 0, pooled, success)
         success = np.where(anchored, begin, success).clip(FLOOR, 1 - FLOOR)
         better = curves.improve(now.coefficients, *np.add.reduceat(people, firsts, axis=1))
-        return np.append(logit(success), better), loglik
+        return np.append(scipy.special.logit(success), better), loglik
 
     rng, ends = np.random.default_rng(seed), []
     for start in range(starts):
         progress.report("Fitting the model", start, starts)
         shaken = curves.start + rng.normal(0, start > 0, len(curves.start))
-        ends.append(climb(step, np.append(logit(begin), shaken), TOLERANCE, _MOST_STEPS))
+        ends.append(
+            climb(step, np.append(scipy.special.logit(begin), shaken), TOLERANCE, _MOST_STEPS)
+        )
     end = max(ends, key=lambda end: end.trace[-1])
     return unpack(end.point), end

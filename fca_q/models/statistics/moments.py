@@ -11,8 +11,6 @@ from itertools import combinations
 from math import sqrt
 
 import numpy as np
-from scipy.linalg import cholesky, eigh, solve_triangular, svd
-from scipy.special import chdtrc
 
 from fca_q.errors import LimitError
 from fca_q.latent.answers import Floats, Integers
@@ -22,7 +20,7 @@ from fca_q.models.parameters import Directions, n_parameters
 from fca_q.models.sampling import pattern_scores
 from fca_q.models.sequential import Chains, first_steps
 from fca_q.models.statistics.pairs import Pairs
-from fca_q.threads import one_blas_thread
+from fca_q.threads import one_blas_thread, scipy_linalg
 
 MOST_MARGINS = 5050  # 100 items and all their pairs
 MOST_PARAMETERS = 2500
@@ -48,6 +46,9 @@ class M2:
 @one_blas_thread()
 def margin_tests(solution: Solution, pairs: Pairs) -> tuple[M2, Floats]:
     """M2, and for each item the (statistic, df, p) of its own margins: (items, 3)."""
+    from scipy.special import chdtrc
+
+    linalg = scipy_linalg()
     singles, chains = pairs.singles, pairs.chains
     # A single item is paired with a last one that everybody answers rightly.
     size = len(solution.table)
@@ -70,16 +71,16 @@ def margin_tests(solution: Solution, pairs: Pairs) -> tuple[M2, Floats]:
     covariance /= people
     covariance /= people[:, None]
     try:
-        root = cholesky(covariance, lower=True)
+        root = linalg.cholesky(covariance, lower=True)
     except np.linalg.LinAlgError:
         raise LimitError(
             "The margins' covariance is singular. Leave out constant and duplicated items."
         ) from None
-    slopes = solve_triangular(root, _slopes(solution, joint, members, chains), lower=True)
+    slopes = linalg.solve_triangular(root, _slopes(solution, joint, members, chains), lower=True)
     slopes /= np.linalg.norm(slopes, axis=0).clip(1e-100)
-    basis, values, _ = svd(slopes, full_matrices=False)
+    basis, values, _ = linalg.svd(slopes, full_matrices=False)
     basis = basis[:, values > _FLAT * values.max(initial=0)]
-    white = solve_triangular(root, residual, lower=True)
+    white = linalg.solve_triangular(root, residual, lower=True)
     white -= basis @ (basis.T @ white)
 
     left, fitted, tests = root @ white, root @ basis, np.full((size, 3), np.nan)
@@ -87,7 +88,7 @@ def margin_tests(solution: Solution, pairs: Pairs) -> tuple[M2, Floats]:
         if not len(own):
             continue
         whole = covariance[np.ix_(own, own)]
-        shares, axes = eigh(whole - fitted[own] @ fitted[own].T, whole)
+        shares, axes = linalg.eigh(whole - fitted[own] @ fitted[own].T, whole)
         if (kept := shares > _ABSORBED).any():
             statistic = (np.square(left[own] @ axes[:, kept]) / shares[kept]).sum()
             tests[j] = statistic, kept.sum(), chdtrc(kept.sum(), statistic)

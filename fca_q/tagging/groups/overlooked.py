@@ -6,15 +6,15 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.linalg import eigh, orth
-from scipy.special import gammaln
 
 from fca_q import thresholds
 from fca_q.latent.answers import Floats
 from fca_q.tagging.groups.causes import Group, merged, with_cause
 from fca_q.tagging.groups.pairs import Pairs, telling
 from fca_q.tagging.sources.gathering import RESIDUALS, Sources
+from fca_q.threads import scipy_linalg
 
 Marks = NDArray[np.bool_]
 
@@ -65,7 +65,7 @@ class _Left:
 
     @cached_property
     def _basis(self) -> Floats:
-        return orth(np.column_stack([self.entries, np.ones(len(self.entries))]))
+        return scipy_linalg().orth(np.column_stack([self.entries, np.ones(len(self.entries))]))
 
     @cached_property
     def _values(self) -> Floats:
@@ -86,7 +86,9 @@ class _Left:
     def starts(self) -> list[Marks]:
         """The items at either end of the leading components, and the closest circles of three."""
         size = len(self._left)
-        vectors = eigh(self._left, subset_by_index=[max(size - _COMPONENTS, 0), size - 1])[1]
+        vectors = scipy_linalg().eigh(
+            self._left, subset_by_index=[max(size - _COMPONENTS, 0), size - 1]
+        )[1]
         ends = [end > end.max() / 2 for vector in vectors.T for end in (vector, -vector)]
         nearest = np.argsort(-self._left, kind="stable")[:, : thresholds.GROUP - 1]
         closeness = np.take_along_axis(self._left, nearest, 1).min(axis=1)
@@ -108,7 +110,11 @@ class _Left:
         size, count, inside = len(members), members.sum(), np.ix_(members, members)
         weights = self.pairs.weights[inside]
         z = (self._left[inside] * weights).sum() / np.sqrt(2 * weights.sum() + 1e-9)
-        groups = gammaln(size + 1) - gammaln(count + 1) - gammaln(size - count + 1)
+        groups = (
+            scipy.special.gammaln(size + 1)
+            - scipy.special.gammaln(count + 1)
+            - scipy.special.gammaln(size - count + 1)
+        )
         return float(z / np.sqrt(2 * groups + 1))
 
     def like_an_attribute(self, members: Marks) -> bool:

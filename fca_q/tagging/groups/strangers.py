@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
 from scipy import sparse
-from scipy.special import gammaln, xlogy
 
 from fca_q import thresholds
 from fca_q.latent.answers import Floats, Integers
@@ -150,7 +150,11 @@ class _Scan:
 
 def _mixed(raw: Integers, items: Integers | int) -> Floats:
     """The log-likelihood of so many raw items among some, at their own share."""
-    return xlogy(raw, raw) + xlogy(items - raw, items - raw) - xlogy(items, items)
+    return (
+        scipy.special.xlogy(raw, raw)
+        + scipy.special.xlogy(items - raw, items - raw)
+        - scipy.special.xlogy(items, items)
+    )
 
 
 def _closest_circles(
@@ -163,7 +167,11 @@ def _closest_circles(
     def ways(n: Integers | int, k: Integers) -> Floats:
         possible = (k >= 0) & (k <= n)
         return np.where(
-            possible, gammaln(np.add(n, 1)) - gammaln(abs(k) + 1) - gammaln(abs(n - k) + 1), -np.inf
+            possible,
+            scipy.special.gammaln(np.add(n, 1))
+            - scipy.special.gammaln(abs(k) + 1)
+            - scipy.special.gammaln(abs(n - k) + 1),
+            -np.inf,
         )
 
     exact = np.exp(

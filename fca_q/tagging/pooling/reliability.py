@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Self
 
 import numpy as np
@@ -21,7 +22,11 @@ _SLOPE, _SHIFT, _LAPSE = (
     each.reshape(-1, 1) for each in np.meshgrid(np.exp(0.3 * _SPREAD), 0.6 * _SPREAD, _LAPSES)
 )
 _PRIOR = np.sum(np.meshgrid(*[-(_SPREAD**2) / 2] * 2, np.log(_LAPSE_PRIOR)), axis=0).ravel()
-_CURVES = (1 - _LAPSE) / (1 + np.exp(-_SLOPE * _LEVELS - _SHIFT))
+
+
+@cache
+def _curves() -> Floats:
+    return (1 - _LAPSE) / (1 + np.exp(-_SLOPE * _LEVELS - _SHIFT))
 
 
 def _logit(stated: Floats) -> Floats:
@@ -49,21 +54,21 @@ class Reliability:
         # Few rows cannot show that the surest fare better than the rest, so it is not assumed.
         unseen = max(thresholds.CERTIFIED - len(right), 0) / _ROWS_TO_A_GUESS
         misses = misses + unseen * (~right).sum() / max(len(right), 1) * (_LEVELS == _SUREST)
-        loglik = _PRIOR + np.log(_CURVES) @ hits + np.log(1 - _CURVES + 1e-12) @ misses
+        loglik = _PRIOR + np.log(_curves()) @ hits + np.log(1 - _curves() + 1e-12) @ misses
         shares = np.exp(loglik - loglik.max())
         return cls(shares / shares.sum())
 
     def chance(self, stated: Floats) -> Floats:
         """That a best row is right."""
-        return np.interp(_logit(stated), _LEVELS, self.shares @ _CURVES)
+        return np.interp(_logit(stated), _LEVELS, self.shares @ _curves())
 
     def accepted(self, stated: Floats, error: float) -> NDArray[np.bool_]:
         """The most rows, from the surest down, of which no more than `error` are wrong."""
         levels = _level(stated)
         counts = np.bincount(levels, minlength=len(_LEVELS))[::-1]
-        wrong = np.cumsum((1 - _CURVES[:, ::-1]) * counts, axis=1)
+        wrong = np.cumsum((1 - _curves()[:, ::-1]) * counts, axis=1)
         within = self.shares @ (wrong <= error * np.cumsum(counts)) >= thresholds.ERROR_ASSURANCE
-        likely = (self.shares @ _CURVES)[::-1] >= thresholds.least_chance(error)
+        likely = (self.shares @ _curves())[::-1] >= thresholds.least_chance(error)
         passed = np.flatnonzero(within & likely & (counts > 0))
         return levels >= len(_LEVELS) - 1 - passed.max(initial=-1)
 

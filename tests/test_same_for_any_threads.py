@@ -8,17 +8,22 @@ import pytest
 
 import fca_q
 from fca_q import threads
+from fca_q.latent import mixture
 from fca_q.results import plain
 
 
 @cache
-def bank(people=3000, attributes=7, raw=6):
-    """Large enough for its E-steps to be shared out."""
+def bank(people=2500, attributes=5, raw=6):
     return fca_q.simulate(people=people, items=35, raw=raw, attributes=attributes, seed=2)
 
 
 def tables(**sizes):
     return bank(**sizes).q, bank(**sizes).responses
+
+
+def irt(threads):
+    fit = fca_q.irt.fit(tables()[1], threads=threads)
+    return fit.loglik, fit.standard_errors
 
 
 def fitted(threads):
@@ -37,11 +42,15 @@ def small():
 
 JOBS = {
     "fit": fitted,
+    "irt": irt,
     "lattice": lattice,
-    "check": lambda n: fca_q.check(*tables(attributes=5), threads=n),
+    "check": lambda n: fca_q.check(*small(), threads=n),
     "calibrate": lambda n: fca_q.calibrate(*small(), threads=n),
     "validate": lambda n: fca_q.validate(*small(), threads=n),
-    "bayes": lambda n: fca_q.validate(*tables(raw=0), "bayes", sweeps=40, threads=n),
+    "bayes": lambda n: fca_q.validate(
+        *tables(attributes=7, raw=0), "bayes", burn_in=10, draws=20, threads=n
+    ),
+    "wald": lambda n: fca_q.validate(*tables(attributes=3), "wald", threads=n),
     "estimate": lambda n: fca_q.estimate(small()[1], 3, threads=n),
     "barnes": lambda n: fca_q.estimate(small()[1], 3, method="barnes", threads=n),
     "test": lambda n: fca_q.test_hierarchy(*small(), "A1 -> A2", replications=19, threads=n),
@@ -59,6 +68,8 @@ def digits(result):
 
 @pytest.mark.parametrize("job", JOBS)
 def test_the_number_of_threads_does_not_show(job, monkeypatch):
+    monkeypatch.setattr(mixture, "_WORTH_A_THREAD", 100)
+    monkeypatch.setattr(mixture, "_BLOCK_CELLS", 1)
     pools, pool = set(), threads._pool
     monkeypatch.setattr(threads, "_pool", lambda *key: pools.add(key[1] + 1) or pool(*key))
     one, two, five = (digits(JOBS[job](count)) for count in (1, 2, 5))

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
-from threading import Lock
 
 import numpy as np
 from _fca_q.mixture import LINE, pair_counts
@@ -99,10 +98,10 @@ def _missing(solution: Solution, places: Integers) -> tuple[Floats, Floats]:
     rates = design.link.derivatives(predictors, chance, engine.moves).transpose(3, 0, 2, 1).copy()
     nodes, items, width, size = rates.shape
     by_item = rates.transpose(1, 2, 0, 3).reshape(items, -1, size)
-    total, lock = np.zeros((design.n_parameters + 1,) * 2), Lock()
+    total = np.zeros((design.n_parameters + 1,) * 2)
     meat = np.zeros_like(total)
 
-    def add(block: slice, posterior: Floats, _: Floats) -> None:
+    def terms(block: slice, posterior: Floats) -> tuple[Floats, Floats | float]:
         posterior[posterior <= _NEGLIGIBLE] = 0
         weights, starts = answers.weights[block], answers.starts[block.start : block.stop + 1]
         shares = posterior * weights[:, None]
@@ -123,11 +122,9 @@ def _missing(solution: Solution, places: Integers) -> tuple[Floats, Floats]:
         outer = 0 if answers.squares is None else (means * answers.squares[block]) @ means.T
         means *= np.sqrt(weights)
         squares += squares.T - means @ means.T
-        with lock:
-            np.add(total, squares, out=total)
-            np.add(meat, outer, out=meat)
+        return squares, outer
 
-    engine.mixture.each_block(chance.reshape(-1, nodes), engine.prior, add)
+    engine.mixture.add_blocks(chance.reshape(-1, nodes), engine.prior, terms, [total, meat])
     return total, meat
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, pairwise
+from itertools import chain, pairwise, zip_longest
 from math import ceil, log
 from typing import NamedTuple, TypeVar
 
@@ -236,6 +236,30 @@ class Mixture:
             return outcomes
 
         return [outcome for shard in in_parallel(run, self._shards) for outcome in shard]
+
+    def add_blocks(
+        self,
+        chance: Floats,
+        prior: Floats,
+        terms: Callable[[slice, Floats], Sequence[Floats | float]],
+        sums: Sequence[Floats],
+    ) -> None:
+        """Add each block's `terms(patterns, posterior)` to `sums`, in one order on any threads."""
+        chance, prior = self._tables(chance, prior)
+
+        def run(task: tuple[Shard, int]) -> Sequence[Floats | float]:
+            (sweep, _, last, *_), start = task
+            posterior = np.empty((min(sweep.block, last - start), self.n_classes))
+            sweep.posterior(start, chance, prior, posterior)
+            return terms(slice(start, start + len(posterior)), posterior)
+
+        blocks = [[(s, at) for at in range(s[1], s[2], s[0].block)] for s in self._shards]
+        for wave in zip_longest(*blocks):  # a shard's sweep serves one block at a time
+            tasks, batch = [task for task in wave if task], cores()
+            for at in range(0, len(tasks), batch):
+                for found in in_parallel(run, tasks[at : at + batch]):
+                    for total, term in zip(sums, found, strict=True):
+                        total += term
 
     def support(self, chance: Floats, prior: Floats, among: int) -> Support:
         """The posteriors over the first `among` classes, with their small entries thinned."""

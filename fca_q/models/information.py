@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
-from threading import Lock
 
 import numpy as np
 
@@ -173,7 +172,7 @@ def information(fit: Solution) -> Information:
     step = max(_BLOCK_CELLS // (len(chances) + priors.size), 1)
     sums = [answers.weights, *([] if answers.squares is None else [answers.squares])]
     require_memory(24 * size * size, "The information matrix", "Use fewer parameters.")
-    matrices, lock = np.zeros((len(sums), size, size)), Lock()
+    matrices = np.zeros((len(sums), size, size))
 
     def scores(first: int, posterior: Floats) -> Floats:
         """Each pattern's derivatives of its log-likelihood: (patterns, parameters)."""
@@ -193,15 +192,15 @@ def information(fit: Solution) -> Information:
             by_share[rows, g] = _by_free(fit, by_class, g, reference) * moves
         return np.hstack([directions.project(slopes), by_share.reshape(len(posterior), -1)])
 
-    def add(block: slice, posterior: Floats, _: Floats) -> None:
+    def terms(block: slice, posterior: Floats) -> list[Floats]:
+        products = list(np.zeros(matrices.shape))
         for at in range(0, len(posterior), step):
             part = scores(block.start + at, posterior[at : at + step])
-            for matrix, weights in zip(matrices, sums, strict=True):
+            for product, weights in zip(products, sums, strict=True):
                 scaled = part * np.sqrt(weights[block][at : at + step, None])
-                product = scaled.T @ scaled
-                with lock:
-                    np.add(matrix, product, out=matrix)
+                product += scaled.T @ scaled
+        return products
 
-    model.mixture.each_block(*fit.parameters, add)
+    model.mixture.add_blocks(*fit.parameters, terms, list(matrices))
     matrix = matrices[0] if answers.squares is None else sandwiched(*matrices)
     return Information(fit, chances, reference, matrix, directions)

@@ -5,7 +5,6 @@ Both come from the posteriors (Johnson and Sinharay 2018).
 
 from __future__ import annotations
 
-from threading import Lock
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,6 +12,7 @@ import numpy as np
 from fca_q.latent.answers import Answers, Floats
 from fca_q.models.classification import assigned_states, each_posterior
 from fca_q.models.estimates import Draws, Estimates
+from fca_q.threads import using
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -38,7 +38,7 @@ def reliability(estimates: Estimates, draws: Draws, answers: Answers, method: st
         np.zeros((len(given) * room, len(classes))),
         np.zeros((len(estimates.bits), len(classes))),
     )
-    shares, right, lock = np.zeros(len(classes)), np.zeros(len(states)), Lock()
+    shares, right = np.zeros(len(classes)), np.zeros(len(states))
 
     def add(block: slice, posterior: Floats) -> None:
         if block.start == len(answers):
@@ -46,13 +46,14 @@ def reliability(estimates: Estimates, draws: Draws, answers: Answers, method: st
         mass = posterior * weights[block, None]
         right[block] = mass[np.arange(len(mass)), own[block]] * part[block]
         called = (states[block] >> estimates.bits[:, None] & 1) @ mass
-        with lock:
-            np.add(masters, called, out=masters)
-            np.add(shares, mass.sum(axis=0), out=shares)
-            if room:
-                np.add.at(joint, call[block], mass)
+        np.add(masters, called, out=masters)
+        np.add(shares, mass.sum(axis=0), out=shares)
+        if room:
+            np.add.at(joint, call[block], mass)
 
-    each_posterior(draws, answers, add)
+    # The sums need one order. The blocks of several draws always come in one.
+    with using(1 if len(draws.prior) == 1 else None):
+        each_posterior(draws, answers, add)
     holds, others, per = (
         classes.mastery.T[estimates.bits],
         shares - masters,

@@ -224,5 +224,5 @@ def _score(
     def work(part: Integers) -> None:
         kernel.Scorer(posteriors, rows, out.found.shape[1]).score(items, by_item, part, out)
 
-    shards = min(cores(), len(chosen))
+    shards = max(min(cores(), len(chosen)), len(chosen) // 16)  # small, so that Ctrl-C acts
     in_parallel(work, [chosen[shard::shards].copy() for shard in range(shards)])

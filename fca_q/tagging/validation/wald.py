@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from threading import Lock
 
 import numpy as np
 
@@ -156,9 +155,10 @@ class WaldTests:
         sums = [np.zeros((n_fitted, size))]
         sums += [np.zeros((len(patterns),) * 2) for patterns in tried.patterns]
         sums += [np.zeros((n_fitted, n_fitted))] if first_pass else []
-        step, lock = max(_BLOCK_CELLS // (n_fitted + size), 1), Lock()
+        step = max(_BLOCK_CELLS // (n_fitted + size), 1)
 
-        def add(block: slice, posterior: Floats, _: Floats) -> None:
+        def terms(block: slice, posterior: Floats) -> list[Floats]:
+            own = [np.zeros(total.shape) for total in sums]
             given = pattern_scores(answers, block.start, block.stop)
             posterior *= np.sqrt(answers.weights[block, None])
             for at in range(0, len(given), step):
@@ -166,11 +166,11 @@ class WaldTests:
                 old, new = self._fitted.scores(*part), tried.scores(*part)
                 products = [old.T @ new, *(new[:, span].T @ new[:, span] for span in tried.spans)]
                 products += [old.T @ old] if first_pass else []
-                with lock:
-                    for total, product in zip(sums, products, strict=True):
-                        total += product
+                for total, product in zip(own, products, strict=True):
+                    total += product
+            return own
 
-        fit.model.mixture.each_block(*fit.parameters, add)
+        fit.model.mixture.add_blocks(*fit.parameters, terms, sums)
         if self._information is None:
             self._information = _firm(sums.pop())
         return self._information, sums[0], sums[1:]

@@ -9,6 +9,7 @@ from scipy.special import expit
 import fca_q
 from fca_q.structure import Hierarchy
 from fca_q.tagging.diagnostic.row_search import matched, relearn
+from fca_q.tagging.estimation import posterior
 from fca_q.tagging.estimation.sureness import entangled, sureness
 from fca_q.tagging.problem import Problem
 from fca_q.thresholds import IN_DOUBT, SURE
@@ -92,3 +93,17 @@ def test_a_reference_guides_nothing():
     bank = simulate(NO_SINGLES, seed=1)
     plain, named = (fca_q.estimate(bank.responses, 4, reference=q) for q in (None, bank.q))
     assert evidence(plain).tolist() == evidence(named).tolist()
+
+
+@pytest.mark.parametrize("hierarchy", [None, "a -> b"])
+def test_a_race_on_samples_finds_the_rows_of_a_search_on_everyone(monkeypatch, hierarchy):
+    edges = ["ab"] if hierarchy else []
+    bank = simulate(ROWS, people=7000, edges=edges, seed=1)
+    bank.responses.iloc[40:, -1] = np.nan  # an item that a sample all but misses
+    bank.responses.iloc[6:, -2] = np.nan
+    options = {"reference": bank.q, "hierarchy": hierarchy}
+    whole = fca_q.estimate(bank.responses, 4, **options)
+    monkeypatch.setattr(posterior, "_HEAT_CELLS", 0)
+    raced = fca_q.estimate(bank.responses, 4, **options)
+    assert (raced.q == whole.q).iloc[:-2].all(axis=None)
+    assert evidence(raced)[:-2].to_numpy() == pytest.approx(evidence(whole)[:-2], abs=0.1)

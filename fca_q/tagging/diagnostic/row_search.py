@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import permutations
 from math import log
 
 import numpy as np
@@ -29,6 +30,7 @@ _TOLERANCE = 0.3
 _WEAK_EFFECT = 5.0  # the most that a provisional row loses by an attribute that hardly matters
 _UNINFORMED = 80  # people who would tell no more about an effect than its range does
 _FIRST_ERROR = 0.1
+_MOST_PERMUTED = 7  # attributes: trying every order is far quicker than importing scipy.optimize
 _FORM_PRIOR = np.exp([0.0, -1.0, -5.0, -1.0])  # as the scores' penalties have it
 
 
@@ -165,14 +167,24 @@ def relearn(
 ) -> Learnt:
     """Start from some rows, all in one form, and go on until no row changes."""
     items = [Item(column, problem.order.close(row), form) for column, row in enumerate(rows)]
-    fit, error, seen = None, _FIRST_ERROR, []
+    return _rounds(problem, items, None, rounds)
+
+
+def carried(problem: Problem, learnt: Learnt, rounds: int) -> Learnt:
+    """Go on from what was learnt on a sample of the people."""
+    return _rounds(problem, learnt.items, learnt.fit, rounds)
+
+
+def _rounds(problem: Problem, items: list[Item], fit: Solution | None, rounds: int) -> Learnt:
+    error, seen = _FIRST_ERROR, []
+    first = int(fit is None)  # rows that were given, all in one form, are never the end
     for done in range(rounds):
         progress.report("Weighing rows", done)
         rows = [item.row for item in items]
         fit = smoothed_fit(problem.answers, items, problem.states, fit, tolerance=_TOLERANCE)
         learnt = _tuned(weigh(problem, fit, prior_for(problem, rows, error)))
         seen.append(rows)
-        if done and learnt.rows in seen[1:]:
+        if learnt.rows in seen[first:]:
             break
         items, error = learnt.items, learnt.prior.error
     return learnt
@@ -180,10 +192,15 @@ def relearn(
 
 def matched(rows: Sequence[int], to: Sequence[int], size: int) -> list[int]:
     """The rows, with their attributes put in the order that agrees best with some others."""
-    from scipy.optimize import linear_sum_assignment
-
     found, written = (mastery_table(np.array(masks), size) for masks in (rows, to))
-    _, match = linear_sum_assignment(written.T @ found, maximize=True)
+    shared = written.T @ found
+    if size <= _MOST_PERMUTED:
+        orders = np.array(list(permutations(range(size))))
+        match = orders[shared[np.arange(size), orders].sum(axis=1).argmax()]
+    else:
+        from scipy.optimize import linear_sum_assignment
+
+        match = linear_sum_assignment(shared, maximize=True)[1]
     return (found[:, match].astype(np.int64) @ (1 << np.arange(size))).tolist()
 
 

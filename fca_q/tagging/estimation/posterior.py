@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, islice
 from operator import attrgetter
 
 import numpy as np
@@ -12,25 +12,36 @@ import numpy as np
 from fca_q import thresholds
 from fca_q.models.forms import CONJUNCTIVE, FREE
 from fca_q.structure import Hierarchy
-from fca_q.tagging.diagnostic.row_search import Learnt, relearn
-from fca_q.tagging.estimation.components import contrasts, rotated_loadings
-from fca_q.tagging.estimation.sureness import all_or_none, entangled, sureness
+from fca_q.tagging.diagnostic.row_search import Learnt, carried, relearn
+from fca_q.tagging.estimation.components import (
+    contrasts,
+    correlations,
+    principal_components,
+    rotate,
+)
+from fca_q.tagging.estimation.sureness import all_or_none, entangled, sureness, threat
 from fca_q.tagging.problem import Problem, Suggestion
 from fca_q.threads import one_blas_thread
 
-# Extra components, whether oblique, and the share of an item's largest loading that counts.
-_STARTS = ((0, True, 0.55), (0, True, 0.8), (0, False, 0.4), (1, True, 0.4))
+# Extra components, whether oblique, and the shares of an item's largest loading that count.
+_STARTS = ((0, True, (0.55, 0.8)), (0, False, (0.4,)), (1, True, (0.4,)))
 _REPAIRS = 3
 _BETTER = 2.0
 _RANDOM_STARTS = 16
 _RANDOM_STATES = 256  # over all random starts: with more attributes they cost more and hit less
+_SMALL = 2000  # answers to an item, up to which the starts race on everyone
+_HEAT_CELLS = 1 << 17  # answers to an item x states: a start on so many takes under a second
+_FEWEST_IN_HEAT = 600  # answers to an item: enough to find the attributes, if not every row
+_GROWTH = 5  # from the sample of the heat to that of the final
+_FINAL_ROUNDS = 3  # later ones only move rows that are near a tie
+_RIVALS = 2  # that go on to the larger sample with the best
 _VALUE = attrgetter("value")
 
 
 @one_blas_thread()
 def suggest(problem: Problem) -> Suggestion:
-    best, tried = _search(problem)
-    chance, notes = sureness(problem, best, tried)
+    best, leader, tried = _search(problem)
+    chance, notes = sureness(problem, best, tried, leader)
     return Suggestion(best.rows, "probability", chance, criterion=-2 * best.value, notes=notes)
 
 
@@ -40,43 +51,77 @@ def learn(problem: Problem) -> Learnt:
     return _search(problem)[0]
 
 
-def _search(problem: Problem) -> tuple[Learnt, list[Learnt]]:
-    """The best solution, and all those that were reached on the way."""
-    free = replace(
-        problem, order=Hierarchy.independent(problem.order.attributes), rows=(), uncertain=()
-    )
-    tried: list[Learnt] = []
+def _search(problem: Problem) -> tuple[Learnt, Learnt, list[Learnt]]:
+    """The best solution on everyone, and on the people of the last race, with its rivals there."""
+    problem = replace(problem, rows=(), uncertain=())
+    heat, final = _samples(problem)
+    free = _unordered(final)
+    heat = free if heat is final else _unordered(heat)
+    best, tried = _race(heat, problem)
+    if heat is not free:
+        others = sorted((rival for rival in tried if rival is not best), key=_VALUE, reverse=True)
+        close = (rival for rival in others if threat(heat, best, rival).max() > 1 - thresholds.SURE)
+        tried = [carried(free, learnt, _FINAL_ROUNDS) for learnt in (best, *islice(close, _RIVALS))]
+        best = max(tried, key=_VALUE)
+        if best.residuals.significant.any():  # more people show what fewer did not
+            best = _repaired(free, best, tried)
+    if problem.order != free.order:
+        best = _under_hierarchy(final, best)
+    return best if final is problem else carried(problem, best, rounds=1), best, tried
 
-    def reached(rows: Sequence[int], form: str = CONJUNCTIVE) -> Learnt:
-        tried.append(relearn(free, rows, form))
-        return tried[-1]
 
-    starts = dict.fromkeys(map(tuple, _starts(free)))
-    best = max(map(reached, starts), key=_VALUE)
-    for rows in _paired_starts(free):
-        if not _may_have_stalled(best, tried):
+def _samples(problem: Problem) -> tuple[Problem, Problem]:
+    """The people on whom all starts race, and those on whom the closest then do."""
+    if problem.sample(_SMALL // 2) is problem:
+        return problem, problem
+    per_item = max(_HEAT_CELLS >> problem.n_attributes, _FEWEST_IN_HEAT)
+    return problem.sample(per_item), problem.sample(_GROWTH * per_item)
+
+
+def _unordered(problem: Problem) -> Problem:
+    order = Hierarchy.independent(problem.order.attributes)
+    return problem if order == problem.order else replace(problem, order=order)
+
+
+def _race(sample: Problem, everyone: Problem) -> tuple[Learnt, list[Learnt]]:
+    """The best solution on a sample and all those reached, from starts that everyone gives."""
+    starts = dict.fromkeys(map(tuple, _starts(everyone)))
+    tried = [relearn(sample, rows, CONJUNCTIVE) for rows in starts]
+    best = max(tried, key=_VALUE)
+    paired = _paired_starts(everyone)
+    while everyone.n_attributes > 2 and _may_have_stalled(best, tried):
+        if (rows := next(paired, None)) is None:
             break
-        best = max(best, reached(rows), key=_VALUE)
+        tried.append(relearn(sample, rows, CONJUNCTIVE))
+        best = max(best, tried[-1], key=_VALUE)
+    return _repaired(sample, best, tried), tried
+
+
+def _repaired(problem: Problem, best: Learnt, tried: list[Learnt]) -> Learnt:
+    """Repair the best solution for as long as that helps. Each attempt joins `tried`."""
     for _ in range(_REPAIRS):
-        repaired = (reached(rows, FREE) for rows in _repairs(free, best))
-        better = next((learnt for learnt in repaired if learnt.value > best.value + _BETTER), None)
-        if better is None:
+        for rows in _repairs(problem, best):
+            tried.append(relearn(problem, rows, FREE))
+            if tried[-1].value > best.value + _BETTER:
+                best = tried[-1]
+                break
+        else:
             break
-        best = better
-    return best if problem.order == free.order else _under_hierarchy(problem, best), tried
+    return best
 
 
 def _starts(problem: Problem) -> Iterator[list[int]]:
     """Rows from rotated components: as many as there are attributes, or the best of a few more."""
     size = problem.n_attributes
-    for extra, oblique, cut in _STARTS:
-        count = min(size + extra, problem.answers.n_items)
-        loadings = rotated_loadings(problem.answers, count, oblique=oblique)
+    components = principal_components(correlations(problem.answers))[1]
+    for extra, oblique, cuts in _STARTS:
+        loadings = rotate(components[:, : size + extra], oblique)
         loadings = loadings * np.sign(loadings.sum(axis=0))
         loadings = loadings[:, np.argsort(-np.square(loadings).sum(axis=0))[:size]]
         largest = loadings.max(axis=1, keepdims=True)
-        needs = loadings >= np.minimum(cut * largest, largest)
-        yield (needs @ (1 << np.arange(size))).tolist()
+        for cut in cuts:
+            needs = loadings >= np.minimum(cut * largest, largest)
+            yield (needs @ (1 << np.arange(size))).tolist()
 
 
 def _may_have_stalled(best: Learnt, tried: Sequence[Learnt]) -> bool:
@@ -96,13 +141,11 @@ def _may_have_stalled(best: Learnt, tried: Sequence[Learnt]) -> bool:
 def _paired_starts(problem: Problem) -> Iterator[list[int]]:
     """Rows with several attributes each, which rotation to simple structure never gives."""
     size, count = problem.n_attributes, problem.answers.n_items
-    if size < 3:
-        return
     rng, masks = np.random.default_rng(problem.seed), 1 << np.arange(size)
     leaning = contrasts(problem.answers, size, rng)
     for side in (leaning, -leaning):
         yield ((side >= np.minimum(side.max(axis=1, keepdims=True), 0)) @ masks).tolist()
-    for _ in range(min(_RANDOM_STARTS, _RANDOM_STATES // len(problem.states))):
+    for _ in range(min(_RANDOM_STARTS, _RANDOM_STATES >> size)):
         yield ((rng.random((count, size)).argsort(axis=1) < 2) @ masks).tolist()
 
 
@@ -145,4 +188,4 @@ def _under_hierarchy(problem: Problem, free: Learnt) -> Learnt:
         swapped[[a, b]] = found[[b, a]]
         found = min(found, swapped, key=cost)
     rows = (np.array(free.rows)[:, None] >> found & 1) @ (1 << np.arange(size))
-    return relearn(replace(problem, rows=(), uncertain=()), rows.tolist(), CONJUNCTIVE)
+    return relearn(problem, rows.tolist(), CONJUNCTIVE)

@@ -21,13 +21,14 @@ from fca_q.tagging.problem import Problem
 
 
 def sureness(
-    problem: Problem, best: Learnt, rivals: Sequence[Learnt]
+    problem: Problem, best: Learnt, rivals: Sequence[Learnt], leader: Learnt | None = None
 ) -> tuple[Floats, tuple[str, ...]]:
     """Each row's probability, and notes on what lowered it.
 
-    The weighing takes the other rows and the model as given. Here neither is.
+    The weighing takes the other rows and the model as given. Here neither is. If the `rivals` were
+    learnt on a sample, `leader` is what the best was there.
     """
-    against = np.max([_against(problem, best, rival) for rival in rivals], axis=0)
+    against = np.max([threat(problem, leader or best, rival) for rival in rivals], axis=0)
     chance = best.weighing.confidence * (1 - against)
     if doubt := _doubt(problem, best):
         return chance * thresholds.IN_DOUBT, (
@@ -69,12 +70,12 @@ def entangled(learnt: Learnt) -> bool:
     return bool((lacking < least).any())
 
 
-def _against(problem: Problem, best: Learnt, rival: Learnt) -> Floats:
+def threat(problem: Problem, best: Learnt, rival: Learnt) -> Floats:
     """For each item, the chance that a rival is the better fit and right to give another row.
 
     The lead of the best is set against its standard error over people, as in Vuong's test.
     """
-    weights = problem.answers.weights
+    weights = best.fit.model.answers.weights
     lead = _logliks(best.fit) - _logliks(rival.fit)
     error = sqrt(weights @ (lead - np.average(lead, weights=weights)) ** 2) + 1e-9
     better = NormalDist().cdf(min(rival.value - best.value, 0) / error)

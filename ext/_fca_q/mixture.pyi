@@ -27,18 +27,12 @@ class Sweep:
     ) -> float: ...
     def posterior(self, first: int, chance: NDArray, prior: NDArray, out: NDArray) -> NDArray: ...
     def likely(
-        self,
-        first: int,
-        n: int,
-        weights: NDArray,
-        chance: NDArray,
-        prior: NDArray,
-        least: float,
-        room: int,
-        totals: NDArray,
-    ) -> tuple[float, NDArray]: ...
+        self, first: int, n: int, chance: NDArray, prior: NDArray, least: float, room: int
+    ) -> NDArray | None: ...
     def expect_among(
         self,
+        first: int,
+        last: int,
         ends: NDArray,
         patterns: NDArray,
         places: NDArray,
@@ -46,7 +40,6 @@ class Sweep:
         chance: NDArray,
         prior: NDArray,
         counts: NDArray,
-        posterior: NDArray,
     ) -> float: ...
 
 def thin(

@@ -147,43 +147,37 @@ cdef class Sweep:
         self,
         Py_ssize_t first,
         Py_ssize_t n,
-        const double[::1] weights,
         const double[:, ::1] chance,
         const double[::1] prior,
         double least,
         Py_ssize_t room,
-        double[:, ::1] totals,
     ):
-        """The log-likelihood of at most a block of patterns, and the (pattern, class) pairs whose
-        posterior is at least `least`: `room` of them at most. Adds to the classes' `totals`."""
+        """Of at most a block of patterns, the pairs (pattern, class) with a posterior of `least`
+        or more, panel after panel; or None if there are more than `room`."""
         cdef Py_ssize_t i, panel, c, used = 0
-        cdef double loglik = 0, weight, bar, top
         cdef double* joint
-        cdef double* sums
-        pairs = np.empty((2, room + WIDTH), np.int32)
+        cdef double bar
+        pairs = np.empty((2, room + WIDTH + 1), np.int32)
         cdef int32_t[:, ::1] pair = pairs
         memory = self.borrow()
         with nogil:
             self.multiply(first, n, &chance[0, 0], &prior[0])
             for i in range(n):
-                loglik += weights[first + i] * self.logs[i]
                 self.sums[i] = least / self.scale[i]
             for panel in range(self.panels):
-                sums = &totals[0, panel * WIDTH]
                 for i in range(n):
                     joint, bar = self.joint + (panel * n + i) * WIDTH, self.sums[i]
-                    weight, top = weights[first + i] * self.scale[i], total(joint, WIDTH)
-                    for c in range(WIDTH):
-                        sums[c] += joint[c] * weight
-                    if top >= bar and used < room:
+                    if total(joint, WIDTH) >= bar and used <= room:
                         for c in range(WIDTH):
                             pair[0, used], pair[1, used] = first + i, panel * WIDTH + c
                             used += joint[c] >= bar
         self.spare.append(memory)
-        return loglik, pairs[:, : min(used, room)].copy()
+        return pairs[:, :used].copy() if used <= room else None
 
     def expect_among(
         self,
+        Py_ssize_t first,
+        Py_ssize_t last,
         const int64_t[::1] ends,
         const int32_t[::1] patterns,
         const uint8_t[::1] places,
@@ -191,28 +185,27 @@ cdef class Sweep:
         const double[:, ::1] chance,
         const double[::1] prior,
         double[:, ::1] counts,
-        double[::1] posterior,
     ):
-        """`expect` with only some pairs of a pattern and a class, whose `posterior` it fills.
+        """`expect` with only some pairs of a pattern and a class, at least one for each pattern.
 
         The pairs of a panel of `chance` run up to its entry of `ends`, at `places` in it.
         """
         cdef Py_ssize_t i
         cdef double loglik = 0
-        cdef double[::1] scale = np.zeros(weights.shape[0])
+        cdef double[::1] scale = np.empty(last), joint = np.empty(patterns.shape[0])
+        scale[first:] = 0
         memory = self.borrow()
         with nogil:
             multiply_among(
                 self, ends.shape[0], &ends[0], &patterns[0], &places[0], &chance[0, 0], &prior[0],
-                &posterior[0], &scale[0],
+                &joint[0], &scale[0],
             )
-            for i in range(scale.shape[0]):
-                if scale[i] > 0:
-                    loglik += weights[i] * (log(scale[i]) - log(HEADROOM))
-                    scale[i] = 1 / scale[i]
+            for i in range(first, last):
+                loglik += weights[i] * (log(scale[i]) - log(HEADROOM))
+                scale[i] = 1 / scale[i]
             tally_among(
                 self, ends.shape[0], &ends[0], &patterns[0], &places[0], &weights[0], &scale[0],
-                &posterior[0], &counts[0, 0], chance.shape[0],
+                &joint[0], &counts[0, 0], chance.shape[0],
             )
         self.spare.append(memory)
         return loglik
@@ -356,7 +349,7 @@ cdef wide_void tally(
     cdef lanes* above
     cdef lanes share[16]
     cdef Py_ssize_t panel, i, t, v
-    cdef bint sift = s.panels > 16
+    cdef bint sift = s.panels > 16 and starts[n] - starts[0] > 4 * n  # else as dear as adding
     for panel in range(s.panels):
         memset(table, 0, s.nodes * WIDTH * sizeof(double))
         joint = <const lanes*> (s.joint + panel * n * WIDTH)
@@ -404,9 +397,10 @@ cdef wide_void multiply_among(
 
 cdef wide_void tally_among(
     Sweep s, Py_ssize_t panels, const int64_t* ends, const int32_t* patterns, const uint8_t* places,
-    const double* weights, const double* scale, double* joint, double* counts, Py_ssize_t cells,
+    const double* weights, const double* scale, const double* joint, double* counts,
+    Py_ssize_t cells,
 ) noexcept nogil:
-    """Turn `joint` into posteriors, and count them as `tally` does."""
+    """Count the pairs' posteriors as `tally` does."""
     cdef const int64_t* starts = &s.starts[0]
     cdef const int32_t* tokens = &s.tokens[0]
     cdef double* table
@@ -418,8 +412,7 @@ cdef wide_void tally_among(
         memset(s.table, 0, s.nodes * WIDTH * sizeof(double))
         for at in range(first, ends[panel]):
             table, i = s.table + places[at], patterns[at]
-            joint[at] *= scale[i]
-            share = joint[at] * weights[i]
+            share = joint[at] * scale[i] * weights[i]
             counts[(cells * panels + panel) * WIDTH + places[at]] += share
             for t in range(starts[i], starts[i + 1]):
                 table[tokens[t] * WIDTH] += share

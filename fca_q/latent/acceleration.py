@@ -1,10 +1,16 @@
-"""EM sped up by squared extrapolation (SQUAREM; Varadhan and Roland 2008)."""
+"""EM sped up by squared extrapolation (SQUAREM; Varadhan and Roland 2008), or by L-BFGS."""
 
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from math import inf, sqrt
+from typing import NamedTuple
 
 from fca_q.latent.answers import Floats
+
+_MEMORY = 40  # moves that L-BFGS remembers, at most
+_REMEMBERED = 1 << 18  # numbers in them, so that its own sums stay cheap
+_CALM = 6  # steps that must gain little, as many as two cycles of `climb` take
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,3 +52,57 @@ def climb(
             longest *= 4
         point, _ = step(point + 2 * length * move + length**2 * bend)
         n_iter += 2
+
+
+class Slope(NamedTuple):
+    """The objective at a `point`. `gradient / information` is about the move that EM would make."""
+
+    point: Floats
+    value: float
+    gradient: Floats
+    information: Floats
+
+
+def quasi_newton(
+    slope: Callable[[Floats], Slope], start: Floats, tolerance: float, max_iter: int
+) -> Climb:
+    """L-BFGS from EM's own step, for likelihoods that are flat in many directions at once.
+
+    One step length, which is all that `climb` has, cannot suit them all. It ends unconverged as
+    soon as a short step along the gradient fails too.
+    """
+    here, n_iter = slope(start), 1
+    trace = [here.value]
+    moves = deque[tuple[Floats, Floats, float]](
+        maxlen=min(max(_REMEMBERED // len(start), 5), _MEMORY)
+    )
+    while n_iter < max_iter:
+        direction, parts = here.gradient.copy(), []
+        for move, change, bend in reversed(moves):
+            parts.append(move @ direction / bend)
+            direction -= parts[-1] * change
+        direction /= here.information
+        if moves:
+            _, change, bend = moves[-1]
+            direction *= max(bend / (change @ (change / here.information)), 1)
+        for (move, change, bend), part in zip(moves, reversed(parts), strict=True):
+            direction += (part - change @ direction / bend) * move
+        length, promise = 1.0, direction @ here.gradient
+        for _ in range(3):
+            there, n_iter = slope(here.point + length * direction), n_iter + 1
+            if (gain := there.value - here.value) >= 0:
+                break
+            length *= max(0.1, min(0.5, promise * length / (promise * length - gain) / 2))
+        else:
+            if not moves:
+                break
+            moves.clear()
+            continue
+        move, change = there.point - here.point, here.gradient - there.gradient
+        if (bend := float(move @ change)) > 0:
+            moves.append((move, change, bend))
+        here = there
+        trace.append(here.value)
+        if len(trace) > _CALM and trace[-1] - trace[-1 - _CALM] < 2 * tolerance:
+            return Climb(here.point, tuple(trace), n_iter, True)
+    return Climb(here.point, tuple(trace), n_iter, False)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, pairwise, zip_longest
@@ -27,6 +28,9 @@ _WORTH_SORTING = 1_000_000  # the same, for finding booklets
 _FEWEST_PANELS = 4  # with fewer, finding booklets costs as much as dozens of E-steps
 _FEWEST = 200  # patterns that repay a table of their own
 _MOST_SHARDS = 16
+_SPARSE = 0.12  # of all pairs of a pattern and a class; one by one, more would be no quicker
+_MOST_PAIRS = 3e7  # 5 bytes each
+_LONGEST = 400  # answers whose product needs no rescaling in a class that is at all likely
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +84,7 @@ class Shard(NamedTuple):
     first: int
     last: int
     own: Integers | slice
+    pairs: tuple[NDArray, NDArray, NDArray] | None = None  # as `Sweep.expect_among` takes them
 
 
 class Mixture:
@@ -212,13 +217,46 @@ class Mixture:
         weights = self.answers.weights if weights is None else weights
 
         def run(shard: Shard) -> tuple[float, Floats]:
-            sweep, first, last, own = shard
+            sweep, first, last, own, pairs = shard
             counts = np.zeros((len(chance) + 1, self.padded))
-            return sweep.expect(first, last, weights[own], chance, prior, counts), counts
+            given = weights[own], chance, prior, counts
+            if pairs is None:
+                return sweep.expect(first, last, *given), counts
+            return sweep.expect_among(first, last, *pairs, *given), counts
 
         loglik, counts = _summed(run, self._by_booklet)
         totals = counts[cells:-1] if len(shape) > 1 and len(chance) > cells else counts[-1]
         return loglik, counts[:cells], totals.reshape(shape)
+
+    def sparse(self, chance: Floats, prior: Floats, least: float) -> Mixture:
+        """A mixture whose `expect` gives each pattern only the classes that now have a posterior
+        of `least` or more (Neal and Hinton 1998); or this one, if that would not be quicker."""
+        if np.diff(self.answers.starts).max(initial=0) > _LONGEST:
+            return self
+        chance, prior = self._tables(chance, prior)
+        least = min(least, 0.5 / self.n_classes)
+        each = min(self.n_classes * _SPARSE, _MOST_PAIRS / len(self.answers))
+
+        def listed(shard: Shard) -> Shard | None:
+            sweep, blocks = shard.sweep, []
+            for first in range(shard.first, shard.last, sweep.block):
+                n = min(sweep.block, shard.last - first)
+                if (found := sweep.likely(first, n, chance, prior, least, int(n * each))) is None:
+                    return None
+                blocks.append(found)
+            own, classes = np.hstack(blocks)
+            panels = (classes // mixture.PANEL).astype(np.min_scalar_type(self.padded))
+            order = panels.argsort(kind="stable") if len(blocks) > 1 else slice(None)
+            ends = np.bincount(panels, minlength=self.padded // mixture.PANEL).cumsum()
+            places = (classes % mixture.PANEL).astype(np.uint8)
+            return shard._replace(pairs=(ends, own[order], places[order]))
+
+        shards = self._by_booklet
+        if (first := listed(shards[0])) is None:
+            return self
+        found, others = copy(self), in_parallel(listed, shards[1:])
+        found._by_booklet = [first, *(a or b for a, b in zip(others, shards[1:], strict=True))]
+        return found
 
     def each_block(
         self, chance: Floats, prior: Floats, use: Callable[[slice, Floats, Floats], Outcome]
@@ -227,7 +265,7 @@ class Mixture:
         chance, prior = self._tables(chance, prior)
 
         def run(shard: Shard) -> list[Outcome]:
-            sweep, first, last, _ = shard
+            sweep, first, last = shard[:3]
             outcomes = []
             for start in range(first, last, sweep.block):
                 posterior = np.empty((min(sweep.block, last - start), self.n_classes))

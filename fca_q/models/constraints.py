@@ -60,6 +60,9 @@ class Constraints:
         self._additive = np.array(additive, np.int64).reshape(-1, 4)
         self._starts, self._edges = np.cumsum([len(part) for part in edges]), np.concatenate(edges)
 
+    def __bool__(self) -> bool:
+        return bool(len(self._additive) or len(self._edges))
+
     def __call__(self, counts: Floats) -> None:
         if len(self._additive):
             shapes.make_additive(counts, self._patterns, self._additive, self._monotone)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import Protocol
@@ -12,18 +13,18 @@ from _fca_q import shapes
 from _fca_q.mixture import look_up, pool
 
 from fca_q import progress
-from fca_q.latent.acceleration import Climb, climb
+from fca_q.latent.acceleration import Climb, Slope, climb, quasi_newton
 from fca_q.latent.answers import Answers, Floats, Integers
 from fca_q.latent.mixture import Mixture, Support
 from fca_q.memory import require_memory
 from fca_q.models.constraints import Constraints
 from fca_q.models.forms import Item, partition
+from fca_q.models.rounds import RAREST, in_rounds, worth_rounds
 
 FLOOR = 1e-6  # no chance of success comes closer to 0 or 1
 _SOFT = 0.01
 _LOOSE = 1e-3  # a warm start is this far from the bounds, which EM is slow to leave
 _REPLICATED = 1e-3  # a replicate's tolerance; one standard error's move gains it about 0.5
-_RAREST = 1e-14  # no class dies out altogether, so each can come back
 _BYTES_PER_CHANCE = 36  # for an item in a class: its group, and both scores' chances and counts
 _RANDOM_RATE = (0.2, 0.6)  # the chance of success of someone who answers at random
 
@@ -130,6 +131,15 @@ class Model:
         padded[..., : self.n_classes] = prior
         return padded
 
+    def among(self, classes: Integers) -> Model:
+        """The model with only some of its classes, for `ascend`. Its chances keep their places."""
+        part = copy(self)
+        part.states, part.n_classes = self.states[classes[classes < len(self.states)]], len(classes)
+        part.mixture = Mixture(self.answers, self.mixture.items, len(classes))
+        part.groups = np.full((len(self.items), part.mixture.padded), self.offsets[-1], np.int32)
+        part.groups[:, : len(classes)] = self.groups[:, classes]
+        return part
+
     def fit(
         self,
         prior: Floats | None = None,
@@ -148,19 +158,40 @@ class Model:
         group of people.
         """
         prior = np.ones(len(self.states)) if prior is None else prior
-        n_groups, size = self.answers.n_groups, 2 * len(self.start)
-        prior = np.broadcast_to(prior, (n_groups, prior.shape[-1]))
+        prior = np.broadcast_to(prior, (self.answers.n_groups, prior.shape[-1]))
         if prior.shape[1] < self.n_classes:
             prior = np.column_stack([prior, 0.01 * prior.sum(axis=1)])
-        prior = self.pad(prior / prior.sum(axis=1, keepdims=True)).ravel()
+        prior = prior / prior.sum(axis=1, keepdims=True)
+        success = self.start if success is None else success
+        given = prior, success, coefficients, smoothing, weights, tolerance, max_iter
+        return in_rounds(self, *given) if worth_rounds(self, max_iter) else self.ascend(*given)
+
+    def ascend(
+        self,
+        prior: Floats,
+        success: Floats,
+        coefficients: Floats | None,
+        smoothing: Smoothing | None,
+        weights: Floats | None,
+        tolerance: float,
+        max_iter: int,
+        mixture: Mixture | None = None,
+        crawling: bool = False,
+    ) -> Solution:
+        """One climb of `fit`, from a `prior` that is (groups, classes).
+
+        `mixture` takes the E-steps in place of the model's own. Where EM is `crawling`, and no
+        constraint or population binds the parameters, the steps are quasi-Newton.
+        """
+        n_groups, size = self.answers.n_groups, 2 * len(self.start)
+        prior, expect = self.pad(prior).ravel(), (mixture or self.mixture).expect
 
         def rows(values: Floats) -> Floats:
             """A view of the part that follows the chances: (groups, padded classes)."""
             return values[size:].reshape(n_groups, -1)
 
-        success = self.start if success is None else success
         alive = prior > 0
-        rarest = _RAREST * alive
+        rarest = RAREST * alive
         pseudo = np.zeros(size + len(prior))
         if smoothing is not None:
             pseudo[0:size:2] = smoothing.answers * (1 - self.start)
@@ -189,16 +220,30 @@ class Model:
                 rows(now)[shares] = [*map(population.shares, np.split(point[width:], n_groups))]
             return now
 
-        def step(point: Floats) -> tuple[Floats, float]:
-            now = unpack(point)
-            chance = look_up(now, self.groups)
-            value, counts, totals = self.mixture.expect(chance, rows(now), weights)
+        def expected(now: Floats) -> tuple[Floats, float]:
+            value, counts, totals = expect(look_up(now, self.groups), rows(now), weights)
             pooled = pool(counts, self.groups, len(now))
             pooled[size:] = totals.ravel()
             pooled += 1e-12 * now  # a chance that nobody informs stays where it is
             if smoothing is not None:
                 pooled += pseudo
                 value += float(pseudo @ np.log(now + 1e-300))
+            return pooled, value
+
+        def slope(point: Floats) -> Slope:
+            now = unpack(point)
+            pooled, value = expected(now)
+            # In square roots, the complete data's information is four times the count behind each.
+            count = np.append(
+                (pooled[0:size:2] + pooled[1:size:2]).repeat(2),
+                rows(pooled).sum(axis=1).repeat(self.mixture.padded),
+            )
+            point = np.copysign(np.sqrt(now), point)
+            gradient = 2 * count * (normalise(pooled) - now) * point / (now + 1e-300)
+            return Slope(point, value, gradient, 4 * (count + 1))
+
+        def step(point: Floats) -> tuple[Floats, float]:
+            pooled, value = expected(unpack(point))
             self._constrain(pooled[:size])
             if not population:
                 return np.sqrt(normalise(pooled)), value
@@ -210,7 +255,11 @@ class Model:
         start = np.concatenate([np.column_stack([1 - success, success]).ravel(), prior])
         start[:size] *= 100  # as counts, to be brought within the constraints
         self._constrain(start[:size])
-        end = climb(step, np.append(np.sqrt(normalise(start)), coefficients), tolerance, max_iter)
+        start = np.append(np.sqrt(normalise(start)), coefficients)
+        if crawling and not population and not self._constrain:
+            end = quasi_newton(slope, start, tolerance, max_iter)
+        else:
+            end = climb(step, start, tolerance, max_iter)
         found = unpack(end.point)
         loglik = end.trace[-1] - float(pseudo @ np.log(found + 1e-300))
         people = self.answers.by_group(weights)

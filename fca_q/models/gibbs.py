@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 import numpy as np
+from _fca_q.mixture import pool
 from numpy.typing import NDArray
 
 from fca_q import progress
@@ -28,6 +29,9 @@ _EVEN = 48  # people spread evenly under it, or a small class looks like one abi
 _CHAINS, _SWEEPS, _KEPT = 4, 60, 16  # at most; the last two for each chain
 _FEWEST_SWEEPS = 6
 _BUDGET = 1e8  # patterns x classes, summed over the sweeps
+_TOO_DEAR = 3e7  # patterns x classes, at which the fewest sweeps cost seven budgets
+_THIN = 8  # classes for each person, at which the shares are mostly the smooth population's
+_MEAN_STEPS = 3
 _MOST_OPEN = 1 << 22  # patterns x classes in one sweep, for forms to be left open
 
 
@@ -64,6 +68,8 @@ def posterior_draws(
         return Draws.of(model, classes, opened, [(free.success, free.shares)])
     own = Canonical.of(model, order)
     chances, found = _Chances(own.model, np.isin(own.places, list(opened))), []
+    if size > _TOO_DEAR and len(classes) > _THIN * answers.people:
+        return Draws.of(model, classes, opened, [own.restore(*_means(own, chances, rng))])
     for chain in range(_CHAINS):
         progress.report("Drawing plausible parameters", chain, _CHAINS)
         begin = starting_values(own.model, chain, rng)
@@ -74,12 +80,38 @@ def posterior_draws(
     return Draws.of(model, classes, opened, found)
 
 
+def _pseudo_people(totals: Floats, classes: Classes) -> Floats:
+    """The prior of the shares: people from a smooth version of these `totals`."""
+    shares = ((totals + _EVEN / len(classes)) / classes.sizes)[classes.class_of]
+    found = smooth(shares / shares.sum(), classes.states, classes.n_attributes)
+    return max(len(classes) / 2, _PULL) * np.bincount(classes.class_of, found)
+
+
+def _means(own: Canonical, chances: _Chances, rng: np.random.Generator) -> tuple[Floats, Floats]:
+    """The chances and shares that a chain would draw around, from a few steps on expected counts."""
+    model, forms = own.model, np.ones(3)
+    success, prior = model.start, np.ones((model.answers.n_groups, model.n_classes))
+    for step in range(_MEAN_STEPS):
+        progress.report("Averaging plausible parameters", step, _MEAN_STEPS)
+        _, counts, totals = model.mixture.expect(model.chance(success), model.pad(prior))
+        counts = pool(counts, model.groups, 2 * len(success)).reshape(-1, 2)
+        success = np.zeros(len(success))
+        for _ in range(_KEPT):
+            drawn, forms = chances.draw(counts, forms, rng)
+            success += drawn / _KEPT
+        totals = totals[:, : model.n_classes]
+        # Nobody is evidence for their own class.
+        prior = (totals - 1).clip(0) + np.apply_along_axis(_pseudo_people, -1, totals, own.classes)
+        prior /= prior.sum(axis=1, keepdims=True)
+    return success, prior[0] if model.answers.group is None else prior
+
+
 def _chain(
     start: Solution, classes: Classes, chances: _Chances, rng: np.random.Generator
 ) -> Iterator[tuple[Floats, Floats]]:
     """Chances and shares without end. Shares are drawn towards a smooth version of themselves."""
     model, success, prior, sweep = start.model, start.success, start.shares, 0
-    answers, pull = model.answers, max(len(classes) / 2, _PULL)
+    answers = model.answers
     people, worth = answers.individuals()
     lengths = np.diff(answers.starts)[people]
     person = np.repeat(np.arange(len(people)), lengths)
@@ -88,11 +120,6 @@ def _chain(
     each = None if answers.heads is None else worth[person]
     member, forms = np.empty(len(people), np.int64), np.ones(3)
     size, group = len(classes), 0 if answers.group is None else answers.group[people]
-
-    def smoothed(totals: Floats) -> Floats:
-        shares = ((totals + _EVEN / size) / classes.sizes)[classes.class_of]
-        found = smooth(shares / shares.sum(), classes.states, classes.n_attributes)
-        return np.bincount(classes.class_of, found).astype(float)
 
     def assign(block: slice, posterior: Floats, _: Floats) -> None:
         own = slice(*people.searchsorted([block.start, block.stop]))
@@ -108,8 +135,8 @@ def _chain(
         success, forms = chances.draw(counts, forms, rng)
         totals = np.bincount(group * size + member, worth, prior.size).reshape(prior.shape)
         if sweep % 5 == 0:
-            base = np.apply_along_axis(smoothed, -1, totals)
-        prior = rng.gamma(totals + pull * base) + 1e-9
+            base = np.apply_along_axis(_pseudo_people, -1, totals, classes)
+        prior = rng.gamma(totals + base) + 1e-9
         prior, sweep = prior / prior.sum(axis=-1, keepdims=True), sweep + 1
         yield success, prior
 
@@ -145,7 +172,7 @@ class _Chances:
 
         size = len(self._item)
         pooled = self._prior + np.array(
-            [[np.bincount(pool, side, size) for side in counts[:-1].T] for pool in self._pools]
+            [[np.bincount(each, side, size) for side in counts[:-1].T] for each in self._pools]
         ).transpose(0, 2, 1)
         gain = betaln(pooled[..., 0], pooled[..., 1]) - betaln(*self._prior.T)
         evidence = np.add.reduceat(gain, self._model.offsets[:-1], axis=1)

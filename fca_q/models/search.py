@@ -44,7 +44,7 @@ def maximise(
 
     The solution's states are `classes.least`. Without `starts`, a model with few people for its
     parameters gets several, and any other gets one. With `persist`, more follow until the
-    best maximum is found again.
+    best maximum is found again, unless one start alone costs more than all of them should.
     """
     classes = Classes.of(items, order)
     form = population_over(population, classes, order)
@@ -52,7 +52,7 @@ def maximise(
     pilot = model
     if len(answers) > 4 * _PILOT:
         pilot = Model(answers.first(_PILOT), items, classes.least, False, monotone, form)
-    persist = persist and starts is None
+    persist = persist and starts is None and model.mixture.cost <= _BUDGET
     if starts is None:
         shares = len(form.start) if form else len(classes)
         rugged = len(model.start) + answers.n_groups * shares > _RUGGED * answers.people
@@ -65,7 +65,10 @@ def maximise(
         for start in range(starts * (_PERSISTENCE if persist else 1)):
             progress.report("Trying starting values", start, max(starts, start + 1))
             begin = starting_values(model, start, rng)
-            scouts.append(pilot.fit(prior, begin, tolerance=scouting, max_iter=max_iter))
+            if start == 1 and np.allclose(begin, model.start):
+                scouts.append(scouts[0])
+            else:
+                scouts.append(pilot.fit(prior, begin, tolerance=scouting, max_iter=max_iter))
             ends = np.array([scout.loglik for scout in scouts])
             # Among many starts, a lesser maximum also comes twice.
             wanted = min(2 + len(ends) // _MOST_STARTS, len(ends))

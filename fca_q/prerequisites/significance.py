@@ -15,6 +15,7 @@ from fca_q import progress
 from fca_q.latent.answers import Answers
 from fca_q.models.em import Solution
 from fca_q.models.information import information
+from fca_q.models.rounds import worth_rounds
 from fca_q.models.sampling import draw_answers
 from fca_q.models.sequential import Chains
 from fca_q.prerequisites.outcomes import LEVEL, StateShare, ZTest
@@ -25,6 +26,7 @@ from fca_q.threads import cores, in_parallel
 
 _FINE = 1e-6
 _ROUGH = 2e-3
+_COARSE = 64 * _ROUGH
 _NEAR = 2.0  # a replication that comes this close to the observed ratio is fitted to the end
 _TIE = 1e-3
 _SIZEABLE = 0.05  # a larger share that is not kept is poorly measured, rather than empty
@@ -49,13 +51,33 @@ class Comparison:
 
     def finished(self) -> Comparison:
         """Both fits, run on until they converge."""
-        fits = (self.restricted, self.full)
-        return Comparison(*(f.model.fit(f.prior, f.success, tolerance=_FINE) for f in fits))
+        return Comparison(_run_on(self.restricted, _FINE), _run_on(self.full, _FINE))
 
 
-def compare(proposal: Proposal, answers: Answers) -> Comparison:
-    """Fit both models roughly. Real and drawn answers get the same starts, so the test is fair."""
-    restricted, full = (model.fit(tolerance=_ROUGH) for model in proposal.models(answers))
+def _run_on(fit: Solution, tolerance: float) -> Solution:
+    return fit.model.fit(fit.prior, fit.success, tolerance=tolerance)
+
+
+def compare(
+    proposal: Proposal, answers: Answers, observed: Comparison | None = None
+) -> Comparison:
+    """Fit both models roughly. Real and drawn answers get the same starts, so the test is fair.
+
+    Costly answers that were drawn from the `observed` restricted fit need only show on which side
+    of its ratio they fall. Their restricted fit starts from that one, which is the truth for them.
+    """
+    small, large = proposal.models(answers)
+    if observed is None or not worth_rounds(large):
+        restricted, full = small.fit(tolerance=_ROUGH), large.fit(tolerance=_ROUGH)
+    else:
+        restricted = observed.restricted.refit(small, observed.restricted.success, None, _ROUGH)
+        goal = restricted.loglik + observed.ratio / 2
+        full = large.fit(tolerance=(tolerance := _COARSE))
+        # The full fit can only rise, and by no more than a rough fit does for its tolerance.
+        while tolerance > _ROUGH and 0 < 2 * (goal - full.loglik) < _NEAR * tolerance / _ROUGH:
+            full = _run_on(full, tolerance := max(tolerance / 4, _ROUGH))
+        if tolerance > _ROUGH and full.loglik < restricted.loglik:
+            full = _run_on(full, _ROUGH)
     if full.loglik < restricted.loglik - _TIE:  # a local maximum: climb from the restricted fit
         success, prior = full.model.start.copy(), np.full(len(full.prior), 0.01 / len(full.prior))
         success[full.model.groups[:, np.flatnonzero(proposal.permitted)]] = restricted.table
@@ -71,7 +93,7 @@ def bootstrap_p(
 
     def reaches(replication: int) -> bool:
         rng = np.random.default_rng([seed, replication])
-        drawn = compare(proposal, draw_answers(observed.restricted, rng, chains))
+        drawn = compare(proposal, draw_answers(observed.restricted, rng, chains), observed)
         if abs(drawn.ratio - observed.ratio) < _NEAR:
             drawn = drawn.finished()
         return drawn.ratio >= observed.ratio - _TIE

@@ -10,7 +10,7 @@ from fca_q.latent.answers import Floats
 
 _MEMORY = 40  # moves that L-BFGS remembers, at most
 _REMEMBERED = 1 << 18  # numbers in them, so that its own sums stay cheap
-_CALM = 6  # steps that must gain little, as many as two cycles of `climb` take
+_CALM = 6  # steps that must each gain under the tolerance on average, as long as two cycles
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,6 +103,6 @@ def quasi_newton(
             moves.append((move, change, bend))
         here = there
         trace.append(here.value)
-        if len(trace) > _CALM and trace[-1] - trace[-1 - _CALM] < 2 * tolerance:
+        if len(trace) > _CALM and trace[-1] - trace[-1 - _CALM] < _CALM * tolerance:
             return Climb(here.point, tuple(trace), n_iter, True)
     return Climb(here.point, tuple(trace), n_iter, False)

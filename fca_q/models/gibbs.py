@@ -88,7 +88,7 @@ def _pseudo_people(totals: Floats, classes: Classes) -> Floats:
 
 
 def _means(own: Canonical, chances: _Chances, rng: np.random.Generator) -> tuple[Floats, Floats]:
-    """The chances and shares that a chain would draw around, from a few steps on expected counts."""
+    """The chances and shares that a chain would draw around, from steps on expected counts."""
     model, forms = own.model, np.ones(3)
     success, prior = model.start, np.ones((model.answers.n_groups, model.n_classes))
     for step in range(_MEAN_STEPS):

@@ -26,15 +26,15 @@ def draw_answers(fit: Solution, rng: np.random.Generator, chains: Chains = ()) -
     In `chains`, of places in the model, the new answers decide which steps are reached.
     """
     answers, columns = fit.model.answers, fit.model.mixture.items
-    seen = pattern_scores(answers, 0, len(answers))[:, columns] >= 0
-    seen = seen[:, first_steps(chains, len(columns))]
+    seen = pattern_scores(answers, 0, len(answers)) >= 0
+    seen = seen.take(columns[first_steps(chains, len(columns))], axis=1)
     patterns = np.repeat(np.arange(len(answers)), answers.weights.astype(np.int64))
     classes = rng.choice(len(fit.prior), len(patterns), p=fit.prior / fit.prior.sum())
     scores = np.full((len(patterns), answers.n_items), -1, np.int8)
-    step = max(_BLOCK_CELLS // len(columns), 1)
+    step, by_class = max(_BLOCK_CELLS // len(columns), 1), fit.table.T.copy()
     for first in range(0, len(patterns), step):
         block = slice(first, first + step)
-        chance = fit.table.T[classes[block]]
+        chance = by_class[classes[block]]
         right = rng.random(chance.shape) < chance
         drawn = np.where(seen[patterns[block]], right, np.int8(-1))
         stop_at_failure(drawn, chains)

@@ -25,6 +25,7 @@ from fca_q.tables import QMatrix
 from fca_q.threads import cores, in_parallel
 
 _FINE = 1e-6
+_FINE_IF_COSTLY = 2e-4  # hundreds more steps would move the ratio in its second decimal
 _ROUGH = 2e-3
 _COARSE = 64 * _ROUGH
 _NEAR = 2.0  # a replication that comes this close to the observed ratio is fitted to the end
@@ -51,16 +52,15 @@ class Comparison:
 
     def finished(self) -> Comparison:
         """Both fits, run on until they converge."""
-        return Comparison(_run_on(self.restricted, _FINE), _run_on(self.full, _FINE))
+        tolerance = _FINE_IF_COSTLY if worth_rounds(self.full.model) else _FINE
+        return Comparison(_run_on(self.restricted, tolerance), _run_on(self.full, tolerance))
 
 
 def _run_on(fit: Solution, tolerance: float) -> Solution:
     return fit.model.fit(fit.prior, fit.success, tolerance=tolerance)
 
 
-def compare(
-    proposal: Proposal, answers: Answers, observed: Comparison | None = None
-) -> Comparison:
+def compare(proposal: Proposal, answers: Answers, observed: Comparison | None = None) -> Comparison:
     """Fit both models roughly. Real and drawn answers get the same starts, so the test is fair.
 
     Costly answers that were drawn from the `observed` restricted fit need only show on which side

@@ -84,7 +84,7 @@ def _pseudo_people(totals: Floats, classes: Classes) -> Floats:
     """The prior of the shares: people from a smooth version of these `totals`."""
     shares = ((totals + _EVEN / len(classes)) / classes.sizes)[classes.class_of]
     found = smooth(shares / shares.sum(), classes.states, classes.n_attributes)
-    return max(len(classes) / 2, _PULL) * np.bincount(classes.class_of, found)
+    return max(len(classes) / 2, _PULL) * np.bincount(classes.class_of, found).astype(float)
 
 
 def _means(own: Canonical, chances: _Chances, rng: np.random.Generator) -> tuple[Floats, Floats]:

@@ -27,6 +27,7 @@ _DEAD = 1e-3  # people in a class that is left out; less, if an even share is ne
 _REVIVED = 10  # times as many are put in one that comes back
 _NEARLY = 0.2  # a dead class that would keep this much of its share is looked at more often
 _SHRUNK = 0.9  # of the classes; to leave out fewer does not repay new tables
+_SETTLED = 10  # tolerances that may be gained between the last two full steps
 _STALE = 20  # unlikely classes' worth of posterior that the lists may miss, for each person
 
 
@@ -54,7 +55,7 @@ def in_rounds(
     n_iter, steps, confirmed, stalled = 0, _FIRST, [-inf, -inf], False
     while True:
         if free:
-            alive = (people * prior > dead).any(axis=0)
+            alive = (people * prior - dead).max(axis=0) > 0
             alive[len(model.states) :] = True
             dying = alive.sum() < _SHRUNK * len(live)
             if dying or alive.sum() > alive[live].sum():
@@ -68,7 +69,11 @@ def in_rounds(
         steps = min(steps, max_iter - n_iter)
         given = success, coefficients, smoothing, weights, tolerance, steps
         found = part.ascend(prior[:, live], *given, mixture, n_iter >= _CRAWLING and not stalled)
-        success, coefficients, prior = found.success, found.coefficients, RAREST * allowed
+        success, coefficients, prior = (
+            found.success,
+            found.coefficients,
+            np.where(allowed, RAREST, 0),
+        )
         prior[:, live], n_iter = found.shares, n_iter + found.n_iter
         stalled, steps = found.n_iter < steps and not found.converged, min(2 * steps, _LONGEST)
         if not found.converged and n_iter < max_iter:
@@ -88,7 +93,7 @@ def in_rounds(
             back = growth > 1 + sqrt(2 * tolerance / people.sum())
             back &= free & (people * prior <= dead)
             fresh = loglik - found.loglik < _STALE * least * people.sum()
-            stuck = loglik - confirmed[asked is model] < tolerance
+            stuck = loglik - confirmed[asked is model] < _SETTLED * tolerance
             settled, confirmed[asked is model] = stuck or (fresh and not back.any()), loglik
             if not settled and n_iter < max_iter:
                 break
@@ -104,7 +109,7 @@ def in_rounds(
                 climb=replace(found.climb, n_iter=n_iter, converged=settled and found.converged),
                 by_group=None if found.by_group is None else prior,
             )
-        near = (growth > _NEARLY).any(axis=0)
+        near = growth.max(axis=0) > _NEARLY
         near[live] = True
         if asked is model and near.mean() < 0.5:
             watched = np.flatnonzero(near)

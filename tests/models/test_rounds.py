@@ -74,7 +74,18 @@ def test_a_sparse_step_is_near_the_full_one(monkeypatch, bank):
 
 def test_means_classify_as_well_as_draws_where_classes_outnumber_people(monkeypatch):
     bank = fca_q.simulate(people=100, items=30, attributes=10, singles=2, seed=2)
-    drawn = fca_q.fit(bank.q, bank.responses).diagnose().to_numpy()
+    drawn = fca_q.fit(bank.q, bank.responses, starts=1).diagnose().to_numpy()
     monkeypatch.setattr(gibbs, "_TOO_DEAR", 0)
-    means = fca_q.fit(bank.q, bank.responses).diagnose().to_numpy()
+    means = fca_q.fit(bank.q, bank.responses, starts=1).diagnose().to_numpy()
     assert 0 < np.abs(means - drawn).mean() < 0.05
+
+
+def test_a_bootstrap_that_stops_early_gives_the_same_answer(monkeypatch):
+    q = fca_q.simulate(people=1, items=24, attributes=4, singles=3, seed=3).q
+    responses = fca_q.simulate(q, people=600, hierarchy="A1 -> A2", seed=4).responses
+    plain = fca_q.test_hierarchy(q, responses, "A1 -> A2", replications=9)
+    monkeypatch.setattr(rounds, "_COSTLY", 0)
+    monkeypatch.setattr(rounds, "_FEWEST_CLASSES", 0)
+    quick = fca_q.test_hierarchy(q, responses, "A1 -> A2", replications=9)
+    assert quick.likelihood_ratio == pytest.approx(plain.likelihood_ratio, abs=0.05)
+    assert quick.p_bootstrap == pytest.approx(plain.p_bootstrap, abs=0.11)

@@ -58,9 +58,12 @@ def posterior_draws(
     if plenty and not opened:
         return None
     rng, size = np.random.default_rng(seed), len(answers) * len(classes)
-    sweeps = int(np.clip(_BUDGET / size / _CHAINS, _FEWEST_SWEEPS, _SWEEPS))
+    per_parameter = each / (len(model.start) + answers.n_groups * len(classes))
+    # The narrower the posterior, the less the error of a short chain matters to anybody's odds.
+    most = max(_SWEEPS / max(per_parameter, 1) ** 0.5, _SWEEPS / 3)
+    sweeps = int(np.clip(_BUDGET / size / _CHAINS, _FEWEST_SWEEPS, most))
     smoothing = Smoothing(0.5, _WEIGHT)
-    if each >= _PLENTY * (len(model.start) + answers.n_groups * len(classes)):
+    if per_parameter >= _PLENTY:
         free = model.fit(smoothing=smoothing, tolerance=1e-7 * len(answers.cells))
         extra = len(model.start) + free.shares.size - len(solution.success) - solution.shares.size
         if (free.loglik - solution.loglik) * answers.effective_share <= extra:  # AIC

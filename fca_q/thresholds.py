@@ -316,5 +316,5 @@ SAMPLE_PEOPLE = 4000  # so that one in 200 against an edge is still 20 people
 SAMPLE_PER_STATE = 8  # people, so that the states' shares are not left to the smoothing
 CONTENDS = 1e-4  # the probability in the sample under which a row is not weighed on everybody
 TRAILS_BY_MISFIT = 0.1  # share of the best row's gain: four times what misfit is allowed in pooling
-MANY_ANSWERS = 250_000  # from which the tagger's estimates stand for the truth, as in accuracy
-ACCURACY_PEOPLE = 20_000  # over whom an accuracy has a standard error of about 0.001
+MANY_ANSWERS = 250_000  # from which quick estimates can stand for the truth, as in accuracy
+ACCURACY_PEOPLE = 10_000  # over whom an accuracy has a standard error of about 0.001

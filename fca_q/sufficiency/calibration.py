@@ -10,11 +10,12 @@ from typing import Self
 
 from fca_q.errors import InputError
 from fca_q.lattices import Lattice
+from fca_q.prerequisites.results import HierarchyResult
 from fca_q.results import opened
 from fca_q.saving import SavedAsFile, with_inputs
 from fca_q.structure import HierarchySource
 from fca_q.sufficiency.convergence import Distance
-from fca_q.sufficiency.diagnose import diagnose
+from fca_q.sufficiency.diagnose import diagnose, structure_found
 from fca_q.sufficiency.grow import Growth, grow
 from fca_q.sufficiency.judge import judge, judge_structure
 from fca_q.sufficiency.panel.reading import PanelSource, panel_files, read_ballots
@@ -153,6 +154,20 @@ class Calibration(SavedAsFile, KeepsThreads):
         tagging = self._tagging.finished()
         found = diagnose(record, tagging, self._growth)
         return self._finished(judge(record, tagging, self._growth, found, settings), tagging)
+
+    def _hierarchy(self) -> HierarchyResult:
+        """The result's hierarchy with its alerts, without the audit."""
+        bank = self._record.bank
+        if bank.responses.n_people:
+            for _ in self:
+                pass
+            tagging = self._tagging.finished()
+            _, found, _, alerts = structure_found(self._record, tagging, self._growth)
+            people = (tagging.bank.fielded or tagging.bank.answers).n_people
+        else:
+            found, alerts, people = self.result.hierarchy, self.result.alerts, self.result.people
+        notes, items = (*alerts, *self.notes, *found.notes), len(bank.q.items) + len(bank.raw_items)
+        return replace(found, notes=notes, items=items, people=people)
 
     def add_responses(
         self,

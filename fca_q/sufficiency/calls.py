@@ -179,15 +179,10 @@ def hierarchy(
     """
     given = hierarchy_or_given(hierarchy, given)
     if responses is not None:
-        loop = Calibration(
+        return Calibration(
             q, responses, hierarchy=given, families=families, testlets=testlets, reading=reading
-        )
-        result = loop.result
-        found, notes = result.hierarchy, (*result.alerts, *loop.notes)
-        people, items = result.people, len(result.q.items) + len(result.raw_items)
-    else:
-        table = read_q(q, reading)
-        order = None if given is None else read_hierarchy(given, table.attributes, reading)
-        found, notes = stated_hierarchy(table, order), table.notes
-        people, items = 0, len(table.items)
-    return replace(found, notes=(*notes, *found.notes), items=items, people=people)
+        )._hierarchy()
+    table = read_q(q, reading)
+    order = None if given is None else read_hierarchy(given, table.attributes, reading)
+    found = stated_hierarchy(table, order)
+    return replace(found, notes=(*table.notes, *found.notes), items=len(table.items), people=0)

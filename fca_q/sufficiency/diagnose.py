@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 from fca_q import thresholds
 from fca_q.errors import InputError, LimitError
@@ -53,12 +54,8 @@ class Diagnosis:
 @one_blas_thread()
 def diagnose(record: Record, tagging: Tagging, growth: Growth) -> Diagnosis:
     bank, q = tagging.bank, record.bank.q
-    tags = (growth.tags[item] for item in record.bank.raw_items)
-    settled = [tag for tag in tags if tag.settled]
-    accepted = [tag for tag in settled if tag.accepted]
-    extended = with_tags(q, settled, record.bank.responses.steps)
-    hierarchy = tested_hierarchy(tagging, q, extended, accepted)
-    shuffles, rows = against_shuffles(tagging.sources), RowAudit.of(tagging)
+    extended, hierarchy, shuffles, alerts = structure_found(record, tagging, growth)
+    rows = RowAudit.of(tagging)
     expert_rows, suspects = rows.expert_rows(), rows.suspect_rows()
     reasons = ((item, tagging.left_out.get(bank.column[item])) for item in bank.q.items)
     responses = record.bank.responses
@@ -81,10 +78,23 @@ def diagnose(record: Record, tagging: Tagging, growth: Growth) -> Diagnosis:
         tuple(bank.names(group.columns) for group in tagging.groups),
         accuracy,
         _accuracy(tagging, extended, responses) if extended.items != q.items else accuracy,
-        tuple(_alerts(tagging, hierarchy, shuffles)),
+        alerts,
         tuple(_caveats(tagging)),
         tuple(_notes(tagging)),
     )
+
+
+@one_blas_thread()
+def structure_found(
+    record: Record, tagging: Tagging, growth: Growth
+) -> tuple[QMatrix, HierarchyResult, Shuffles | None, tuple[str, ...]]:
+    """The Q-matrix with the accepted rows, its hierarchy, the test of shuffles, and any alerts."""
+    tags = (growth.tags[item] for item in record.bank.raw_items)
+    settled, q = [tag for tag in tags if tag.settled], record.bank.q
+    extended = with_tags(q, settled, record.bank.responses.steps)
+    hierarchy = tested_hierarchy(tagging, q, extended, [tag for tag in settled if tag.accepted])
+    shuffles = against_shuffles(tagging.sources)
+    return extended, hierarchy, shuffles, tuple(_alerts(tagging, hierarchy, shuffles))
 
 
 def with_tags(q: QMatrix, tags: list[Tag], steps: Steps) -> QMatrix:
@@ -97,25 +107,20 @@ def with_tags(q: QMatrix, tags: list[Tag], steps: Steps) -> QMatrix:
 def _accuracy(tagging: Tagging, q: QMatrix, responses: Responses) -> dict[str, float]:
     """What `fit` gives under the given hierarchy, for each attribute that is measured.
 
-    Very many answers leave no doubt about the parameters, so the tagger's own fit then serves.
+    Very many answers leave no doubt about the parameters, so a quick fit then serves.
     """
     if not tagging.model:
         return {}
-    order, sample, model = tagging.bank.order, tagging.bank.sample, tagging.model
-    columns = {tagging.bank.column[item] for item in q.items}
-    many = tagging.bank.answers.counts[list(columns)].sum() >= thresholds.MANY_ANSWERS
-    if many and (model.holds or columns <= tagging.bank.rows.keys()):
-        own = model.accuracy(columns)
-        return {name: own[name] for name in q.attributes if name in own}
+    bank, sample = tagging.bank, tagging.bank.sample
+    rows = {bank.column[item]: row for item, row in zip(q.items, q.rows, strict=True)}
+    shares: Any
     try:
-        shares = fit(
-            q,
-            responses,
-            hierarchy=order,
-            plug_in=many,
-            weights=sample.weights,
-            counts=sample.counts,
-        ).accuracy
+        if bank.answers.counts[list(rows)].sum() >= thresholds.MANY_ANSWERS:
+            shares = tagging.model.accuracy.of_rows(rows)
+        else:
+            shares = fit(
+                q, responses, hierarchy=bank.order, weights=sample.weights, counts=sample.counts
+            ).accuracy
     except (InputError, LimitError):  # more states than `fit` holds, or a step without its earlier
         return {}
     unused = tagging.model.skills.unused

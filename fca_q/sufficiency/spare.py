@@ -40,10 +40,12 @@ def _cheap(q: QMatrix, names: tuple[str, ...], model: FittedModel) -> list[str]:
     if not ranked:
         return []
     own = {column[item] for item in q.items}
-    before = model.accuracy(own)
+    before = model.accuracy.from_items(own)
 
     def costly(last: int) -> bool:
-        after = model.accuracy(own.difference(*(columns[name] for name in ranked[: last + 1])))
+        after = model.accuracy.from_items(
+            own.difference(*(columns[name] for name in ranked[: last + 1]))
+        )
         return any(before[name] - after[name] > thresholds.SPARE_ACCURACY for name in before)
 
     return ranked[: bisect_left(range(len(ranked)), True, key=costly)]

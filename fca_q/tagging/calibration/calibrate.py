@@ -8,7 +8,7 @@ from dataclasses import replace
 from math import isfinite
 from typing import Any
 
-from fca_q import progress
+from fca_q import progress, thresholds
 from fca_q.errors import InputError
 from fca_q.latent.answers import Answers
 from fca_q.models.anchors import Anchors, read_anchors
@@ -31,6 +31,7 @@ from fca_q.threads import one_blas_thread, threaded
 
 FEW_PEOPLE = 30
 _PSEUDO_ANSWERS = 2.0  # for each fitted slip and guess, so that none is 0
+_CLOSE = 1e-6  # log-likelihood for each of very many answers: a smaller gain moves no row
 _PSEUDO_PEOPLE = 32.0  # at most, spread over the states, so that none is ruled out
 
 
@@ -174,7 +175,9 @@ class FixedBank:
         progress.report("Fitting the bank")
         states = permitted_states(self.order, MOST_CLASSES)
         smoothing = Smoothing(min(0.5, _PSEUDO_PEOPLE / len(states)), _PSEUDO_ANSWERS)
-        fit = Model(answers, items, states).fit(smoothing=smoothing, tolerance=1e-3)
+        count = answers.counts[[item.column for item in items]].sum()
+        tolerance = _CLOSE * count if count >= thresholds.MANY_ANSWERS else 1e-3
+        fit = Model(answers, items, states).fit(smoothing=smoothing, tolerance=tolerance)
         if not fit.converged:
             self.notes.append("The fit of the bank did not converge.")
         return fit

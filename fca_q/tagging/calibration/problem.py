@@ -99,7 +99,9 @@ class NewItems:
         answers = self.answers
         who, item = answers.spread(np.arange(len(answers))), answers.cells >> 1
         kept = np.flatnonzero(np.isin(item, self.columns) & self.fit.model.mixture.answered[who])
-        kept = kept[np.argsort(item[kept], kind="stable")]
+        kept = kept[
+            np.argsort(item[kept].astype(np.min_scalar_type(answers.n_items)), kind="stable")
+        ]
         bounds = np.searchsorted(item[kept], np.arange(answers.n_items + 1))
         each = (kept[bounds[column] : bounds[column + 1]] for column in self.columns)
         return [

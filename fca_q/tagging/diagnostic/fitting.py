@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from fca_q import thresholds
-from fca_q.models.classification import accuracy_without
-from fca_q.models.em import Solution
 from fca_q.models.forms import CONJUNCTIVE, FREE, Item
-from fca_q.models.population import mastery_table
 from fca_q.models.residuals import lookalikes
 from fca_q.models.smoothed import smoothed_fit
 from fca_q.prerequisites.inference import Population
@@ -21,6 +18,7 @@ from fca_q.tagging.diagnostic.ability import (
     compare_with_ability,
     shows_beyond_ability,
 )
+from fca_q.tagging.diagnostic.accuracy import Accuracy
 from fca_q.tagging.diagnostic.exploration import Exploration, exploration
 from fca_q.tagging.diagnostic.implied_edges import supposed_without, surviving
 from fca_q.tagging.diagnostic.rounds import WIDE, Evidence, Round
@@ -60,17 +58,8 @@ class FittedModel:
         return self.last.skills
 
     @cached_property
-    def _for_accuracy(self) -> Solution:
-        fit = self.last.fit
-        share = thresholds.ACCURACY_PEOPLE / fit.model.answers.people
-        return fit.on(fit.model.answers.thinned(share)) if share < 0.5 else fit
-
-    def accuracy(self, columns: Collection[int]) -> dict[str, float]:
-        """For each measured attribute, the share of people whom these items classify rightly."""
-        fit, skills = self._for_accuracy, self.skills
-        others = set(fit.model.mixture.items.tolist()).difference(columns)
-        shares = accuracy_without(fit, mastery_table(fit.model.states, len(skills)), others)
-        return {name: float(s) for k, s in enumerate(shares) for name in skills.named(1 << k)}
+    def accuracy(self) -> Accuracy:
+        return Accuracy(self.last)
 
 
 def fit_and_test(skills: Skills) -> FittedModel | AbilityComparison | None:

@@ -312,13 +312,13 @@ class Rounds:
             )
         return last
 
-    def on_everybody(self, scouted: Round) -> Round:
-        """Carry a round of the scouts over to all the people, and settle it there."""
+    def on_everybody(self, scouted: Round, once: bool = False) -> Round:
+        """Carry a round of the scouts over to all the people, and settle it unless `once`."""
         if not self._scouts:
             return scouted
         order, weighing = scouted.order, scouted.weighing
         first = self._next(scouted, scouted.next_evidence or scouted.evidence, order, weighing)
-        return self.settle(first, order, scouted=weighing)
+        return first if once else self.settle(first, order, scouted=weighing)
 
     def _next(
         self, last: Round, evidence: Evidence, order: Hierarchy, scouted: Weighing | None

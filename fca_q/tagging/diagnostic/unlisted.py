@@ -46,7 +46,7 @@ def unlisted_attribute(rounds: Rounds, last: Round) -> Unlisted | None:
     tried: list[Round] = []
     for loosely in (False, True):
         tried += [_settled(wider.scouts, last, order, side * loadings, loosely) for side in (1, -1)]
-        found = wider.on_everybody(max(tried, key=lambda found: found.weighing.evidence))
+        found = wider.on_everybody(max(tried, key=lambda found: found.weighing.evidence), once=True)
         mended = found.residuals.leading_factor[1] <= (1 + excess) / 2
         if mended or excess <= 1:
             break

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
 from dataclasses import replace
 from math import isfinite
 from typing import Any
 
-from fca_q import progress, thresholds
+from fca_q import progress
 from fca_q.errors import InputError
-from fca_q.latent.answers import Answers
 from fca_q.models.anchors import Anchors, read_anchors
 from fca_q.models.classes import MOST_CLASSES, permitted_states
 from fca_q.models.em import Model, Smoothing, Solution
@@ -31,7 +29,6 @@ from fca_q.threads import one_blas_thread, threaded
 
 FEW_PEOPLE = 30
 _PSEUDO_ANSWERS = 2.0  # for each fitted slip and guess, so that none is 0
-_CLOSE = 1e-6  # log-likelihood for each of very many answers: a smaller gain moves no row
 _PSEUDO_PEOPLE = 32.0  # at most, spread over the states, so that none is ruled out
 
 
@@ -121,8 +118,12 @@ class FixedBank:
         )
         answers, items = prepared.answers, self._usable(ordered, prepared, fixed)
         self.n_given = sum(item.fixed is not None for item in items)
+        states = permitted_states(self.order, MOST_CLASSES)
+        self._model = Model(answers, sorted(items, key=lambda item: item.column), states)
+        self._solution: Solution | None = None
         every = NewItems(
-            self._fit(answers, sorted(items, key=lambda item: item.column)),
+            self._model,
+            self._fit,
             self.order,
             [prepared.column[name] for name in self.raw],
             replace(prepared, anchors={i.column: i for i in items if i.fixed is not None}),
@@ -171,16 +172,14 @@ class FixedBank:
         return items
 
     @one_blas_thread()
-    def _fit(self, answers: Answers, items: Sequence[Item]) -> Solution:
-        progress.report("Fitting the bank")
-        states = permitted_states(self.order, MOST_CLASSES)
-        smoothing = Smoothing(min(0.5, _PSEUDO_PEOPLE / len(states)), _PSEUDO_ANSWERS)
-        count = answers.counts[[item.column for item in items]].sum()
-        tolerance = _CLOSE * count if count >= thresholds.MANY_ANSWERS else 1e-3
-        fit = Model(answers, items, states).fit(smoothing=smoothing, tolerance=tolerance)
-        if not fit.converged:
-            self.notes.append("The fit of the bank did not converge.")
-        return fit
+    def _fit(self) -> Solution:
+        """On demand, since the default method has a fit of its own."""
+        if self._solution is None:
+            progress.report("Fitting the bank")
+            people = min(0.5, _PSEUDO_PEOPLE / len(self._model.states))
+            smoothing = Smoothing(people, _PSEUDO_ANSWERS)
+            self._solution = self._model.fit(smoothing=smoothing, tolerance=1e-3)
+        return self._solution
 
     def calibrated(self, method: str | None = None, **options: Any) -> CalibratedItems:
         name, module = method_named(calibration, method, options)
@@ -193,6 +192,8 @@ class FixedBank:
             for at, item in enumerate(item for item in self.raw if links[item].varies):
                 records[item] = self._record(item, links[item], found, at)
             notes, measure = [*notes, *found.notes], found.measure
+        if self._solution and not self._solution.converged:
+            notes.append("The fit of the bank did not converge.")
         if name != calibration.METHODS[0]:
             notes.append(f"The {name} method gives each item its best row, without testing it.")
         return CalibratedItems(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,7 +13,7 @@ from fca_q.errors import LimitError
 from fca_q.latent.answers import Answers, Floats, Integers
 from fca_q.memory import require_memory
 from fca_q.models.classes import NEURAL, Classes
-from fca_q.models.em import Solution
+from fca_q.models.em import Model, Solution
 from fca_q.structure import Hierarchy
 from fca_q.tagging.bank import PreparedBank
 
@@ -46,24 +46,29 @@ class Linked:
 
 @dataclass(frozen=True, eq=False)
 class NewItems:
-    """The bank's fixed `fit`, and the `columns` of its answers that hold the new items.
+    """The bank's `model`, `fitted` once on demand, and the `columns` that hold the new items.
 
     The model's states are all that `order` permits, sorted. A method gets only items whose
     linked answers vary. `bank` is what the default method gives the tagger.
     """
 
-    fit: Solution
+    model: Model
+    fitted: Callable[[], Solution]
     order: Hierarchy
     columns: Sequence[int]
     bank: PreparedBank | None = None
 
     @property
+    def fit(self) -> Solution:
+        return self.fitted()
+
+    @property
     def answers(self) -> Answers:
-        return self.fit.model.answers
+        return self.model.answers
 
     @property
     def states(self) -> Integers:
-        return self.fit.model.states
+        return self.model.states
 
     @property
     def candidates(self) -> Integers:
@@ -73,7 +78,7 @@ class NewItems:
     @cached_property
     def bank_rows(self) -> Integers:
         """The row of each of the bank's items, closed under `order`."""
-        return np.array([self.order.close(item.row) for item in self.fit.model.items])
+        return np.array([self.order.close(item.row) for item in self.model.items])
 
     @property
     def bank_guess(self) -> Floats:
@@ -86,7 +91,7 @@ class NewItems:
     @cached_property
     def _least(self) -> Integers:
         answered = self.answers.counts.sum(axis=1) > 0
-        return Classes.of([i for i in self.fit.model.items if answered[i.column]], self.order).least
+        return Classes.of([i for i in self.model.items if answered[i.column]], self.order).least
 
     def widened(self, row: int) -> int:
         """The row with the attributes that the bank never shows it without."""
@@ -98,7 +103,7 @@ class NewItems:
         """The linked answers to each new item."""
         answers = self.answers
         who, item = answers.spread(np.arange(len(answers))), answers.cells >> 1
-        kept = np.flatnonzero(np.isin(item, self.columns) & self.fit.model.mixture.answered[who])
+        kept = np.flatnonzero(np.isin(item, self.columns) & self.model.mixture.answered[who])
         kept = kept[
             np.argsort(item[kept].astype(np.min_scalar_type(answers.n_items)), kind="stable")
         ]
@@ -111,7 +116,7 @@ class NewItems:
     @cached_property
     def posteriors(self) -> Floats:
         """(patterns, states): each pattern's posterior, from the bank's items alone."""
-        mixture = self.fit.model.mixture
+        mixture = self.model.mixture
         if len(self.answers) * len(self.states) > _MOST_CELLS:
             raise LimitError(
                 f"This method holds at most {_MOST_CELLS:,} posterior probabilities, too few for "
@@ -125,7 +130,7 @@ class NewItems:
     @cached_property
     def likeliest(self) -> Integers:
         """Each pattern's maximum-likelihood state, as a place in `states`. Ties go to the first."""
-        model = self.fit.model
+        model = self.model
 
         def first_best(_: slice, likelihood: Floats, __: Floats) -> Integers:
             return (likelihood >= likelihood.max(axis=1, keepdims=True) * (1 - 1e-9)).argmax(axis=1)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +14,7 @@ from fca_q.errors import LimitError
 from fca_q.latent.answers import Floats
 from fca_q.models.forms import CONJUNCTIVE, FREE
 from fca_q.sentences import counted, quoted
-from fca_q.tagging.diagnostic.row_search import Learnt, matched, relearn
+from fca_q.tagging.diagnostic.row_search import Learnt, carried, matched, relearn
 from fca_q.tagging.estimation.posterior import learn
 from fca_q.tagging.expert_rows import RowAudit
 from fca_q.tagging.problem import Problem, Suggestion
@@ -21,25 +22,30 @@ from fca_q.tagging.tagger import IN_DOUBT, Tagging, tag_items
 from fca_q.threads import one_blas_thread
 
 _MANY_ERRORS = 0.06  # past this share of entries, the provisional rows may be a poor start
+_SEARCHED_ANSWERS = 1500  # to an item: a search on more people finds the same rows
 _RANKED = 5  # doubtful rows that a note names
 
 
 @one_blas_thread()
 def suggest(problem: Problem) -> Suggestion:
-    searched, start = None, list(problem.rows)
+    sample, start = problem.sample(_SEARCHED_ANSWERS), list(problem.rows)
+    scouted = cache(lambda: _search(sample))
+    searched = cache(lambda: scouted() if sample is problem else carried(problem, scouted(), 1))
+    tagged = cache(lambda rows: _tagged(problem, rows))
     if any(problem.uncertain):
-        searched = _search(problem)
         start = [
             problem.order.close(row & ~unknown | best & unknown) or row
-            for row, unknown, best in zip(start, problem.uncertain, searched.rows, strict=True)
+            for row, unknown, best in zip(start, problem.uncertain, searched().rows, strict=True)
         ]
-    tagging = _tagged(problem, start)
-    found = _corrected(problem, tagging, start)
-    if not _anchors(tagging) and _can_search(problem):
-        searched = searched or _search(problem)
-        astray = np.mean(np.array(searched.rows) != start) > thresholds.EXPERT_SLIPS
-        if astray and _anchors(again := _tagged(problem, searched.rows)):
-            tagging, found = again, _relearnt(problem, searched, start)
+    # With many people a search of the sample costs less than tagging from rows that are astray.
+    afresh = (
+        (sample is not problem or not _anchors(tagged(tuple(start))))
+        and _can_search(sample)
+        and np.mean(np.array(scouted().rows) != start) > thresholds.EXPERT_SLIPS
+        and _anchors(tagged(tuple(scouted().rows)))
+    )
+    tagging = tagged(tuple(scouted().rows if afresh else start))
+    found = _relearnt(problem, searched(), start) if afresh else _corrected(problem, tagging, start)
     return replace(found, notes=(*found.notes, *_notes(problem, tagging, found)))
 
 

@@ -46,7 +46,8 @@ class Published:
 
     def tag(self, item: str) -> Tag:
         column = self._skills.bank.column[item]
-        problem = NewItems(self._fit(), self._implied, [column])
+        fit = self._fit()
+        problem = NewItems(fit.model, lambda: fit, self._implied, [column])
         (link,) = problem.linked
         if not link.varies:
             reason = "Its answers do not vary among those who also answered a tagged item."

@@ -48,7 +48,8 @@ def unlisted_attribute(rounds: Rounds, last: Round) -> Unlisted | None:
         tried += [_settled(wider.scouts, last, order, side * loadings, loosely) for side in (1, -1)]
         found = wider.on_everybody(max(tried, key=lambda found: found.weighing.evidence), once=True)
         mended = found.residuals.leading_factor[1] <= (1 + excess) / 2
-        if mended or excess <= 1:
+        # A sample has at most half of the people, so it shows only what is twice everybody's noise.
+        if mended or excess <= (1 if rounds.scouts is rounds else 2):
             break
     weighing, (role, anchored) = found.weighing, _new_skill(found, new)
     columns = weighing.scores.columns

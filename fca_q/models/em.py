@@ -150,12 +150,13 @@ class Model:
         weights: Floats | None = None,
         tolerance: float = 1e-5,
         max_iter: int = 10_000,
+        enough: float = np.inf,
     ) -> Solution:
         """Maximise the likelihood from a start. A class that starts at zero stays there.
 
         `prior` may leave out the careless class. `weights` replaces the patterns' counts. A
         population starts from `coefficients`, not from `prior`. Either may have a row for each
-        group of people.
+        group of people. A costly fit may stop once its log-likelihood is above `enough`.
         """
         prior = np.ones(len(self.states)) if prior is None else prior
         prior = np.broadcast_to(prior, (self.answers.n_groups, prior.shape[-1]))
@@ -164,7 +165,9 @@ class Model:
         prior = prior / prior.sum(axis=1, keepdims=True)
         success = self.start if success is None else success
         given = prior, success, coefficients, smoothing, weights, tolerance, max_iter
-        return in_rounds(self, *given) if worth_rounds(self, max_iter) else self.ascend(*given)
+        if worth_rounds(self, max_iter):
+            return in_rounds(self, *given, enough)
+        return self.ascend(*given)
 
     def ascend(
         self,

@@ -46,6 +46,7 @@ def in_rounds(
     weights: Floats | None,
     tolerance: float,
     max_iter: int,
+    enough: float,
 ) -> Solution:
     """What `model.ascend` would find with the same arguments, sooner."""
     people, least = model.answers.by_group(weights)[:, None], min(_UNLIKELY, tolerance / 100)
@@ -76,6 +77,8 @@ def in_rounds(
         )
         prior[:, live], n_iter = found.shares, n_iter + found.n_iter
         stalled, steps = found.n_iter < steps and not found.converged, min(2 * steps, _LONGEST)
+        if found.loglik > enough:  # with every class it is higher still
+            max_iter = n_iter
         if not found.converged and n_iter < max_iter:
             continue
         if mixture is model.mixture:

@@ -56,8 +56,8 @@ class Comparison:
         return Comparison(_run_on(self.restricted, tolerance), _run_on(self.full, tolerance))
 
 
-def _run_on(fit: Solution, tolerance: float) -> Solution:
-    return fit.model.fit(fit.prior, fit.success, tolerance=tolerance)
+def _run_on(fit: Solution, tolerance: float, enough: float = np.inf) -> Solution:
+    return fit.model.fit(fit.prior, fit.success, tolerance=tolerance, enough=enough)
 
 
 def compare(proposal: Proposal, answers: Answers, observed: Comparison | None = None) -> Comparison:
@@ -72,10 +72,12 @@ def compare(proposal: Proposal, answers: Answers, observed: Comparison | None = 
     else:
         restricted = observed.restricted.refit(small, observed.restricted.success, None, _ROUGH)
         goal = restricted.loglik + observed.ratio / 2
-        full = large.fit(tolerance=(tolerance := _COARSE))
+        tolerance, enough = _COARSE, goal + _NEAR / 2
+        full = large.fit(tolerance=tolerance, enough=enough)
         # The full fit can only rise, and by no more than a rough fit does for its tolerance.
         while tolerance > _ROUGH and 0 < 2 * (goal - full.loglik) < _NEAR * tolerance / _ROUGH:
-            full = _run_on(full, tolerance := max(tolerance / 4, _ROUGH))
+            tolerance = max(tolerance / 4, _ROUGH)
+            full = _run_on(full, tolerance, enough)
         if tolerance > _ROUGH and full.loglik < restricted.loglik:
             full = _run_on(full, _ROUGH)
     if full.loglik < restricted.loglik - _TIE:  # a local maximum: climb from the restricted fit

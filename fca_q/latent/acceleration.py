@@ -84,10 +84,10 @@ def quasi_newton(
         direction /= here.information
         if moves:
             _, change, bend = moves[-1]
-            direction *= max(bend / (change @ (change / here.information)), 1)
+            direction *= max(float(bend / (change @ (change / here.information))), 1.0)
         for (move, change, bend), part in zip(moves, reversed(parts), strict=True):
             direction += (part - change @ direction / bend) * move
-        length, promise = 1.0, direction @ here.gradient
+        length, promise = 1.0, float(direction @ here.gradient)
         for _ in range(3):
             there, n_iter = slope(here.point + length * direction), n_iter + 1
             if (gain := there.value - here.value) >= 0:

@@ -268,9 +268,8 @@ class Model:
         people = self.answers.by_group(weights)
         totals = (people + rows(pseudo).sum(axis=1)) @ rows(found) - rows(pseudo).sum(axis=0)
         priors, totals = rows(found)[shares], np.maximum(totals[: self.n_classes], 1e-12)
-        prior, by_group = (
-            (people / people.sum() @ priors, priors) if n_groups > 1 else (*priors, None)
-        )
+        prior = people / people.sum() @ priors if n_groups > 1 else priors[0]
+        by_group = priors if n_groups > 1 else None
         return Solution(
             self, found[1:size:2], prior, totals, loglik, end, end.point[width:], by_group=by_group
         )

@@ -60,7 +60,7 @@ def maximise(
     prior: Floats = np.ones(len(classes))
     success, repeated, coefficients = model.start, True, None
     if starts > 1 or pilot is not model:
-        rng, scouts = np.random.default_rng(seed), []
+        rng, scouts = np.random.default_rng(seed), list[Solution]()
         scouting = _SCOUTING / 10 if persist else _SCOUTING
         for start in range(starts * (_PERSISTENCE if persist else 1)):
             progress.report("Trying starting values", start, max(starts, start + 1))

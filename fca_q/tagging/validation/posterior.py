@@ -113,6 +113,7 @@ def _relearnt(problem: Problem, best: Learnt, start: Sequence[int]) -> Suggestio
     weighing = best.weighing
     kept = weighing.chance_of(dict(enumerate(start)))
     differs = (weighing.confidence > 0) & (np.array(best.rows) != start)
+    differs &= [not _same_masters(best, *pair) for pair in zip(start, best.rows, strict=True)]
     rows = np.where(_within_error(np.where(differs, kept, 1)), best.rows, start).tolist()
     note = (
         "Too many rows are in doubt to test each against the others, as `check` does, so all were "
@@ -121,6 +122,15 @@ def _relearnt(problem: Problem, best: Learnt, start: Sequence[int]) -> Suggestio
     suggested = weighing.chance_of(dict(enumerate(rows)))
     details = {"error_rate": float(best.prior.error)}
     return Suggestion(rows, "probability", suggested, kept, notes=(note,), details=details)
+
+
+def _same_masters(best: Learnt, old: int, new: int) -> bool:
+    """Whether the new row only drops attributes that its masters hold anyway, as prerequisites."""
+    states, shares = best.fit.model.states, best.fit.observed
+    of_old, of_new, of_dropped = (shares @ (states & row == row) for row in (old, new, old & ~new))
+    return not new & ~old and bool(
+        of_new - of_old <= thresholds.VERY_FEW * of_new * (1 - of_dropped)
+    )
 
 
 def _within_error(kept: Floats) -> NDArray[np.bool_]:

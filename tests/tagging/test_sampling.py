@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+from banks import traits
+from situations import SITUATIONS
 
 import fca_q
 from fca_q import thresholds
@@ -76,3 +78,13 @@ def test_with_many_answers_accuracy_is_still_that_of_fit(monkeypatch):
 def test_thinning_draws_people_and_not_patterns():
     few = Answers.from_scores(np.repeat(np.int8([[0, 0], [1, 1]]), [9000, 1000], 0)).thinned(0.1)
     assert sorted(few.weights) == pytest.approx([100, 900], rel=0.25)
+
+
+def test_a_costly_model_is_given_up_only_if_it_gets_worse(monkeypatch):
+    monkeypatch.setattr("fca_q.tagging.diagnostic.exploration._COSTLY", 0)
+    assert SITUATIONS["nothing amiss"](0).check().self_check.sources == ("diagnostic model",)
+    q, responses = traits(0, attributes=8, each=8, people=3000)
+    known = q[q.iloc[:, :3].any(axis=1)].iloc[:12, :3]
+    assert "diagnostic model" not in fca_q.check(known, responses).self_check.sources
+    monkeypatch.undo()
+    assert "diagnostic model" in fca_q.check(known, responses).self_check.sources

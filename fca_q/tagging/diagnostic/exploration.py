@@ -10,9 +10,16 @@ import numpy as np
 from fca_q import thresholds
 from fca_q.structure import Hierarchy
 from fca_q.tagging.bank import PreparedBank
-from fca_q.tagging.diagnostic.implied_edges import breakers, explore, opening_round
+from fca_q.tagging.diagnostic.implied_edges import (
+    breakers,
+    explore,
+    opening_round,
+    supposed_without,
+)
 from fca_q.tagging.diagnostic.rounds import Round, Rounds
 from fca_q.tagging.diagnostic.skills import Skills
+
+_COSTLY = 1e8  # answers x states, at which the rounds on an ill-fitting bank take minutes
 
 
 class Exploration(NamedTuple):
@@ -29,20 +36,37 @@ class Exploration(NamedTuple):
         return self.everybody if last is self.settled else self.rounds.on_everybody(last)
 
 
-def exploration(skills: Skills, sampled: bool = True) -> Exploration:
-    """Expert items that turn out to be keyed backwards are left out of the skills."""
+def exploration(skills: Skills, sampled: bool = True) -> Exploration | None:
+    """None if a costly model gets worse as the raw items join it.
+
+    Expert items that turn out to be keyed backwards are left out of the skills.
+    """
     sample = _sample(skills) if sampled else None
     opening = opening_round(Rounds(skills, sample=sample).scouts)
     if fewer := _without_backwards(skills, opening):
         return exploration(fewer, sampled)
     rounds, trials = Rounds(skills, opening.backwards, sample), list[Round]()
-    settled = explore(rounds.scouts, opening, trials)
+    if not (start := _unless_hopeless(rounds.scouts, opening)):
+        return None
+    settled = explore(rounds.scouts, opening, start, trials)
     if sample and any(_missed_a_break(rounds, settled.order, trial) for trial in trials):
         return exploration(skills, sampled=False)
     everybody = rounds.on_everybody(settled)
     if sample and (fewer := _without_backwards(skills, everybody)):
         return exploration(fewer)
     return Exploration(rounds, opening, settled, everybody)
+
+
+def _unless_hopeless(rounds: Rounds, opening: Round) -> Round | None:
+    """The round to go on from. Under a model that holds, ability adds less with every round."""
+    bank = rounds.skills.bank
+    if len(bank.answers.cells) * len(opening.fit.model.states) < _COSTLY or not bank.raw:
+        return opening
+    order = supposed_without(opening, ())
+    first = rounds.settle(opening, order, most=1)
+    second = rounds.settle(first, order, most=1)
+    before, after = first.weighing, second.weighing
+    return None if before.misfits and after.ability_share > before.ability_share else second
 
 
 def _missed_a_break(rounds: Rounds, kept: Hierarchy, trial: Round) -> bool:

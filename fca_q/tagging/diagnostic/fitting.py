@@ -63,21 +63,23 @@ class FittedModel:
 
 
 def fit_and_test(skills: Skills) -> FittedModel | AbilityComparison | None:
-    """None if the states cannot be listed; only the comparison if a costly model loses at once."""
+    """None if the states cannot be listed; only the comparison if a costly model fails early."""
     if skills.widest is None:
         return None
+    first = None
     if len(skills.bank.answers.cells) * len(skills.states(skills.widest)) > _CHEAP:
         first = _first_look(skills, skills.implied())
         # With fewer than two items to a skill the model fits any answers, and places nobody.
         if first.one_factor_wins or len(skills.expert) < 2 * len(skills):
             return first
-    found = _fitted(skills)
+    if not (found := _fitted(skills)):
+        return first
     # Undeclared clones can take over an attribute, so that sound items look unexplained instead.
     if found.unexplained:
         bank = skills.bank
         if clones := lookalikes(bank.answers, found.last.residuals.columns, thresholds.GROUP):
             again = _fitted(replace(found.skills, bank=bank.with_families(clones)))
-            if again.holds and not again.unexplained:
+            if again and again.holds and not again.unexplained:
                 return replace(again, clones=tuple(clones))
     return found
 
@@ -95,8 +97,9 @@ def _first_look(skills: Skills, order: Hierarchy) -> AbilityComparison:
     return found
 
 
-def _fitted(skills: Skills) -> FittedModel:
-    found = exploration(skills)
+def _fitted(skills: Skills) -> FittedModel | None:
+    if not (found := exploration(skills)):
+        return None
     rounds, explored, skills = found.rounds, found.everybody, found.rounds.skills
     ability = compare_with_ability(explored.fit, rounds.one_factor)
     if ability.one_factor_wins or explored.weighing.misfits:

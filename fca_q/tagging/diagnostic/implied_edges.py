@@ -64,13 +64,13 @@ def opening_round(rounds: Rounds) -> Round:
     return rounds.weigh(evidence, order, fit, with_ability=False)
 
 
-def explore(rounds: Rounds, opening: Round, trials: list[Round]) -> Round:
+def explore(rounds: Rounds, opening: Round, start: Round, trials: list[Round]) -> Round:
     """Settle the tags under the implied edges, less those that the items can show to be false.
 
-    The rounds in which edges were on trial are added to `trials`.
+    It goes on from `start`. The rounds in which edges were on trial are added to `trials`.
     """
     skills, order = rounds.skills, supposed_without(opening, ())
-    best = rounds.settle(opening, order)
+    best = rounds.settle(start, order)
     trial: Evidence = {
         column: item
         for column, item in challengers(order, opening.weighing).items()

@@ -299,9 +299,10 @@ class Rounds:
         order: Hierarchy,
         trial: Evidence | None = None,
         scouted: Weighing | None = None,
+        most: int = _MOST_ROUNDS,
     ) -> Round:
         """Go on from a round until the tags stop changing; `trial` overrides some at first."""
-        for _ in range(_MOST_ROUNDS):
+        for _ in range(most):
             if not last.tags or (
                 last.order == order and last.with_ability and last.settled and not trial
             ):

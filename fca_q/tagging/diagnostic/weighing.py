@@ -155,6 +155,11 @@ class Weighing:
         return (lean < -thresholds.BACKWARDS) & (lean**2 / 2 > self.gain)
 
     @property
+    def ability_share(self) -> float:
+        """What general ability adds to the items' best rows, beside what the rows explain."""
+        return float(self.scores.ability_help[self.signal].sum() / (self.evidence + 1e-9))
+
+    @property
     def misfits(self) -> bool:
         """Whether general ability adds to the items' best rows, significantly and by enough."""
         added = self.scores.ability_help[self.signal]

@@ -80,7 +80,7 @@ def test_thinning_draws_people_and_not_patterns():
     assert sorted(few.weights) == pytest.approx([100, 900], rel=0.25)
 
 
-def test_a_costly_model_is_given_up_only_if_it_gets_worse(monkeypatch):
+def test_a_costly_model_is_given_up_only_if_it_goes_on_misfitting(monkeypatch):
     monkeypatch.setattr("fca_q.tagging.diagnostic.exploration._COSTLY", 0)
     assert SITUATIONS["nothing amiss"](0).check().self_check.sources == ("diagnostic model",)
     q, responses = traits(0, attributes=8, each=8, people=3000)

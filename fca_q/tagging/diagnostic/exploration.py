@@ -37,7 +37,7 @@ class Exploration(NamedTuple):
 
 
 def exploration(skills: Skills, sampled: bool = True) -> Exploration | None:
-    """None if a costly model gets worse as the raw items join it.
+    """None if a costly model goes on misfitting as the raw items join it.
 
     Expert items that turn out to be keyed backwards are left out of the skills.
     """
@@ -58,7 +58,7 @@ def exploration(skills: Skills, sampled: bool = True) -> Exploration | None:
 
 
 def _unless_hopeless(rounds: Rounds, opening: Round) -> Round | None:
-    """The round to go on from. Under a model that holds, ability adds less with every round."""
+    """The round to go on from. Under a model that holds, what ability adds soon halves."""
     bank = rounds.skills.bank
     if len(bank.answers.cells) * len(opening.fit.model.states) < _COSTLY or not bank.raw:
         return opening
@@ -66,7 +66,8 @@ def _unless_hopeless(rounds: Rounds, opening: Round) -> Round | None:
     first = rounds.settle(opening, order, most=1)
     second = rounds.settle(first, order, most=1)
     before, after = first.weighing, second.weighing
-    return None if before.misfits and after.ability_share > before.ability_share else second
+    stuck = before.misfits and after.misfits and 2 * after.ability_share > before.ability_share
+    return None if stuck else second
 
 
 def _missed_a_break(rounds: Rounds, kept: Hierarchy, trial: Round) -> bool:

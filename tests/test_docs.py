@@ -28,6 +28,15 @@ def python_blocks(page):
     return [text for language, text in blocks(page) if language == "python"]
 
 
+def within_a_point(text):
+    """A pattern for the text. Accuracies rest on random draws, which differ between CPUs."""
+
+    def near(found):
+        return f"({'|'.join(str(int(found[1]) + step) for step in (-1, 0, 1))})%"
+
+    return re.sub(r"(?<= )(\d+)%", near, re.escape(text))
+
+
 def prose(page):
     return re.sub(r"```.*?```", "", page.read_text("utf-8"), flags=re.DOTALL)
 
@@ -74,7 +83,7 @@ def test_commands_print_the_text_that_follows_them(page, tmp_path, monkeypatch, 
                 printed += " " + " ".join(capsys.readouterr().out.split())
         elif language == "text":
             for excerpt in text.split("\n...\n"):
-                assert " ".join(excerpt.split()) in printed
+                assert re.search(within_a_point(" ".join(excerpt.split())), printed), excerpt
     assert printed
 
 

@@ -88,13 +88,19 @@ class Tagging:
 
 
 @one_blas_thread()
-def tag_items(bank: PreparedBank, error: float, text_model: str | None = None) -> Tagging:
-    """Tag the raw items so that at most a share `error` of the accepted tags is wrong."""
+def tag_items(
+    bank: PreparedBank, error: float, text_model: str | None = None, *, rows_only: bool = False
+) -> Tagging:
+    """Tag the raw items so that at most a share `error` of the accepted tags is wrong.
+
+    With `rows_only`, just the expert's rows are wanted, so no attribute is added to the model.
+    """
     progress.report("Fitting the model")
     tried = fit_and_test(Skills(bank))
-    if isinstance(tried, FittedModel) and tried.holds:
-        return _under_the_model(tried, error, text_model)
     if isinstance(tried, FittedModel):
+        tried = tried.searched(not rows_only)
+        if tried.holds:
+            return _under_the_model(tried, error, text_model)
         return _pooled(
             Sources(bank, text_model, cross_fit(tried.last)), error, tried, tried.ability
         )

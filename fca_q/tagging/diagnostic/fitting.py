@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Self
 
 from fca_q import thresholds
 from fca_q.models.forms import CONJUNCTIVE, FREE, Item
@@ -37,7 +38,7 @@ class FittedModel:
     it rests on the expert's items alone. `implied` has the given edges, and those that the expert's
     rows imply less the `broken` ones; `reported` adds the inferred ones. The items in `contested`
     may break an edge that was kept. The `unexplained` groups share residuals, and
-    `unlisted` is an attribute that would mend the model.
+    `unlisted` is an attribute that would mend the model, once its `search` has been run.
     `clones` are near copies that nobody declared.
     """
 
@@ -48,10 +49,17 @@ class FittedModel:
     implied: Hierarchy
     reported: Hierarchy
     unexplained: list[list[int]]
-    unlisted: Unlisted | None
+    search: Callable[[], Unlisted | None] | None
     broken: Mapping[Pair, list[int]] = field(default_factory=dict)
     contested: Mapping[Pair, list[int]] = field(default_factory=dict)
     clones: tuple[list[int], ...] = ()
+    unlisted: Unlisted | None = None
+
+    def searched(self, wanted: bool) -> Self:
+        """With the search for an unlisted attribute run, or else dropped."""
+        return replace(
+            self, search=None, unlisted=self.search() if self.search and wanted else None
+        )
 
     @property
     def skills(self) -> Skills:
@@ -123,9 +131,9 @@ def _fitted(skills: Skills) -> FittedModel | None:
         order, last = implied, found.under(implied)
     if _contradicts_the_expert(last):
         return _in_doubt(found, ability)
-    unlisted, groups = unlisted_attribute(rounds, last), last.residuals.groups()
+    search, groups = partial(unlisted_attribute, rounds, last), last.residuals.groups()
     return FittedModel(
-        True, last, ability, population, implied, order, groups, unlisted, broken, contested
+        True, last, ability, population, implied, order, groups, search, broken, contested
     )
 
 
@@ -162,5 +170,5 @@ def _in_doubt(found: Exploration, ability: AbilityComparison) -> FittedModel:
     reported = implied.with_pairs(pair for pair in inferred if pair[::-1] not in inferred)
     # Misfit alone ties any items together, so only what leaves out the expert's items is telling.
     groups = [g for g in explored.residuals.groups() if skills.expert.keys().isdisjoint(g)]
-    unlisted = None if ability.one_factor_wins else unlisted_attribute(rounds, explored)
-    return FittedModel(False, last, ability, population, implied, reported, groups, unlisted)
+    search = None if ability.one_factor_wins else partial(unlisted_attribute, rounds, explored)
+    return FittedModel(False, last, ability, population, implied, reported, groups, search)

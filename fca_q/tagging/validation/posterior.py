@@ -56,7 +56,7 @@ def _tagged(problem: Problem, rows: Sequence[int]) -> Tagging:
     new = {
         c: row for c, row in zip(problem.columns, rows, strict=True) if close(bank.rows[c]) != row
     }
-    return tag_items(bank.with_rows(new), thresholds.ERROR)
+    return tag_items(bank.with_rows(new), thresholds.ERROR, rows_only=True)
 
 
 def _anchors(tagging: Tagging) -> bool:

@@ -22,6 +22,8 @@ from fca_q.models.search import starting_values
 from fca_q.structure import Hierarchy
 from fca_q.threads import one_blas_thread
 
+Chain = list[tuple[Floats, Floats]]
+
 _PLENTY = 50  # answers to an item for each parameter, at which the posterior is near a point
 _WEIGHT = 4.0  # the answers that the prior of a chance is worth, besides a right and a wrong one
 _PULL = 16  # the fewest people that the smooth population is worth
@@ -32,6 +34,7 @@ _BUDGET = 1e8  # patterns x classes, summed over the sweeps
 _TOO_DEAR = 3e7  # patterns x classes, at which the fewest sweeps cost seven budgets
 _THIN = 8  # classes for each person, at which the shares are mostly the smooth population's
 _MEAN_STEPS = 3
+_RULED_OUT = 6  # standard deviations below the best chain: four of a difference between two
 _MOST_OPEN = 1 << 22  # patterns x classes in one sweep, for forms to be left open
 
 
@@ -79,8 +82,21 @@ def posterior_draws(
         start = own.model.fit(None, begin, smoothing=smoothing, tolerance=0.05, max_iter=sweeps)
         kept = np.linspace(sweeps - 1, sweeps // 4, min(_KEPT, sweeps // 3)).astype(int)
         steps = zip(range(sweeps), _chain(start, own.classes, chances, rng), strict=False)
-        found += [own.restore(*draw) for sweep, draw in steps if sweep in kept]
-    return Draws.of(model, classes, opened, found)
+        found.append([draw for sweep, draw in steps if sweep in kept])
+    draws = [own.restore(*draw) for chain in _rivals(own.model, found) for draw in chain]
+    return Draws.of(model, classes, opened, draws)
+
+
+def _rivals(model: Model, chains: list[Chain]) -> list[Chain]:
+    """The chains that are not stuck at a maximum which the answers rule out.
+
+    Within a posterior, the log-likelihood has a variance of half the number of parameters.
+    """
+    ends = [chain[-1] for chain in chains]
+    logliks = np.array([model.mixture.expect(model.chance(s), model.pad(p))[0] for s, p in ends])
+    spread = np.sqrt((len(model.start) + ends[0][1].size) / 2)
+    near = (logliks.max() - logliks) * model.answers.effective_share <= _RULED_OUT * spread
+    return [chain for chain, kept in zip(chains, near, strict=True) if kept]
 
 
 def _pseudo_people(totals: Floats, classes: Classes) -> Floats:

@@ -15,7 +15,7 @@ from fca_q.tables.columns import Column, Table, column_of
 from fca_q.tables.formats.cell_values import mark_of, number, text_of
 from fca_q.tables.guessing.headings import PERSON, heading
 from fca_q.tables.guessing.loading import load
-from fca_q.tables.names import nearest, places_of, refuse_repeats
+from fca_q.tables.names import folded, nearest, places_of, refuse_repeats
 from fca_q.tables.options import Reading
 from fca_q.tables.people import match_people
 from fca_q.tables.samples import PLAIN, Design, Factor, Floats, Sample
@@ -113,7 +113,11 @@ def _factor(cells: _Cells) -> Factor:
     codes, texts = cells.column
     blank = np.array([text == "" or text in ("NA", "NaN", "nan", "<NA>") for text in texts])
     cells.refuse(blank[codes], "is no label. Fill it in, or remove the person.")
-    used = np.unique(codes).tolist()
+    first: dict[str, int] = {}  # Girl and girl are one label, spelt as the first in sorted order
+    for at in sorted(np.unique(codes).tolist(), key=texts.__getitem__):
+        first.setdefault(folded(texts[at]), at)
+    codes = np.array([first.get(folded(text), 0) for text in texts])[codes]
+    used = list(first.values())
     used.sort(key=lambda at: (number(texts[at]) is None, number(texts[at]) or 0, texts[at]))
     rank = np.zeros(len(texts), np.int64)
     rank[used] = np.arange(len(used))

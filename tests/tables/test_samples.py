@@ -84,3 +84,9 @@ def test_counts_are_never_rescaled():
 def test_a_refusal_names_the_row(responses, design, message):
     with pytest.raises(InputError, match=message):
         read_bank(Q, responses, design=design)
+
+
+def test_labels_that_differ_only_in_case_or_composition_are_one_group():
+    design = Design(groups=["Gar\u00e7on", "fille", "Fille", "garc\u0327on"])
+    groups = read_bank(Q, WIDE, design=design).sample.groups
+    assert (groups.levels, groups.codes.tolist()) == (("Fille", "Gar\u00e7on"), [1, 0, 0, 1])

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 import fca_q
-from fca_q.cli.options import AsJson, Force, with_reading_flags, with_sample_flags
+from fca_q.cli.options import AsJson, Force, ScoresFile, with_reading_flags, with_sample_flags
 from fca_q.cli.output import print_people
 from fca_q.errors import InputError
 from fca_q.saving import with_inputs
@@ -20,9 +20,7 @@ if TYPE_CHECKING:
 @with_sample_flags("people", "groups")
 def run(
     fit: Annotated[str, typer.Argument(metavar="FIT", help="The fit.json of fca-q fit --out.")],
-    responses: Annotated[
-        str, typer.Argument(metavar="RESPONSES", help="Scores, a row per person.")
-    ],
+    responses: ScoresFile,
     *,
     method: Annotated[
         Literal["map", "eap", "mle"],

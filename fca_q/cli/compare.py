@@ -9,6 +9,7 @@ from fca_q.cli.options import (
     Force,
     GivenHierarchy,
     QFile,
+    ScoresFile,
     with_reading_flags,
     with_sample_flags,
 )
@@ -24,9 +25,7 @@ if TYPE_CHECKING:
 @with_sample_flags("people", "groups", "weights", "counts")
 def run(
     q: QFile,
-    responses: Annotated[
-        str, typer.Argument(metavar="RESPONSES", help="Scores, a row per person.")
-    ],
+    responses: ScoresFile,
     *,
     model: Annotated[
         str,

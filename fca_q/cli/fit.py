@@ -13,6 +13,7 @@ from fca_q.cli.options import (
     GivenHierarchy,
     QFile,
     ReplicateFactor,
+    ScoresFile,
     with_reading_flags,
     with_sample_flags,
 )
@@ -28,9 +29,7 @@ if TYPE_CHECKING:
 @with_sample_flags("people", "groups", "weights", "counts", "jackknife", "replicates")
 def run(
     q: QFile,
-    responses: Annotated[
-        str, typer.Argument(metavar="RESPONSES", help="Scores, a row per person.")
-    ],
+    responses: ScoresFile,
     *,
     model: Annotated[
         str | None,

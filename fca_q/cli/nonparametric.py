@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import fca_q
-from fca_q.cli.options import AsJson, Force, GivenHierarchy, QFile, with_reading_flags
+from fca_q.cli.options import AsJson, Force, GivenHierarchy, QFile, ScoresFile, with_reading_flags
 from fca_q.cli.output import print_people
 from fca_q.writing import Writer
 
@@ -16,9 +16,7 @@ if TYPE_CHECKING:
 @with_reading_flags
 def run(
     q: QFile,
-    responses: Annotated[
-        str, typer.Argument(metavar="RESPONSES", help="Scores, a row per person.")
-    ],
+    responses: ScoresFile,
     *,
     model: Annotated[
         str,

@@ -22,6 +22,7 @@ ResponsesFile = Annotated[
         help="Scores, a row per person. Columns with no row in Q are the raw items.",
     ),
 ]
+ScoresFile = Annotated[str, typer.Argument(metavar="RESPONSES", help="Scores, a row per person.")]
 GivenHierarchy = Annotated[
     str | None,
     typer.Option(

@@ -84,10 +84,6 @@ class NewItems:
     def bank_guess(self) -> Floats:
         return self.fit.table[:, 0]
 
-    @property
-    def bank_slip(self) -> Floats:
-        return 1 - self.fit.table[:, len(self.states) - 1]
-
     @cached_property
     def _least(self) -> Integers:
         answered = self.answers.counts.sum(axis=1) > 0

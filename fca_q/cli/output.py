@@ -75,6 +75,8 @@ def print_people(
         print_json({"method": method, "people": frame_records(people)})
     elif out is None:
         shown = people.rename(index=lambda name: printable(str(name)), columns=printable)
+        for name in shown.select_dtypes(exclude=["number", "bool"]):  # the user's own columns
+            shown[name] = shown[name].map(lambda v: printable(v) if isinstance(v, str) else v)
         typer.echo(csv_text(shown, "\n").encode(), nl=False)
 
 

@@ -42,7 +42,7 @@ def test_classify_says_what_it_read_and_prints_no_control_character(command):
     command("fit", Q, RESPONSES, "--out", "out")
     table = pd.read_csv(RESPONSES).head(2)
     table.iloc[:, 0] = ["a\x1b[2Jb", "c\x9bd"]
-    table.to_csv("new.csv", index=False)
+    table.assign(name=["Ann\x1b[2J", "Bo"]).to_csv("new.csv", index=False)
     for flags in ((), ("--json",)):
         _, out, error = command("classify", "out/fit.json", "new.csv", *flags)
         assert error.startswith("Read 2 people, 15 items, 5 attributes.")
